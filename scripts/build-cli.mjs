@@ -1,0 +1,40 @@
+// Bundles the command. Loading RxJS, XState and io-ts file by file would triple its start-up time.
+import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { build } from 'esbuild';
+
+const OUT = 'dist/cli';
+const BUNDLED = ['commander', 'fp-ts', 'io-ts', 'picocolors', 'rxjs', 'xstate'];
+
+const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
+
+// Workers land beside the chunks, where `new URL('./x.worker.js', import.meta.url)` finds them.
+const workers = readdirSync('src', { recursive: true })
+  .filter((file) => file.endsWith('.worker.ts') && !file.startsWith('web'))
+  .map((file) => ({ in: join('src', file), out: basename(file, '.ts') }));
+
+rmSync(OUT, { recursive: true, force: true });
+await build({
+  entryPoints: [{ in: 'src/cli/main.ts', out: 'main' }, ...workers],
+  outdir: OUT,
+  bundle: true,
+  splitting: true,
+  format: 'esm',
+  platform: 'node',
+  target: 'node20',
+  mainFields: ['module', 'main'],
+  alias: { rxjs: './node_modules/rxjs/dist/esm/index.js' },
+  external: Object.keys(dependencies).filter((name) => !BUNDLED.includes(name)),
+  // Commander is CommonJS, and requires Node's own modules.
+  banner: {
+    js: "import { createRequire as createBundleRequire } from 'node:module'; const require = createBundleRequire(import.meta.url);",
+  },
+  logLevel: 'warning',
+});
+
+function licenceOf(name) {
+  const folder = join('node_modules', name);
+  const file = readdirSync(folder).find((entry) => /^licen[cs]e/i.test(entry));
+  return `${name}\n\n${readFileSync(join(folder, file), 'utf8')}`;
+}
+writeFileSync(join(OUT, 'LICENSES.txt'), BUNDLED.map(licenceOf).join('\n\n'));
