@@ -1,0 +1,66 @@
+import * as t from 'io-ts';
+import { Integer, oneOf, StructType, struct, type NoFields, type Shape } from '../codec.js';
+import { PodRef } from '../ids.js';
+
+/** Who wrote a piece of evidence. `api` is a dump of objects, `ipam` a listing of IP leases. */
+export const Program = oneOf(
+  'kubelet',
+  'containerd',
+  'cri-o',
+  'kernel',
+  'systemd',
+  'audit',
+  'api',
+  'ipam',
+);
+export type Program = t.TypeOf<typeof Program>;
+
+/** Where an observation was read. */
+export const Origin = struct(
+  { file: t.string, line: Integer, program: Program },
+  {
+    /** The relevant part of the line, scrubbed of secrets and bounded. */
+    quote: t.string,
+    /** The node that the evidence is about, where it says. */
+    node: t.string,
+    /** The time is good to a second at best, as in API objects. */
+    coarse: t.boolean,
+  },
+);
+export type Origin = t.TypeOf<typeof Origin>;
+
+const stampRequired = { at: Integer };
+const stampOptional = {
+  /** Absent on a live tape, whose writer saw the event itself. */
+  origin: Origin,
+  /** Nobody reported this; it follows from something that was reported. */
+  inferred: t.boolean,
+  /** The source folded this many occurrences into one record, as Kubernetes Events do. */
+  repeats: Integer,
+};
+
+/** What every event carries beside its fact. */
+export type Stamp = Shape<typeof stampRequired, typeof stampOptional>;
+
+type FactCodec<Type extends string, R extends t.Props, O extends t.Props> = StructType<
+  Shape<R & typeof stampRequired & { type: t.LiteralC<Type> }, O & typeof stampOptional>
+> & { readonly factType: Type };
+
+/** The codec of one stamped fact. */
+export function fact<
+  Type extends string,
+  R extends t.Props = NoFields,
+  O extends t.Props = NoFields,
+>(type: Type, required?: R, optional?: O): FactCodec<Type, R, O> {
+  const codec: Omit<FactCodec<Type, R, O>, 'factType'> &
+    StructType<t.TypeOf<FactCodec<Type, R, O>>> = new StructType(
+    { type: t.literal(type), ...stampRequired, ...required },
+    { ...optional, ...stampOptional },
+  );
+  return Object.assign(codec, { factType: type });
+}
+
+export const ofPod = { pod: PodRef };
+
+/** An error in the words of whoever reported it, scrubbed of secrets and bounded. */
+export const withError = { error: t.string };

@@ -1,0 +1,80 @@
+import * as t from 'io-ts';
+import { Integer, oneOf, struct } from '../codec.js';
+import { PodRef, SandboxId } from '../ids.js';
+import { fact, Program, withError } from './define.js';
+
+/** What a node depends on. `pleg` is its periodic relisting of the runtime. */
+export const Subsystem = oneOf('pleg', 'runtime', 'network', 'api');
+export type Subsystem = t.TypeOf<typeof Subsystem>;
+
+export const Pressure = oneOf('memory', 'disk', 'pid');
+export type Pressure = t.TypeOf<typeof Pressure>;
+
+/** What a node lists in full after a start, before it trusts the absence of anything. */
+export const Inventory = oneOf('api', 'file', 'runtime', 'volumes');
+export type Inventory = t.TypeOf<typeof Inventory>;
+
+/** One file of evidence, and what was assumed in reading it. */
+export const Source = struct(
+  {
+    file: t.string,
+    format: t.string,
+    lines: Integer,
+    unparsed: Integer,
+    /** First and last time of each program's lines, including lines that gave no fact. */
+    spans: t.readonlyArray(
+      struct({ program: Program, from: Integer, to: Integer }, { node: t.string }),
+    ),
+  },
+  {
+    wrappers: t.readonlyArray(t.string),
+    /** The kubelet's `-v`, or the least that explains the lines seen. */
+    verbosity: Integer,
+    assumedYear: Integer,
+    assumedZone: t.string,
+    /** Sentences for the user: why that year and zone, what was cut or damaged. */
+    notes: t.readonlyArray(t.string),
+  },
+);
+export type Source = t.TypeOf<typeof Source>;
+
+export const nodeFacts = [
+  fact('source.read', { source: Source }),
+
+  /** The kubelet, or kubetape in its place, started. What it had listed before no longer counts. */
+  fact('node.started', {}, { version: t.string }),
+  fact('node.stopped', {}, withError),
+  fact(
+    'node.described',
+    {},
+    {
+      name: t.string,
+      kubeletVersion: t.string,
+      runtime: t.string,
+      runtimeVersion: t.string,
+      rootDirectory: t.string,
+    },
+  ),
+  /** Everything in that inventory is on the tape by now, so what is absent does not exist. */
+  fact('node.listed', { inventory: Inventory }),
+
+  /** `timedOut` tells a subsystem that hangs from one that refuses. */
+  fact('node.impaired', { subsystem: Subsystem }, { ...withError, timedOut: t.boolean }),
+  fact('node.recovered', { subsystem: Subsystem }),
+  /** The Ready condition. It is `Unknown` when the control plane has stopped hearing from it. */
+  fact(
+    'node.readiness-changed',
+    { status: oneOf('True', 'False', 'Unknown') },
+    { reason: t.string, message: t.string, heartbeatAt: Integer },
+  ),
+  /** `resource` is the kubelet's finer name, such as `ephemeral-storage` or `inodes`. */
+  fact('node.pressure-raised', { pressure: Pressure }, { resource: t.string }),
+  fact('node.pressure-cleared', { pressure: Pressure }),
+  fact('node.shutdown-started'),
+  /** Graceful shutdown ran out of time, or could not be set up at all. */
+  fact('node.shutdown-failed', {}, withError),
+  fact('node.shutdown-finished'),
+
+  /** One entry of a listing of host-local IPAM leases. */
+  fact('lease.listed', { ip: t.string }, { sandboxId: SandboxId, pod: PodRef }),
+] as const;

@@ -1,0 +1,12 @@
+export * from './codec.js';
+export * from './errors.js';
+export * from './event.js';
+export { ProbeKind } from './facts/container.js';
+export { Origin, Program, type Stamp } from './facts/define.js';
+export { Inventory, Pressure, Source, Subsystem } from './facts/node.js';
+export { Phase, PodSource } from './facts/pod.js';
+export { SandboxFailureCause, sandboxFailureCause } from './facts/sandbox.js';
+export * from './ids.js';
+export * from './operations.js';
+export * from './pod-spec.js';
+export * from './time.js';

@@ -1,0 +1,64 @@
+/** Microseconds since the Unix epoch, or a span of them. Always an integer. */
+export type Micros = number;
+
+export const MILLISECOND: Micros = 1000;
+export const SECOND: Micros = 1000 * MILLISECOND;
+export const MINUTE: Micros = 60 * SECOND;
+export const HOUR: Micros = 60 * MINUTE;
+export const DAY: Micros = 24 * HOUR;
+
+const RFC_3339 = /^(\d{4}-\d\d-\d\d)[Tt ](\d\d:\d\d:\d\d)(?:\.(\d{1,9}))?([Zz]|[+-]\d\d:?\d\d)$/;
+
+export function parseTime(text: string): Micros | undefined {
+  const [, date, clock, fraction = '', zone] = RFC_3339.exec(text) ?? [];
+  const millis = Date.parse(`${date ?? ''}T${clock ?? ''}${zone?.toUpperCase() ?? ''}`);
+  const at = millis * MILLISECOND + Number(fraction.padEnd(6, '0').slice(0, 6));
+  return Number.isSafeInteger(at) ? at : undefined;
+}
+
+/** RFC 3339 in UTC, to the microsecond. */
+export function formatTime(at: Micros): string {
+  const millis = Math.floor(at / MILLISECOND);
+  const micros = String(at - millis * MILLISECOND).padStart(3, '0');
+  return `${new Date(millis).toISOString().slice(0, -1)}${micros}Z`;
+}
+
+const UNITS = [
+  [DAY, 'd'],
+  [HOUR, 'h'],
+  [MINUTE, 'm'],
+  [SECOND, 's'],
+] as const;
+
+/** The two largest units, as kubectl prints ages: `42s`, `3m5s`, `2d4h`. */
+export function formatDuration(span: Micros): string {
+  const index = UNITS.findIndex(([size]) => span >= size);
+  const major = UNITS[index];
+  if (!major) return span > 0 ? `${Math.ceil(span / MILLISECOND)}ms` : '0s';
+  const minor = UNITS[index + 1];
+  const rest = minor ? Math.floor((span % major[0]) / minor[0]) : 0;
+  return `${Math.floor(span / major[0])}${major[1]}${minor && rest > 0 ? `${rest}${minor[1]}` : ''}`;
+}
+
+const GO_UNITS: Readonly<Record<string, Micros>> = {
+  ns: 0.001,
+  us: 1,
+  µs: 1,
+  ms: MILLISECOND,
+  s: SECOND,
+  m: MINUTE,
+  h: HOUR,
+  d: DAY,
+};
+const DURATION_PART = /(\d{1,12}(?:\.\d{1,12})?)(ns|us|µs|ms|s|m|h|d)/gy;
+
+/** Reads a Go duration such as `2m2s` or `500ms`, and kubectl's `d` for days. */
+export function parseDuration(text: string): Micros | undefined {
+  let total = 0;
+  let read = 0;
+  for (const [part, amount, unit = ''] of text.matchAll(DURATION_PART)) {
+    total += Number(amount) * (GO_UNITS[unit] ?? 0);
+    read += part.length;
+  }
+  return read > 0 && read === text.length ? Math.round(total) : undefined;
+}
