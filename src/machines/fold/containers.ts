@@ -1,0 +1,95 @@
+// Routes container facts to the run that they are about.
+import { containerLifecycle, type ContainerFact } from '../container.js';
+import { isRunning } from '../holdings.js';
+import type { Container, Pod } from '../state.js';
+import type { Driver, Outcome } from './driver.js';
+import { noteWorkloadStarted } from './implications.js';
+
+const ABOUT_NEXT_RUN: ReadonlySet<ContainerFact['type']> = new Set([
+  'container.pull-started',
+  'container.pulled',
+  'container.pull-failed',
+  'container.create-failed',
+  'container.backed-off',
+] as const);
+
+const isNextRun = (run: Container): boolean => run.id === null && run.position.state === 'pending';
+
+function findRun(pod: Pod, event: ContainerFact): Container | undefined {
+  const named = (run: Container): boolean =>
+    event.name === undefined || run.name === null || run.name === event.name;
+
+  if (event.id !== undefined && !ABOUT_NEXT_RUN.has(event.type)) {
+    const known = pod.containers.findLast((run) => run.id === event.id);
+    if (known) return known;
+    // A run that was known by name alone now gets its id.
+    const isLaunch = event.type === 'container.created' || event.type === 'container.started';
+    return pod.containers.findLast(
+      (run) =>
+        run.id === null &&
+        run.name === event.name &&
+        (isRunning(run) ||
+          (isNextRun(run) && (isLaunch || event.type === 'container.start-failed'))),
+    );
+  }
+  if (ABOUT_NEXT_RUN.has(event.type)) {
+    return pod.containers.findLast((run) => isNextRun(run) && named(run));
+  }
+  if (event.type === 'container.probe-settled' && event.name === undefined) {
+    // The kubelet's verdict names no container: it is for the one whose probe had been failing.
+    const probed = pod.containers.findLast((run) => run.context.probes[event.probe]?.failures);
+    if (probed && isRunning(probed)) return probed;
+  }
+  const running = pod.containers.filter(isRunning);
+  return (
+    running.findLast((run) => run.name === event.name) ??
+    running.findLast(named) ??
+    latestRunWithoutId(pod, event, named)
+  );
+}
+
+/** With no id and nothing running, a launch begins a new run; anything else is late news. */
+function latestRunWithoutId(
+  pod: Pod,
+  event: ContainerFact,
+  named: (run: Container) => boolean,
+): Container | undefined {
+  if (event.type === 'container.created' || event.type === 'container.started') {
+    return pod.containers.findLast((run) => run.position.state === 'pending' && named(run));
+  }
+  return pod.containers.findLast((run) => !isNextRun(run) && named(run));
+}
+
+function addRun(pod: Pod, event: ContainerFact): Container {
+  const run: Container = {
+    position: containerLifecycle.table.initial,
+    entered: event,
+    context: containerLifecycle.initialContext(),
+    id: null,
+    name: event.name ?? null,
+    attempt: null,
+    image: null,
+    imageRef: null,
+    sandboxId: null,
+  };
+  pod.containers.push(run);
+  return run;
+}
+
+export function applyContainerFact(driver: Driver, pod: Pod, event: ContainerFact): Outcome {
+  const found = findRun(pod, event);
+  if (!found && event.type === 'container.seen') return 'redundant';
+  const run = found ?? addRun(pod, event);
+  if (!ABOUT_NEXT_RUN.has(event.type)) run.id ??= event.id ?? null;
+  run.name ??= event.name ?? null;
+  if ('attempt' in event) run.attempt ??= event.attempt ?? null;
+  if ('image' in event) run.image = event.image ?? run.image;
+  if ('imageRef' in event) run.imageRef = event.imageRef ?? run.imageRef;
+  if ('sandboxId' in event) run.sandboxId ??= event.sandboxId ?? null;
+  if (!found) driver.announce(pod, 'container', run);
+
+  const hadStarted = run.context.start !== null;
+  const outcome = driver.send(pod, containerLifecycle, run, event);
+  if (!hadStarted && run.context.start) noteWorkloadStarted(driver, pod, run.context.start);
+  return outcome;
+}

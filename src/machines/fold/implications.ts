@@ -1,0 +1,69 @@
+// What one entity's progress proves about the others. Each of these is a physical necessity or the
+// kubelet's own word, and each move that it makes is marked as inferred.
+import type { EventOf, NodeEvent, Stamp } from '../../events/index.js';
+import { containerLifecycle } from '../container.js';
+import { isRunning, mayBeMounted } from '../holdings.js';
+import { impliedBy } from '../lifecycle.js';
+import { podLifecycle } from '../pod.js';
+import { sandboxLifecycle } from '../sandbox.js';
+import type { Pod } from '../state.js';
+import { volumeLifecycle } from '../volume.js';
+import type { Driver } from './driver.js';
+
+/** Nothing of a pod starts before its volumes are mounted, though verbosity 0 does not say so. */
+export function noteVolumesInUse(driver: Driver, pod: Pod, cause: Stamp): void {
+  if (driver.node.isLive) return;
+  for (const volume of pod.volumes) {
+    if (volume.position.state !== 'pending') continue;
+    const mounted = { type: 'volume.mounted', pod: pod.ref, ...impliedBy(cause) } as const;
+    driver.send(pod, volumeLifecycle, volume, mounted);
+  }
+}
+
+export function noteWorkloadStarted(
+  driver: Driver,
+  pod: Pod,
+  start: EventOf<'container.started'>,
+): void {
+  // News of a container that had started at some unknown time does not revive a stopping pod.
+  if (start.inferred && pod.context.stop && pod.position.state !== 'pending') return;
+  noteVolumesInUse(driver, pod, start);
+  driver.send(pod, podLifecycle, pod, { ...start, type: 'workload.started' });
+  if (pod.context.stop === null) {
+    pod.termination = null;
+    pod.finish = null;
+  }
+}
+
+/** The node has stopped the pod's containers. */
+export function noteTerminated(driver: Driver, pod: Pod, cause: NodeEvent): void {
+  pod.termination ??= cause;
+  const stamp = { pod: pod.ref, ...impliedBy(cause) };
+  if (pod.context.stop === null) {
+    driver.send(pod, podLifecycle, pod, { type: 'pod.teardown-started', ...stamp });
+  }
+  for (const run of pod.containers) {
+    if (isRunning(run))
+      driver.send(pod, containerLifecycle, run, { type: 'container.exited', ...stamp });
+  }
+}
+
+/** The node says that nothing of the pod runs or is mounted. It says nothing of the network. */
+export function noteFinished(
+  driver: Driver,
+  pod: Pod,
+  cause: EventOf<'pod.finished' | 'pod.directory-cleaned'>,
+): void {
+  noteTerminated(driver, pod, cause);
+  pod.finish ??= cause;
+  if (driver.node.isLive) return;
+  pod.cgroup = null;
+  const stamp = { pod: pod.ref, ...impliedBy(cause) };
+  for (const sandbox of pod.sandboxes.filter(isRunning)) {
+    driver.send(pod, sandboxLifecycle, sandbox, { type: 'pod.stopping', ...stamp });
+    driver.send(pod, sandboxLifecycle, sandbox, { type: 'sandbox.exited', ...stamp });
+  }
+  for (const volume of pod.volumes.filter(mayBeMounted)) {
+    driver.send(pod, volumeLifecycle, volume, { type: 'volume.unmounted', ...stamp });
+  }
+}

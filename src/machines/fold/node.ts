@@ -1,0 +1,127 @@
+// Applies the facts that concern the node as a whole.
+import { MINUTE, type EventOf, type NodeEvent } from '../../events/index.js';
+import { hasTerminated } from '../holdings.js';
+import { newLiveNode } from '../live.js';
+import type { Episode, NodeState } from '../state.js';
+import { extend } from '../streak.js';
+
+export type NodeFact = EventOf<`node.${string}` | 'lease.listed'>;
+
+/** Older episodes are dropped, so that a flapping node cannot grow the state without bound. */
+const EPISODES_MAX = 200;
+
+/** A kubelet repeats each complaint far more often, so a gap this long separates two episodes. */
+const EPISODE_GAP = 10 * MINUTE;
+
+export const newNodeState = (isLive: boolean): NodeState => ({
+  isLive,
+  at: 0,
+  pods: new Map(),
+  name: null,
+  kubeletVersion: null,
+  runtime: null,
+  runtimeVersion: null,
+  rootDirectory: null,
+  lastStart: null,
+  stop: null,
+  listed: new Set(),
+  readiness: null,
+  impairments: { pleg: [], runtime: [], network: [], api: [] },
+  pressures: { memory: [], disk: [], pid: [] },
+  shutdowns: [],
+  leases: new Map(),
+  live: newLiveNode(),
+});
+
+function report<Event extends NodeEvent>(episodes: Episode<Event>[], event: Event): void {
+  const last = episodes.at(-1);
+  const isRecent = last && (!event.origin || event.at - last.reports.last.at < EPISODE_GAP);
+  if (last?.end === null && isRecent) {
+    last.reports = extend(last.reports, event);
+    return;
+  }
+  episodes.push({ reports: extend(null, event), end: null });
+  if (episodes.length > EPISODES_MAX) episodes.shift();
+}
+
+function end(episodes: Episode[], event: NodeEvent): void {
+  const last = episodes.at(-1);
+  if (last) last.end ??= event;
+}
+
+function endShutdown(
+  node: NodeState,
+  event: EventOf<'node.shutdown-finished' | 'node.started'>,
+): void {
+  const shutdown = node.shutdowns.at(-1);
+  if (!shutdown?.start || shutdown.end) return;
+  shutdown.end = event;
+  shutdown.unfinished = shutdown.asked.filter((pod) => !hasTerminated(pod));
+}
+
+function beginShutdown(node: NodeState, start: EventOf<'node.shutdown-started'> | null): void {
+  const last = node.shutdowns.at(-1);
+  if (last?.start && last.end === null) return;
+  node.shutdowns.push({ start, failure: null, end: null, asked: [], unfinished: [] });
+  if (node.shutdowns.length > EPISODES_MAX) node.shutdowns.shift();
+}
+
+export function applyNodeFact(node: NodeState, event: NodeFact): void {
+  switch (event.type) {
+    case 'node.started':
+      node.lastStart = event;
+      node.stop = null;
+      node.kubeletVersion = event.version ?? node.kubeletVersion;
+      node.listed.clear();
+      endShutdown(node, event);
+      return;
+    case 'node.stopped':
+      node.stop = event;
+      return;
+    case 'node.described':
+      node.name = event.name ?? node.name;
+      node.kubeletVersion = event.kubeletVersion ?? node.kubeletVersion;
+      node.runtime = event.runtime ?? node.runtime;
+      node.runtimeVersion = event.runtimeVersion ?? node.runtimeVersion;
+      node.rootDirectory = event.rootDirectory ?? node.rootDirectory;
+      return;
+    case 'node.listed':
+      node.listed.add(event.inventory);
+      return;
+    case 'node.impaired':
+      report(node.impairments[event.subsystem], event);
+      return;
+    case 'node.recovered':
+      end(node.impairments[event.subsystem], event);
+      return;
+    case 'node.readiness-changed':
+      node.readiness = event;
+      if (event.status !== 'True' || node.isLive) return;
+      // A kubelet calls itself Ready only when all three are well.
+      for (const subsystem of ['pleg', 'runtime', 'network'] as const) {
+        end(node.impairments[subsystem], event);
+      }
+      return;
+    case 'node.pressure-raised':
+      report(node.pressures[event.pressure], event);
+      return;
+    case 'node.pressure-cleared':
+      end(node.pressures[event.pressure], event);
+      return;
+    case 'node.shutdown-started':
+      beginShutdown(node, event);
+      return;
+    case 'node.shutdown-failed': {
+      beginShutdown(node, null);
+      const shutdown = node.shutdowns.at(-1);
+      if (shutdown) shutdown.failure ??= event;
+      return;
+    }
+    case 'node.shutdown-finished':
+      endShutdown(node, event);
+      return;
+    case 'lease.listed':
+      node.leases.set(event.ip, event);
+      return;
+  }
+}

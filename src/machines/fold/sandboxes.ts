@@ -1,0 +1,75 @@
+// Routes sandbox facts to the sandbox that they are about.
+import { impliedBy } from '../lifecycle.js';
+import { podLifecycle } from '../pod.js';
+import { sandboxLifecycle, type SandboxFact } from '../sandbox.js';
+import type { Pod, Sandbox } from '../state.js';
+import type { Driver, Outcome } from './driver.js';
+import { noteVolumesInUse } from './implications.js';
+
+const FAILED_IDS_MAX = 16;
+
+const isNext = (sandbox: Sandbox): boolean =>
+  sandbox.id === null && sandbox.position.state === 'pending';
+
+function findSandbox(pod: Pod, event: SandboxFact): Sandbox | undefined {
+  // Every failed attempt has an id of its own; together they are one sandbox that will not start.
+  if (event.type === 'sandbox.requested' || event.type === 'sandbox.create-failed') {
+    return pod.sandboxes.findLast(isNext);
+  }
+  const id = 'id' in event ? event.id : undefined;
+  const known = pod.sandboxes.findLast((sandbox) =>
+    id === undefined ? !isNext(sandbox) : sandbox.id === id,
+  );
+  if (event.type === 'sandbox.started') {
+    const isRepeat = id !== undefined || known?.position.state === 'running';
+    return (isRepeat ? known : undefined) ?? pod.sandboxes.findLast(isNext);
+  }
+  if (known || event.type === 'sandbox.rollback-failed') return known;
+  return pod.sandboxes.findLast((sandbox) => sandbox.id === null && !isNext(sandbox));
+}
+
+function addSandbox(driver: Driver, pod: Pod, event: SandboxFact): Sandbox {
+  const isAttempt = event.type === 'sandbox.create-failed';
+  const id = 'id' in event && !isAttempt ? (event.id ?? null) : null;
+  const sandbox: Sandbox = {
+    position: sandboxLifecycle.table.initial,
+    entered: event,
+    context: sandboxLifecycle.initialContext(),
+    id,
+    attempt: null,
+    ip: null,
+  };
+  pod.sandboxes.push(sandbox);
+  driver.announce(pod, 'sandbox', sandbox);
+  if (id !== null && pod.failedSandboxIds.includes(id)) {
+    driver.send(pod, sandboxLifecycle, sandbox, { type: 'creation.aborted', ...impliedBy(event) });
+  }
+  return sandbox;
+}
+
+export function applySandboxFact(driver: Driver, pod: Pod, event: SandboxFact): Outcome {
+  const found = findSandbox(pod, event);
+  if (!found && (event.type === 'sandbox.seen' || event.type === 'sandbox.found-unready')) {
+    return 'redundant';
+  }
+  const sandbox = found ?? addSandbox(driver, pod, event);
+  if (event.type === 'sandbox.create-failed') {
+    if (event.id) pod.failedSandboxIds = [...pod.failedSandboxIds.slice(-FAILED_IDS_MAX), event.id];
+  } else if ('id' in event) {
+    sandbox.id ??= event.id ?? null;
+  }
+  if ('attempt' in event) sandbox.attempt = event.attempt ?? sandbox.attempt;
+  if ('ip' in event) sandbox.ip = event.ip ?? sandbox.ip;
+
+  if (pod.context.stop && event.type === 'sandbox.exited' && sandbox.context.start === null) {
+    // First heard of as it dies with its pod, which is no loss.
+    const stopRequest = { type: 'sandbox.stop-requested', pod: event.pod } as const;
+    driver.send(pod, sandboxLifecycle, sandbox, { ...stopRequest, ...impliedBy(event) });
+  }
+  const outcome = driver.send(pod, sandboxLifecycle, sandbox, event);
+  if (event.type === 'sandbox.started' && outcome === 'applied') {
+    noteVolumesInUse(driver, pod, event);
+    driver.send(pod, podLifecycle, pod, { ...event, type: 'sandbox.ready' });
+  }
+  return outcome;
+}

@@ -1,0 +1,94 @@
+// Moves a stopping pod as far as the state of its parts allows.
+import type { Stamp } from '../../events/index.js';
+import { containerLifecycle } from '../container.js';
+import {
+  areContainersKnown,
+  areVolumesKnown,
+  hasStartInFlight,
+  hasTerminated,
+  holdsNetwork,
+  isRunning,
+  mayBeMounted,
+} from '../holdings.js';
+import { podLifecycle, type PodSignal } from '../pod.js';
+import { sandboxLifecycle } from '../sandbox.js';
+import type { NodeState, Pod } from '../state.js';
+import { volumeLifecycle } from '../volume.js';
+import type { Driver } from './driver.js';
+
+function isNetworkReleased(pod: Pod, node: NodeState): boolean {
+  if (node.isLive && !node.listed.has('runtime')) return false;
+  // Once a kubelet has moved on, only a reported failure shows that a sandbox still holds on.
+  const hasMovedOn = !node.isLive && pod.termination !== null;
+  return !pod.sandboxes.some(
+    (sandbox) =>
+      holdsNetwork(sandbox, node) && (!hasMovedOn || sandbox.context.teardownFailures !== null),
+  );
+}
+
+const hasDirectoryLeft = (pod: Pod): boolean =>
+  pod.troubles['pod.directory-clean-failed'] !== undefined && pod.directoryCleaned === null;
+
+const areVolumesReleased = (pod: Pod, node: NodeState): boolean =>
+  areVolumesKnown(pod, node) && !pod.volumes.some(mayBeMounted) && !hasDirectoryLeft(pod);
+
+/** Does it hold something that, by its position, it had already released? */
+function hasLeftover(pod: Pod, node: NodeState): boolean {
+  if (!hasTerminated(pod) || pod.position.substate === 'releasing-network') return false;
+  const isListed = !node.isLive || node.listed.has('runtime');
+  if (isListed && pod.finish === null && !isNetworkReleased(pod, node)) return true;
+  if (pod.position.state === 'terminated') return false;
+  return pod.volumes.some(mayBeMounted) || hasDirectoryLeft(pod);
+}
+
+function nextSignal(pod: Pod, node: NodeState): PodSignal['type'] | undefined {
+  const when = (isDue: boolean, signal: PodSignal['type']): PodSignal['type'] | undefined =>
+    isDue ? signal : undefined;
+  switch (pod.position.substate) {
+    case 'stopping':
+      return when(
+        areContainersKnown(pod, node) && !pod.containers.some(isRunning) && !hasStartInFlight(pod),
+        'containers.stopped',
+      );
+    case 'releasing-network':
+      return when(pod.finish !== null || isNetworkReleased(pod, node), 'network.released');
+    case 'releasing-volumes':
+      return when(areVolumesReleased(pod, node), 'volumes.released');
+    case 'releasing-cgroup':
+      return when(pod.cgroup === null, 'cgroup.released');
+    case 'finished':
+      return when(pod.removal !== null, 'source.released');
+    default:
+      return undefined;
+  }
+}
+
+function tellParts(driver: Driver, pod: Pod, signal: PodSignal): void {
+  if (signal.type === 'containers.stopped') {
+    const stopped = { ...signal, type: 'pod.stopped' } as const;
+    for (const run of pod.containers) driver.send(pod, containerLifecycle, run, stopped);
+    for (const sandbox of pod.sandboxes) driver.send(pod, sandboxLifecycle, sandbox, stopped);
+    for (const volume of pod.volumes) driver.send(pod, volumeLifecycle, volume, stopped);
+  }
+  if (signal.type === 'volumes.released') {
+    const released = { ...signal, type: 'pod.volumes-released' } as const;
+    for (const run of pod.containers) driver.send(pod, containerLifecycle, run, released);
+  }
+}
+
+export function settle(driver: Driver, pod: Pod, cause: Stamp): void {
+  if (pod.context.stop === null) return;
+  const stamp = { at: cause.at, origin: cause.origin, inferred: cause.inferred };
+  for (const sandbox of pod.sandboxes) {
+    if (sandbox.position.substate !== 'ready') continue;
+    driver.send(pod, sandboxLifecycle, sandbox, { type: 'pod.stopping', ...stamp });
+  }
+  if (hasLeftover(pod, driver.node)) {
+    driver.send(pod, podLifecycle, pod, { type: 'leftover.found', ...stamp });
+  }
+  for (let type = nextSignal(pod, driver.node); type; type = nextSignal(pod, driver.node)) {
+    const signal = { type, ...stamp };
+    driver.send(pod, podLifecycle, pod, signal);
+    tellParts(driver, pod, signal);
+  }
+}

@@ -1,0 +1,42 @@
+// Routes volume facts to the volume that they are about.
+import type { Pod, Volume } from '../state.js';
+import { volumeLifecycle, type VolumeFact } from '../volume.js';
+import type { Driver, Outcome } from './driver.js';
+import { noteTerminated } from './implications.js';
+
+function findVolume(pod: Pod, { name, uniqueName }: VolumeFact): Volume | undefined {
+  if (name === undefined && uniqueName === undefined) {
+    return pod.volumes.findLast((volume) => volume.position.state === 'pending');
+  }
+  return (
+    pod.volumes.find((volume) => volume.uniqueName === uniqueName) ??
+    pod.volumes.find((volume) => volume.name === name && !(volume.uniqueName && uniqueName))
+  );
+}
+
+export function applyVolumeFact(driver: Driver, pod: Pod, event: VolumeFact): Outcome {
+  const found = findVolume(pod, event);
+  if (!found && event.type === 'volume.detached') return 'redundant';
+  const volume: Volume = found ?? {
+    position: volumeLifecycle.table.initial,
+    entered: event,
+    context: volumeLifecycle.initialContext(),
+    name: null,
+    uniqueName: null,
+    path: null,
+  };
+  volume.name = event.name ?? volume.name;
+  volume.uniqueName ??= event.uniqueName ?? null;
+  volume.path ??= event.path ?? null;
+  if (!found) {
+    pod.volumes.push(volume);
+    driver.announce(pod, 'volume', volume);
+  }
+
+  const outcome = driver.send(pod, volumeLifecycle, volume, event);
+  // A kubelet unmounts only what no container can use any more.
+  if (!driver.node.isLive && event.type.startsWith('volume.unmount')) {
+    noteTerminated(driver, pod, event);
+  }
+  return outcome;
+}

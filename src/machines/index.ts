@@ -1,0 +1,11 @@
+export { containerLifecycle, containerMachine, type ProbeRecord } from './container.js';
+export type { AnyEntity, Outcome, Transition, TransitionListener } from './fold/driver.js';
+export { Fold, type FoldOptions, type Frame } from './fold/fold.js';
+export * from './holdings.js';
+export { step, type Entity, type EntityKind, type Input, type Lifecycle } from './lifecycle.js';
+export { podLifecycle, podMachine, type StopCause } from './pod.js';
+export { sandboxLifecycle, sandboxMachine } from './sandbox.js';
+export type * from './state.js';
+export { joinStreaks, type Streak } from './streak.js';
+export { pathOf, STATES, stateValueOf, type Position, type State } from './table.js';
+export { volumeLifecycle, volumeMachine } from './volume.js';

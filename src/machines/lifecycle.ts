@@ -1,0 +1,76 @@
+import type { AnyStateMachine } from 'xstate';
+import type { Stamp } from '../events/index.js';
+import { deriveTable, type Position, type Table } from './table.js';
+
+export type EntityKind = 'pod' | 'container' | 'volume' | 'sandbox';
+
+export type Input = Stamp & { readonly type: string };
+
+/** An input that the fold derives from other entities. It is never on a tape. */
+export type Signal<Type extends string> = Type extends unknown
+  ? Stamp & { readonly type: Type }
+  : never;
+
+export interface Step<Context, Event> {
+  readonly context: Context;
+  readonly event: Event;
+}
+export type Guards<Context, Event> = Record<string, (step: Step<Context, Event>) => boolean>;
+export type Updates<Context, Event> = Record<
+  string,
+  (step: Step<Context, Event>) => Partial<Context>
+>;
+
+/** Something that follows a lifecycle. Only the fold changes it. */
+export interface Entity<Context> {
+  position: Position;
+  /** The input that brought it to this position. */
+  entered: Input;
+  readonly context: Context;
+}
+
+export interface Lifecycle<Context, Event extends Input> {
+  readonly kind: EntityKind;
+  readonly machine: AnyStateMachine;
+  readonly table: Table;
+  readonly initialContext: () => Context;
+  readonly guards: Guards<Context, Event>;
+  readonly updates: Updates<Context, Event>;
+  /** What must have happened before this could: whatever exited had started. Never clean-up. */
+  readonly presupposes: (event: Event) => Event | undefined;
+}
+
+export function defineLifecycle<Context, Event extends Input>(
+  parts: Omit<Lifecycle<Context, Event>, 'table'>,
+): Lifecycle<Context, Event> {
+  return { ...parts, table: deriveTable(parts.machine) };
+}
+
+/** Takes one transition, as the machine's actor would. False if it has none for this event. */
+export function step<Context extends object, Event extends Input>(
+  lifecycle: Lifecycle<Context, Event>,
+  entity: Entity<Context>,
+  event: Event,
+): boolean {
+  const argument = { context: entity.context, event };
+  let decision = lifecycle.table.decide(entity.position, event.type);
+  while (decision?.guard !== undefined) {
+    decision = lifecycle.guards[decision.guard]?.(argument) ? decision.yes : decision.no;
+  }
+  if (!decision) return false;
+  for (const action of decision.actions) {
+    Object.assign(entity.context, lifecycle.updates[action]?.(argument));
+  }
+  if (decision.to !== entity.position) {
+    entity.position = decision.to;
+    entity.entered = event;
+  }
+  return true;
+}
+
+/** The stamp of something that `cause` implies: it cites the same line, and says it is inferred. */
+export const impliedBy = (cause: Stamp): Stamp => ({
+  at: cause.at,
+  origin: cause.origin,
+  inferred: true,
+});

@@ -1,0 +1,64 @@
+import { MILLISECOND, type NodeEvent, type Stamp } from '../events/index.js';
+
+/** One failure is logged by several layers within moments. The quickest retry takes 500 ms. */
+const SAME_ATTEMPT = 400 * MILLISECOND;
+
+/** Repeats of one failure, collapsed. */
+export interface Streak<Event extends Stamp = NodeEvent> {
+  readonly first: Event;
+  readonly last: Event;
+  /** The report that says most about the cause. */
+  readonly telling: Event;
+  /** Attempts, not lines. */
+  readonly count: number;
+}
+
+const detailOf = (event: Stamp): number => {
+  if (!('error' in event) || typeof event.error !== 'string') return 0;
+  // Waiting out a back-off or a deadline is the echo of a failure, and says nothing of its cause.
+  const isEcho = /^back-off|^unmounted volumes|timed out waiting for the condition/i;
+  if (isEcho.test(event.error)) return 1;
+  // The kubelet's own line names the pod, and is the one that a reader can find again.
+  return event.origin?.program === 'kubelet' ? 3 : 2;
+};
+
+function attempts(streak: Streak<Stamp>, event: Stamp): number {
+  // A dump reports the attempts that a log has already shown, so its count is not added.
+  if (event.origin?.coarse) return Math.max(streak.count, event.repeats ?? 1);
+  const isOnlyDumped = streak.last.origin?.coarse && streak.count === 1;
+  if (isOnlyDumped || (event.origin && event.at - streak.last.at < SAME_ATTEMPT)) {
+    return streak.count;
+  }
+  return streak.count + 1;
+}
+
+export function extend<Event extends Stamp>(
+  streak: Streak<Event> | null,
+  event: Event,
+): Streak<Event> {
+  if (!streak) return { first: event, last: event, telling: event, count: event.repeats ?? 1 };
+  const isSharperFirst =
+    streak.first.origin?.coarse && !event.origin?.coarse && streak.first === streak.last;
+  return {
+    first: isSharperFirst && event.at - streak.first.at < 1000 * MILLISECOND ? event : streak.first,
+    last: event,
+    telling: detailOf(event) > detailOf(streak.telling) ? event : streak.telling,
+    count: attempts(streak, event),
+  };
+}
+
+/** Joins the streaks of successive runs of one container, oldest first. */
+export function joinStreaks<Event extends Stamp>(
+  streaks: readonly (Streak<Event> | null)[],
+): Streak<Event> | null {
+  return streaks.reduce((earlier, later) => {
+    if (!earlier || !later) return earlier ?? later;
+    const isLaterRicher = detailOf(later.telling) > detailOf(earlier.telling);
+    return {
+      first: earlier.first,
+      last: later.last,
+      telling: isLaterRicher ? later.telling : earlier.telling,
+      count: earlier.count + later.count,
+    };
+  }, null);
+}
