@@ -1,0 +1,18 @@
+import { Command } from 'commander';
+import { version } from './version.js';
+
+/**
+ * Each file in `commands/` declares one command's flags and help, and imports the code that runs
+ * it only when it is run, so that no command pays for another's dependencies.
+ */
+const COMMANDS: readonly ((program: Command) => void)[] = [];
+
+export function createProgram(): Command {
+  const program = new Command('kubetape')
+    .description('Learn from a Kubernetes node’s logs why a pod is stuck, or what leaked.')
+    .version(version)
+    .showHelpAfterError('(add --help for usage)')
+    .exitOverride();
+  for (const declare of COMMANDS) declare(program);
+  return program;
+}

@@ -1,0 +1,32 @@
+// The seam between reading files and understanding what they say.
+import type { Micros, NodeEvent, Program, Source } from '../events/index.js';
+
+export interface Place {
+  readonly file: string;
+  /** Counts from 1 in the decompressed file. */
+  readonly line: number;
+  readonly node?: string;
+}
+
+/** One log message, out of its wrappers, with its header read and its continuation lines joined. */
+export interface LogEntry extends Place {
+  readonly program: Program;
+  readonly at: Micros;
+  readonly level: 'debug' | 'info' | 'warning' | 'error';
+  /**
+   * For klog text and the kernel, everything after the header, key-value pairs included. For JSON
+   * and logfmt, the `msg` alone, unquoted.
+   */
+  readonly message: string;
+  /** For JSON and logfmt, the other keys. Absent for klog text. */
+  readonly fields?: Readonly<Record<string, unknown>>;
+}
+
+/** Takes an observation: a fact that holds only what its line said, and has an origin. */
+export type Emit = (observation: NodeEvent) => void;
+
+/** Everything read from a set of inputs, in no particular order. */
+export interface Evidence {
+  readonly observations: readonly NodeEvent[];
+  readonly sources: readonly Source[];
+}

@@ -1,0 +1,79 @@
+import type { Micros, PodRef, Source } from '../../events/index.js';
+import type { Input, NodeState, Pod } from '../../machines/index.js';
+
+/** Every code, causes before their consequences: a pod's first finding is its diagnosis. */
+export const FINDING_CODES = [
+  'kubelet-silent',
+  'runtime-unreachable',
+  'pleg-unhealthy',
+  'network-not-ready',
+  'admission-rejected',
+  'preempted',
+  'evicted',
+  'node-pressure',
+  'static-pod-blocked',
+  'container-stop-failed',
+  'network-teardown-failed',
+  'orphaned-pod-directory',
+  'volume-teardown-failed',
+  'ip-exhausted',
+  'ip-leaked',
+  'volume-mount-failed',
+  'sandbox-create-failed',
+  'image-pull-failed',
+  'container-create-failed',
+  'oom-killed',
+  'probe-failed',
+  'sandbox-lost',
+  'crash-loop',
+  'api-unreachable',
+  'mirror-pod-failed',
+  'stale-status-write',
+  'finalizer-pending',
+  'grace-period-running',
+  'termination-stalled',
+  'shutdown-incomplete',
+] as const;
+export type FindingCode = (typeof FINDING_CODES)[number];
+
+/** An event that supports a finding, and what it shows. */
+export interface Citation {
+  readonly event: Input;
+  readonly shows: string;
+}
+
+export interface Finding {
+  readonly code: FindingCode;
+  readonly state: 'open' | 'resolved';
+  /** The pods that the cause holds up. Empty when it is the node's alone. */
+  readonly pods: readonly Pod[];
+  readonly summary: string;
+  readonly confidence: 'observed' | 'inferred';
+  readonly since: Micros;
+  readonly resolvedAt: Micros | null;
+  /** How many times the failing step was tried, where it is one that is retried. */
+  readonly attempts: number | null;
+  /** What this means for the pod or the node, in a sentence or two. */
+  readonly explanation: string;
+  readonly evidence: readonly Citation[];
+  /** Commands that only read. */
+  readonly nextSteps: readonly string[];
+  /** When the cause is unknown: the log or verbosity that would settle it. */
+  readonly wouldSettle: string | null;
+}
+
+/** What a rule may look at beside its own pod. */
+export interface Scene {
+  readonly node: NodeState;
+  /** The end of the evidence, or the time asked about. */
+  readonly now: Micros;
+  readonly sources: readonly Source[];
+}
+
+export type PodIdentity = { readonly [Key in 'namespace' | 'name' | 'uid']: string | null };
+
+export const identityOf = (ref: PodRef): PodIdentity => ({
+  namespace: ref.namespace ?? null,
+  name: ref.name ?? null,
+  uid: ref.uid ?? null,
+});

@@ -1,0 +1,45 @@
+import type { Input } from '../machines/index.js';
+
+/** One reason why a gate is shut, or cannot be judged. */
+export interface Blocker {
+  /** A stable word for programs, such as `volume-mounted`. */
+  readonly reason: string;
+  /** The same for people: `volume scratch is still mounted`. */
+  readonly detail: string;
+  readonly evidence: readonly Input[];
+}
+
+/** A lifecycle gate's answer. The engine acts on it and `explain` prints it. */
+export type Verdict =
+  | { readonly answer: 'satisfied' }
+  | { readonly answer: 'blocked' | 'unknown'; readonly blockers: readonly Blocker[] };
+
+export const satisfied: Verdict = { answer: 'satisfied' };
+
+export const blocked = (
+  reason: string,
+  detail: string,
+  evidence: readonly Input[] = [],
+): Verdict => ({
+  answer: 'blocked',
+  blockers: [{ reason, detail, evidence }],
+});
+
+export const unknown = (reason: string, detail: string): Verdict => ({
+  answer: 'unknown',
+  blockers: [{ reason, detail, evidence: [] }],
+});
+
+export const isSatisfied = (verdict: Verdict): boolean => verdict.answer === 'satisfied';
+
+export const blockersOf = (verdict: Verdict): readonly Blocker[] =>
+  verdict.answer === 'satisfied' ? [] : verdict.blockers;
+
+/** Satisfied if all are. One known blocker outweighs any number of unknowns. */
+export function allOf(verdicts: readonly Verdict[]): Verdict {
+  for (const answer of ['blocked', 'unknown'] as const) {
+    const shut = verdicts.filter((verdict) => verdict.answer === answer);
+    if (shut.length > 0) return { answer, blockers: shut.flatMap(blockersOf) };
+  }
+  return satisfied;
+}
