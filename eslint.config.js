@@ -15,6 +15,7 @@ const MAY_IMPORT = {
   sim: CORE,
   agent: [...CORE, 'tape'],
   exporters: [...CORE, 'tape'],
+  inspector: ['events', 'machines', 'projections'],
 };
 const FOLDERS = [...Object.keys(MAY_IMPORT), 'cli', 'web'];
 
@@ -93,4 +94,20 @@ export default tseslint.config(
     rules: { '@typescript-eslint/no-unnecessary-type-assertion': 'off' },
   },
   ...Object.keys(MAY_IMPORT).map(layerRules),
+  {
+    files: ['src/web/**', 'src/inspector/view/**'],
+    rules: {
+      'no-restricted-imports': [
+        'error',
+        {
+          patterns: [
+            {
+              regex: `^node:|^(\\.\\./)+(${FOLDERS.join('|')})/(?!view/)`,
+              message: 'The browser gets only src/web and src/inspector/view.',
+            },
+          ],
+        },
+      ],
+    },
+  },
 );
