@@ -15,7 +15,12 @@ export const containerFacts = [
   /** A line showed that `id` is a container, and said nothing of its state. */
   fact('container.seen', ofPod, { ...which, sandboxId: SandboxId }),
   fact('container.pull-started', ofPod, { ...which, ...image }),
-  fact('container.pulled', ofPod, { ...which, ...image, imageRef: t.string }),
+  fact('container.pulled', ofPod, {
+    ...which,
+    ...image,
+    imageRef: t.string,
+    wasPresent: t.boolean,
+  }),
   /** `reason` is the kubelet's: `ErrImagePull`, `ImagePullBackOff`, `InvalidImageName`… */
   fact('container.pull-failed', ofPod, { ...failure, ...image }),
   fact('container.create-failed', ofPod, failure),
@@ -27,7 +32,8 @@ export const containerFacts = [
     attempt: Integer,
   }),
   fact('container.start-failed', ofPod, failure),
-  fact('container.started', ofPod, { ...which, ...image, attempt: Integer }),
+  /** `startedAt` and `finishedAt` are the runtime's times, where it was asked only later. */
+  fact('container.started', ofPod, { ...which, ...image, attempt: Integer, startedAt: Integer }),
   /** Its restart is being delayed: `CrashLoopBackOff`. */
   fact('container.backed-off', ofPod, { ...which, delaySeconds: Integer }),
   fact('container.hook-failed', { ...ofPod, hook: oneOf('postStart', 'preStop') }, failure),
@@ -50,6 +56,7 @@ export const containerFacts = [
     ...which,
     exitCode: Integer,
     reason: t.string,
+    finishedAt: Integer,
     attempt: Integer,
   }),
   fact('container.removed', ofPod, which),

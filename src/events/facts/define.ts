@@ -35,6 +35,8 @@ const stampOptional = {
   origin: Origin,
   /** Nobody reported this; it follows from something that was reported. */
   inferred: t.boolean,
+  /** The engine decided this, rather than observed it. */
+  decided: t.boolean,
   /** The source folded this many occurrences into one record, as Kubernetes Events do. */
   repeats: Integer,
 };

@@ -40,7 +40,12 @@ export const sandboxFacts = [
   fact('sandbox.create-failed', ofPod, failure),
   /** Undoing the network of a failed creation failed too. */
   fact('sandbox.rollback-failed', ofPod, failure),
-  fact('sandbox.started', ofPod, { ...which, ip: t.string, attempt: Integer }),
+  fact('sandbox.started', ofPod, {
+    ...which,
+    ip: t.string,
+    attempt: Integer,
+    hostNetwork: t.boolean,
+  }),
   /** The kubelet found no ready sandbox. It says so during an ordinary teardown too. */
   fact('sandbox.found-unready', ofPod),
   fact('sandbox.stop-requested', ofPod, which),
