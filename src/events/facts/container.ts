@@ -23,7 +23,7 @@ export const containerFacts = [
   }),
   /** `reason` is the kubelet's: `ErrImagePull`, `ImagePullBackOff`, `InvalidImageName`… */
   fact('container.pull-failed', ofPod, { ...failure, ...image }),
-  fact('container.create-failed', ofPod, failure),
+  fact('container.create-failed', ofPod, { ...failure, sandboxId: SandboxId }),
   fact('container.created', ofPod, {
     ...which,
     ...image,
