@@ -1,0 +1,64 @@
+// API objects round their times down to the second, which would put effects before their causes.
+import { podKey, SECOND, type Micros, type NodeEvent } from '../../events/index.js';
+import { append, isAboutPod, runtimeIdOf, type PodEvent } from './observation.js';
+
+/** A log reports the same thing within this time: PLEG alone lags by up to a second. */
+const MATCH_WINDOW = 3 * SECOND;
+
+/** Progress goes to the end of its second, in this order, so that failures come before it. */
+const PROGRESS: readonly PodEvent['type'][] = [
+  'volume.mounted',
+  'sandbox.started',
+  'container.pulled',
+  'container.created',
+  'container.started',
+  'container.probe-failed',
+  'container.probe-settled',
+  'pod.deletion-requested',
+  'pod.evicted',
+  'pod.preempted',
+  'container.stop-requested',
+  'container.oom-killed',
+  'container.exited',
+  'container.backed-off',
+  'pod.status-reported',
+  'pod.finished',
+  'pod.removed',
+];
+
+const isCoarse = (event: NodeEvent): boolean =>
+  event.origin?.coarse === true && event.at % SECOND === 0;
+
+function isSameSubject(a: PodEvent, b: PodEvent): boolean {
+  const [idA, idB] = [runtimeIdOf(a), runtimeIdOf(b)];
+  if (idA !== undefined && idB !== undefined) return idA === idB;
+  return !('name' in a && 'name' in b && a.name && b.name) || a.name === b.name;
+}
+
+function sharpened(event: PodEvent, precise: readonly PodEvent[]): Micros {
+  const twin = precise.find(
+    (other) =>
+      other.at >= event.at && other.at < event.at + MATCH_WINDOW && isSameSubject(event, other),
+  );
+  // A pod's creation stays first, since it carries the spec.
+  if (twin && event.type !== 'pod.added') return twin.at + 1;
+  const rank = PROGRESS.indexOf(event.type);
+  return rank < 0 ? event.at : event.at + SECOND - PROGRESS.length + rank;
+}
+
+/** Moves each coarse event to the log line that reports the same thing, or to a safe place. */
+export function sharpenTimes(events: NodeEvent[]): NodeEvent[] {
+  if (!events.some(isCoarse)) return events;
+  const keyOf = (event: PodEvent): string => `${event.type} ${podKey(event.pod)}`;
+  const precise = new Map<string, PodEvent[]>();
+  for (const event of events) {
+    if (isAboutPod(event) && !isCoarse(event)) append(precise, keyOf(event), event);
+  }
+  return events
+    .map((event) =>
+      isAboutPod(event) && isCoarse(event)
+        ? { ...event, at: sharpened(event, precise.get(keyOf(event)) ?? []) }
+        : event,
+    )
+    .sort((a, b) => a.at - b.at);
+}

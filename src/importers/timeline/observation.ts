@@ -1,0 +1,26 @@
+import type { NodeEvent, PodRef, PodUid } from '../../events/index.js';
+
+/** An event about one pod, or about something inside one. */
+export type PodEvent = Extract<NodeEvent, { readonly pod: PodRef }>;
+
+export const isAboutPod = (event: NodeEvent): event is PodEvent =>
+  'pod' in event && event.type !== 'lease.listed';
+
+/** Did the API server report it, rather than a program on the node? */
+export const isFromApi = ({ origin }: NodeEvent): boolean =>
+  origin?.program === 'api' || origin?.program === 'audit';
+
+/** The API server gives dashed UIDs; a kubelet hashes a static pod's manifest instead. */
+export const isStaticUid = (uid: PodUid): boolean => uid.length === 32 && !uid.includes('-');
+
+export const isIdentified = (pod: PodRef): boolean =>
+  pod.uid !== undefined || pod.alias !== undefined;
+
+export const runtimeIdOf = (event: NodeEvent): string | undefined =>
+  'id' in event ? event.id : undefined;
+
+export function append<Key, Value>(lists: Map<Key, Value[]>, key: Key, value: Value): void {
+  const list = lists.get(key);
+  if (list) list.push(value);
+  else lists.set(key, [value]);
+}
