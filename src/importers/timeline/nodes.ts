@@ -133,7 +133,7 @@ function observationsOf(labels: ReadonlySet<string>, all: readonly NodeEvent[]):
   if (all.every((event) => labelOf(event) !== undefined)) return all.filter(isLabelledHere);
 
   const known = new Set(all.filter(isLabelledHere).flatMap(podHandles));
-  const elsewhere = new Set(
+  const elsewhere = new Set<string>(
     all
       .filter((event) => labelOf(event) !== undefined && !isLabelledHere(event))
       .flatMap((event) => (isAboutPod(event) && event.pod.uid) || []),
