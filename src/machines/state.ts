@@ -97,6 +97,8 @@ export interface Pod extends Entity<PodContext> {
 
 /** A stretch of one node-level trouble. */
 export interface Episode<Event extends NodeEvent = NodeEvent> {
+  /** The start of the kubelet that first reported it, if that was seen. */
+  readonly kubeletStart: Micros | null;
   reports: Streak<Event>;
   end: NodeEvent | null;
 }

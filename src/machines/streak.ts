@@ -7,7 +7,7 @@ const SAME_ATTEMPT = 400 * MILLISECOND;
 export interface Streak<Event extends Stamp = NodeEvent> {
   readonly first: Event;
   readonly last: Event;
-  /** The report that says most about the cause. */
+  /** The latest of the reports that say most about the cause. */
   readonly telling: Event;
   /** Attempts, not lines. */
   readonly count: number;
@@ -42,7 +42,7 @@ export function extend<Event extends Stamp>(
   return {
     first: isSharperFirst && event.at - streak.first.at < 1000 * MILLISECOND ? event : streak.first,
     last: event,
-    telling: detailOf(event) > detailOf(streak.telling) ? event : streak.telling,
+    telling: detailOf(event) >= detailOf(streak.telling) ? event : streak.telling,
     count: attempts(streak, event),
   };
 }
@@ -53,7 +53,7 @@ export function joinStreaks<Event extends Stamp>(
 ): Streak<Event> | null {
   return streaks.reduce((earlier, later) => {
     if (!earlier || !later) return earlier ?? later;
-    const isLaterRicher = detailOf(later.telling) > detailOf(earlier.telling);
+    const isLaterRicher = detailOf(later.telling) >= detailOf(earlier.telling);
     return {
       first: earlier.first,
       last: later.last,

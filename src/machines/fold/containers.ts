@@ -15,22 +15,26 @@ const ABOUT_NEXT_RUN: ReadonlySet<ContainerFact['type']> = new Set([
 
 const isNextRun = (run: Container): boolean => run.id === null && run.position.state === 'pending';
 
+/** A run that was known by name alone, and that this fact gives an id. */
+function runAwaitingId(pod: Pod, event: ContainerFact): Container | undefined {
+  const isLaunch =
+    event.type === 'container.created' ||
+    event.type === 'container.started' ||
+    event.type === 'container.start-failed';
+  const awaiting = pod.containers.filter(
+    (run) => (run.id === null && isRunning(run)) || (isLaunch && isNextRun(run)),
+  );
+  if (event.name !== undefined) return awaiting.findLast((run) => run.name === event.name);
+  // PLEG names no container. If only one is awaited, that is the one.
+  return awaiting.length === 1 ? awaiting[0] : undefined;
+}
+
 function findRun(pod: Pod, event: ContainerFact): Container | undefined {
   const named = (run: Container): boolean =>
     event.name === undefined || run.name === null || run.name === event.name;
 
   if (event.id !== undefined && !ABOUT_NEXT_RUN.has(event.type)) {
-    const known = pod.containers.findLast((run) => run.id === event.id);
-    if (known) return known;
-    // A run that was known by name alone now gets its id.
-    const isLaunch = event.type === 'container.created' || event.type === 'container.started';
-    return pod.containers.findLast(
-      (run) =>
-        run.id === null &&
-        run.name === event.name &&
-        (isRunning(run) ||
-          (isNextRun(run) && (isLaunch || event.type === 'container.start-failed'))),
-    );
+    return pod.containers.findLast((run) => run.id === event.id) ?? runAwaitingId(pod, event);
   }
   if (ABOUT_NEXT_RUN.has(event.type)) {
     return pod.containers.findLast((run) => isNextRun(run) && named(run));

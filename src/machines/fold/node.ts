@@ -33,14 +33,22 @@ export const newNodeState = (isLive: boolean): NodeState => ({
   live: newLiveNode(),
 });
 
-function report<Event extends NodeEvent>(episodes: Episode<Event>[], event: Event): void {
+function report<Event extends NodeEvent>(
+  node: NodeState,
+  episodes: Episode<Event>[],
+  event: Event,
+): void {
   const last = episodes.at(-1);
   const isRecent = last && (!event.origin || event.at - last.reports.last.at < EPISODE_GAP);
   if (last?.end === null && isRecent) {
     last.reports = extend(last.reports, event);
     return;
   }
-  episodes.push({ reports: extend(null, event), end: null });
+  episodes.push({
+    kubeletStart: node.lastStart?.at ?? null,
+    reports: extend(null, event),
+    end: null,
+  });
   if (episodes.length > EPISODES_MAX) episodes.shift();
 }
 
@@ -89,7 +97,7 @@ export function applyNodeFact(node: NodeState, event: NodeFact): void {
       node.listed.add(event.inventory);
       return;
     case 'node.impaired':
-      report(node.impairments[event.subsystem], event);
+      report(node, node.impairments[event.subsystem], event);
       return;
     case 'node.recovered':
       end(node.impairments[event.subsystem], event);
@@ -103,7 +111,7 @@ export function applyNodeFact(node: NodeState, event: NodeFact): void {
       }
       return;
     case 'node.pressure-raised':
-      report(node.pressures[event.pressure], event);
+      report(node, node.pressures[event.pressure], event);
       return;
     case 'node.pressure-cleared':
       end(node.pressures[event.pressure], event);
