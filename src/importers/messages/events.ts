@@ -1,0 +1,201 @@
+// What Kubernetes Events mean. They reach us as objects, as kubectl's tables, and as copies in the
+// kubelet's log.
+import type { Fact, PodRef, Pressure, ProbeKind } from '../../events/index.js';
+import {
+  deferredForNetwork,
+  imageIn,
+  sandboxCreateFailures,
+  startFailure,
+  stepFailures,
+  syncFailures,
+  volumeWaitFailures,
+} from './failures.js';
+import { after, between } from './strings.js';
+import { containerIdOf, errorOf, nameOf, podOf } from './values.js';
+import { volumeFailure } from './volume-operations.js';
+
+export interface PodEvent {
+  readonly pod: PodRef;
+  readonly reason: string;
+  readonly message: string;
+  /** From the event's `fieldPath`, which kubectl's tables leave out. */
+  readonly container?: string;
+}
+
+type Facts = readonly (Fact | undefined)[];
+
+export const containerInFieldPath = (fieldPath: string | undefined): string | undefined =>
+  nameOf(between(fieldPath ?? '', 'ontainers{', '}'));
+
+export function probeKindOf(text: string | undefined): ProbeKind | undefined {
+  const word = text?.toLowerCase();
+  return (['startup', 'liveness', 'readiness'] as const).find((kind) => word?.startsWith(kind));
+}
+
+export function pressureOf(resource: string): Pressure {
+  if (/memory/i.test(resource)) return 'memory';
+  return /pid/i.test(resource) ? 'pid' : 'disk';
+}
+
+export function eviction(pod: PodRef, text: string): Fact {
+  const message = errorOf(text);
+  // The same reason is given to a pod that a node under pressure refuses to admit.
+  if (
+    /^(?:Pod (?:was rejected: )?)?The node (?:had condition|was low on resource: \[)/.test(text)
+  ) {
+    return { type: 'pod.rejected', pod, reason: 'Evicted', message };
+  }
+  const resource = nameOf(/low on resource: ([\w-]{1,64})/.exec(text)?.[1]);
+  return resource
+    ? { type: 'pod.evicted', pod, resource, message }
+    : { type: 'pod.evicted', pod, message };
+}
+
+/** The reasons for which a kubelet refuses a pod, as its Event and its status give them. */
+export const REJECTION =
+  /^(?:OutOf\S+|UnexpectedAdmissionError|NodeAffinity|NodePorts|NodeName|MatchNodeSelector|PodFitsHostPorts|TopologyAffinityError|SMTAlignmentError|SysctlForbidden|AppArmor|NodeShutdown|PodOS\w+|InvalidNodeInfo|TaintToleration|InitContainerRestartPolicyForbidden|SupplementalGroupsPolicyNotSupported|VolumeAttachmentLimitExceeded)$/;
+
+/** The kubelet's account of why it is restarting a container. */
+export function restartVerdict(pod: PodRef, message: string, id?: string): Fact | undefined {
+  const probe = probeKindOf(/failed (liveness|startup) probe/.exec(message)?.[1]);
+  if (!probe) return undefined;
+  const name = nameOf(/Container "?([\w-]{1,63})"? (?:\(.{0,200}\) )?failed /.exec(message)?.[1]);
+  return {
+    type: 'container.probe-settled',
+    pod,
+    id: containerIdOf(id),
+    name,
+    probe,
+    passed: false,
+  };
+}
+
+function containerOf({ container, message }: PodEvent): string | undefined {
+  return container ?? nameOf(/ container:? ([\w-]{1,63})(?:$| in pod)/.exec(message)?.[1]);
+}
+
+/** `Failed` covers every step from the pull to the start, so the message has to tell which. */
+function failed(event: PodEvent): Facts {
+  const { pod, message, container } = event;
+  const text = message.replace(/^Error: /, '');
+  if (/^(?:ErrImage\w+|ImagePullBackOff|InvalidImageName|ImageInspectError)$/.test(text)) {
+    return [startFailure(pod, container, text, '')];
+  }
+  if (/^Failed to (?:pull|inspect|apply default) image/.test(text)) {
+    return [startFailure(pod, container, 'ErrImagePull', text)];
+  }
+  const isStart = /failed to (?:start container|create containerd task)|OCI runtime/.test(text);
+  const isConfig = /not found$|couldn't find key|runAsNonRoot|failed to sync \w+ cache/.test(text);
+  const createReason = isConfig ? 'CreateContainerConfigError' : 'CreateContainerError';
+  return [startFailure(pod, container, isStart ? 'RunContainerError' : createReason, text)];
+}
+
+function backOff(event: PodEvent): Facts {
+  const isPull = event.message.includes('pulling image');
+  const reason = isPull ? 'ImagePullBackOff' : 'CrashLoopBackOff';
+  return [startFailure(event.pod, containerOf(event), reason, event.message)];
+}
+
+function unhealthy({ pod, message, container: name }: PodEvent): Facts {
+  const probe = probeKindOf(message);
+  // A probe that errored had no container to run in, and the kubelet discards its result.
+  if (!probe || !message.includes(' probe failed')) return [];
+  return [
+    { type: 'container.probe-failed', pod, name, probe, error: errorOf(after(message, ':')) },
+  ];
+}
+
+function killing(event: PodEvent): Facts {
+  const { pod, message } = event;
+  const verdict = restartVerdict(pod, message);
+  const name =
+    containerOf(event) ??
+    nameOf(/(?:^Container |with id \w+:\/\/)([\w-]{1,63})/.exec(message)?.[1]);
+  return [verdict && { ...verdict, name }, { type: 'container.stop-requested', pod, name }];
+}
+
+const mountFailure = ({ pod, message }: PodEvent): Facts =>
+  volumeWaitFailures(pod, message) ?? [
+    volumeFailure(message, pod) ?? { type: 'volume.mount-failed', pod, error: errorOf(message) },
+  ];
+
+const hookFailure =
+  (hook: 'postStart' | 'preStop') =>
+  ({ pod, message, container }: PodEvent): Facts => {
+    const name = container ?? nameOf(between(message, 'for Container "', '"'));
+    return [{ type: 'container.hook-failed', pod, name, hook, error: errorOf(message) }];
+  };
+
+const pullFailure = ({ pod, container, reason, message }: PodEvent): Facts => [
+  startFailure(pod, container, reason === 'InspectFailed' ? 'InvalidImageName' : reason, message),
+];
+
+const preempted = ({ pod, message }: PodEvent): Facts => {
+  const by = /^Preempted by (?:pod )?(\S{1,320}) on node/.exec(message)?.[1];
+  const fact = { type: 'pod.preempted', pod, message: errorOf(message) } as const;
+  return [by ? { ...fact, preemptor: podOf(by) } : fact];
+};
+
+const POD_EVENTS = new Map<string, (event: PodEvent) => Facts>(
+  Object.entries({
+    Pulling: ({ pod, container: name, message }) => [
+      { type: 'container.pull-started', pod, name, image: imageIn(message) },
+    ],
+    Pulled: ({ pod, container: name, message }) =>
+      message.startsWith('Successfully')
+        ? [{ type: 'container.pulled', pod, name, image: imageIn(message) }]
+        : [],
+    Started: (event) => [{ type: 'container.started', pod: event.pod, name: containerOf(event) }],
+    Failed: failed,
+    InspectFailed: pullFailure,
+    ErrImageNeverPull: pullFailure,
+    BackOff: backOff,
+    Unhealthy: unhealthy,
+    Killing: killing,
+    FailedPostStartHook: hookFailure('postStart'),
+    FailedPreStopHook: hookFailure('preStop'),
+    FailedCreatePodSandBox: ({ pod, message }) =>
+      sandboxCreateFailures(pod, after(message, 'pod sandbox: ') ?? message),
+    SandboxChanged: ({ pod }) => [{ type: 'sandbox.found-unready', pod }],
+    NetworkNotReady: ({ pod, message }) => deferredForNetwork(pod, message),
+    FailedMount: mountFailure,
+    FailedAttachVolume: mountFailure,
+    FailedMapVolume: mountFailure,
+    FailedKillPod: ({ pod, message }) => stepFailures(pod, message) ?? [],
+    FailedSync: ({ pod, message }) => syncFailures(pod, message),
+    FailedCreatePodContainer: ({ pod, message }) => syncFailures(pod, message),
+    Evicted: ({ pod, message }) => [eviction(pod, message)],
+    Preempting: preempted,
+    Preempted: preempted,
+    DeadlineExceeded: ({ pod }) => [{ type: 'pod.teardown-started', pod, reason: 'deadline' }],
+  } satisfies Record<string, (event: PodEvent) => Facts>),
+);
+
+export function podEventFacts(event: PodEvent): Fact[] {
+  const { pod, reason } = event;
+  const message = event.message.replace('(combined from similar events): ', '');
+  if (REJECTION.test(reason)) {
+    return [{ type: 'pod.rejected', pod, reason: nameOf(reason), message: errorOf(message) }];
+  }
+  const facts = POD_EVENTS.get(reason)?.({ ...event, message }) ?? [];
+  return facts.filter((fact) => fact !== undefined);
+}
+
+const NODE_EVENTS = new Map<string, Fact>([
+  ['NodeReady', { type: 'node.readiness-changed', status: 'True' }],
+  ['NodeHasInsufficientMemory', { type: 'node.pressure-raised', pressure: 'memory' }],
+  ['NodeHasSufficientMemory', { type: 'node.pressure-cleared', pressure: 'memory' }],
+  ['NodeHasDiskPressure', { type: 'node.pressure-raised', pressure: 'disk' }],
+  ['NodeHasNoDiskPressure', { type: 'node.pressure-cleared', pressure: 'disk' }],
+  ['NodeHasInsufficientPID', { type: 'node.pressure-raised', pressure: 'pid' }],
+  ['NodeHasSufficientPID', { type: 'node.pressure-cleared', pressure: 'pid' }],
+]);
+
+export function nodeEventFacts(reason: string, message = ''): Fact[] {
+  if (reason === 'EvictionThresholdMet') {
+    const resource = nameOf(after(message, 'reclaim '));
+    return [{ type: 'node.pressure-raised', pressure: pressureOf(message), resource }];
+  }
+  const fact = NODE_EVENTS.get(reason);
+  return fact ? [{ ...fact }] : [];
+}

@@ -1,0 +1,224 @@
+// Reads the errors that several programs pass on to each other, and that Events repeat.
+import {
+  parseDuration,
+  sandboxFailureCause,
+  SECOND,
+  type Fact,
+  type PodRef,
+  type SandboxId,
+} from '../../events/index.js';
+import { after, between } from './strings.js';
+import { containerIdOf, errorOf, nameOf, NO_POD, podOf, sandboxIdOf } from './values.js';
+
+/** Two clean-ups raced, and the loser found nothing left to do. */
+const ALREADY_GONE =
+  /code = NotFound|No such container|when try to find (?:container|sandbox)|ID does not exist|could not find container|is already in (?:removing state|progress)|container not running|process already finished/;
+
+/** The caller gave up, as a pod's worker does when the pod is deleted in mid-sync. */
+const CANCELED = /context canceled"?$/;
+
+const TIMED_OUT = /deadline ?exceeded|timed? ?out/i;
+
+const RUNTIME_SOCKET_DOWN =
+  /dial unix:? [\w/.:-]{0,200}(?:containerd|crio|docker|dockershim|dockerd)\.sock(?:: connect)?: |Cannot connect to the Docker daemon/;
+
+const API_REQUEST = /https?:\/\/[^\s/"]{1,300}\/apis?\//;
+const TRANSPORT_FAILURE =
+  /dial tcp|connection (?:refused|reset|lost)|closed network connection|no route to host|i\/o timeout|Client\.Timeout|deadline exceeded|TLS handshake|x509: |tls: |http2: |\bEOF\b|broken pipe|Service Unavailable|Bad Gateway/;
+const SERVER_FAILURE =
+  /\bUnauthorized\b|server has asked for the client to provide credentials|server is currently unable to handle the request|server was unable to return a response in the time|an error on the server \(|etcdserver: |apiserver not ready|request did not complete within/;
+
+export const isAlreadyGone = (error: string): boolean => ALREADY_GONE.test(error);
+export const isCanceled = (error: string): boolean => CANCELED.test(error);
+
+export const impaired = (subsystem: 'runtime' | 'api', error: string): Fact => ({
+  type: 'node.impaired',
+  subsystem,
+  error: errorOf(error),
+  timedOut: TIMED_OUT.test(error),
+});
+
+export const runtimeOutageIn = (error: string): Fact | undefined =>
+  RUNTIME_SOCKET_DOWN.test(error) ? impaired('runtime', error) : undefined;
+
+/** For the error of a request that is known to have gone to the API server. */
+export function apiOutageIn(error: string): Fact | undefined {
+  // A webhook that the server cannot reach is no fault between the node and the server.
+  if (error.includes('webhook')) return undefined;
+  const isOutage = TRANSPORT_FAILURE.test(error) || SERVER_FAILURE.test(error);
+  return isOutage ? impaired('api', error) : undefined;
+}
+
+export const mentionsApiRequest = (text: string): boolean => API_REQUEST.test(text);
+
+/** The reasons in a Ready condition's message, or in the kubelet's refusal to sync pods. */
+export function impairmentsIn(reasons: string): Fact[] {
+  const facts: Fact[] = [];
+  if (reasons.includes('container runtime is down')) {
+    facts.push({ type: 'node.impaired', subsystem: 'runtime', error: 'container runtime is down' });
+  }
+  const stalled = /PLEG is not healthy: pleg was last seen active[^,\]]*/.exec(reasons)?.[0];
+  if (stalled) facts.push({ type: 'node.impaired', subsystem: 'pleg', error: errorOf(stalled) });
+  const network = after(reasons, 'network not ready: ');
+  if (network) facts.push(networkNotReady(network));
+  return facts;
+}
+
+const networkReason = (status: string): string | undefined =>
+  errorOf((after(status, 'message:') ?? status).replace(/\]$/, ''));
+
+export const networkNotReady = (status: string): Fact => ({
+  type: 'node.impaired',
+  subsystem: 'network',
+  error: networkReason(status),
+});
+
+export const deferredForNetwork = (pod: PodRef, status: string): Fact[] => [
+  networkNotReady(status),
+  { type: 'pod.start-deferred', pod, until: 'network', error: networkReason(status) },
+];
+
+const SANDBOX_ID =
+  /(?:network for sandbox|sandbox container|stop sandbox|sandbox task for|pod (?:network )?sandbox k8s_[^\s(]{1,600}\()(?: ")?([0-9a-f]{12,64})/;
+const SANDBOX_POD =
+  /pod "([\w.-]{1,253}_[\w-]{1,63})" network|sandbox k8s_([\w.-]{1,400})_\d{1,9}\(/;
+
+/** The pod that a network plugin's error names, for lines that name none themselves. */
+function podInSandboxError(error: string): PodRef {
+  const [, fullName, runtimeName] = SANDBOX_POD.exec(error) ?? [];
+  if (fullName) return podOf(fullName);
+  const [name, namespace, uid] = (runtimeName ?? between(error, 'sandbox name "', '"') ?? '')
+    .split('_')
+    .slice(0, 3);
+  return namespace ? podOf(`${namespace}/${name ?? ''}`, uid) : NO_POD;
+}
+
+type SandboxFailure = `sandbox.${'create' | 'rollback' | 'stop' | 'remove'}-failed`;
+
+export function sandboxFailure(
+  type: SandboxFailure,
+  pod: PodRef,
+  error: string,
+  id?: SandboxId,
+): Fact {
+  return {
+    type,
+    pod: pod === NO_POD ? podInSandboxError(error) : pod,
+    id: id ?? sandboxIdOf(SANDBOX_ID.exec(error)?.[1]),
+    error: errorOf(error),
+    cause: sandboxFailureCause(error),
+  };
+}
+
+export function sandboxCreateFailures(pod: PodRef, error: string): Fact[] {
+  if (isCanceled(error) && !error.includes('network')) return [];
+  // dockershim reports a failed rollback in the same breath.
+  const [creation = '', rollback] = error.split(', failed to clean up sandbox container', 2);
+  const facts = [sandboxFailure('sandbox.create-failed', pod, creation)];
+  if (rollback !== undefined) {
+    const cleanUp = `failed to clean up sandbox container${rollback}`;
+    facts.push(sandboxFailure('sandbox.rollback-failed', pod, cleanUp));
+  }
+  return facts;
+}
+
+export function sandboxStopFailure(pod: PodRef, error: string, id?: SandboxId): Fact | undefined {
+  if (isAlreadyGone(error) && !error.includes('network')) return undefined;
+  return sandboxFailure('sandbox.stop-failed', pod, error, id);
+}
+
+const PULL_REASONS =
+  /^(?:ErrImage|ImagePullBackOff|ImageInspectError|InvalidImageName|RegistryUnavailable|SignatureValidationFailed)/;
+
+function backOffSeconds(message: string): number | undefined {
+  const delay = parseDuration(/ack-off (\S{1,16}) restarting/.exec(message)?.[1] ?? '');
+  return delay === undefined ? undefined : Math.round(delay / SECOND);
+}
+
+export const imageIn = (message: string): string | undefined =>
+  nameOf(between(message, 'image "', '"'));
+
+/** Why a container is waiting, from the kubelet's reason and message. */
+export function startFailure(
+  pod: PodRef,
+  name: string | undefined,
+  reasonText: string,
+  message: string,
+): Fact | undefined {
+  const reason = nameOf(reasonText);
+  if (reason === 'CrashLoopBackOff') {
+    return { type: 'container.backed-off', pod, name, delaySeconds: backOffSeconds(message) };
+  }
+  if (isCanceled(message)) return undefined;
+  const error = errorOf(message);
+  if (PULL_REASONS.test(reasonText)) {
+    return { type: 'container.pull-failed', pod, name, reason, error, image: imageIn(message) };
+  }
+  if (/^PostStart ?Hook/i.test(reasonText)) {
+    return { type: 'container.hook-failed', pod, name, hook: 'postStart', reason, error };
+  }
+  if (/^(?:RunContainerError|StartError|ContainerCannotRun|PreStartHookError)/.test(reasonText)) {
+    const id = containerIdOf(between(message, 'start container "', '"'));
+    return { type: 'container.start-failed', pod, id, name, reason, error };
+  }
+  return { type: 'container.create-failed', pod, name, reason, error };
+}
+
+const SYNC_STEP = /failed to "(\w{1,32})" for "([^"]{0,400})" with ([^:"]{1,64})(?:: "?)?/g;
+
+function stepFailure(pod: PodRef, step: RegExpExecArray, message: string): (Fact | undefined)[] {
+  const [, action, target, reason = ''] = step;
+  switch (action) {
+    case 'StartContainer':
+    case 'InitContainer':
+      return [startFailure(pod, nameOf(target), reason, message)];
+    case 'KillContainer':
+      if (isAlreadyGone(message)) return [];
+      return [
+        { type: 'container.stop-failed', pod, name: nameOf(target), error: errorOf(message) },
+      ];
+    case 'CreatePodSandbox':
+    case 'ConfigPodSandbox':
+    case 'SetupNetwork':
+      return sandboxCreateFailures(pod === NO_POD ? podOf(target) : pod, message);
+    case 'KillPodSandbox':
+    case 'TeardownNetwork':
+      return [sandboxStopFailure(pod.uid ? pod : { ...podOf(undefined, target), ...pod }, message)];
+    default:
+      return [{ type: 'pod.sync-failed', pod, error: errorOf(message) }];
+  }
+}
+
+/** A sync's result lists each step that failed: `failed to "Step" for "target" with Reason: "…"`. */
+export function stepFailures(pod: PodRef, error: string): (Fact | undefined)[] | undefined {
+  const steps = [...error.matchAll(SYNC_STEP)];
+  if (steps.length === 0) return undefined;
+  return steps.flatMap((step, index) => {
+    const message = error.slice(step.index + step[0].length, steps[index + 1]?.index);
+    return stepFailure(pod, step, message.replace(/"\n?(?:, |\])?\s{0,4}$/, ''));
+  });
+}
+
+/** The kubelet gave up waiting for volumes. The reconciler's own lines say why they are late. */
+export function volumeWaitFailures(pod: PodRef, error: string): Fact[] | undefined {
+  const list = /(un)?mounted volumes=\[([^\]]{0,4096})\]/.exec(error);
+  if (!list) return undefined;
+  if (isCanceled(error)) return [];
+  if (list[1] === undefined) return [{ type: 'pod.teardown-waiting', pod, on: 'volumes' }];
+  const reason = errorOf(after(error, ']: ') ?? 'timed out waiting for the condition');
+  const names = (list[2] ?? '').split(' ').map(nameOf);
+  return names.map((name) => ({ type: 'volume.mount-failed', pod, name, error: reason }));
+}
+
+/** Everything that one failed sync of a pod reports. */
+export function syncFailures(pod: PodRef, error: string): (Fact | undefined)[] {
+  const facts = stepFailures(pod, error) ?? volumeWaitFailures(pod, error);
+  const outage = runtimeOutageIn(error);
+  if (facts) return [outage, ...facts];
+  if (error.includes('network is not ready')) return deferredForNetwork(pod, error);
+  if (error === '' || isCanceled(error) || isAlreadyGone(error)) return [];
+  if (/detected running containers after a successful KillPod/.test(error)) {
+    return [{ type: 'container.stop-failed', pod, error: errorOf(error) }];
+  }
+  return [outage, { type: 'pod.sync-failed', pod, error: errorOf(error) }];
+}

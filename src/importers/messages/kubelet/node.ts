@@ -1,0 +1,208 @@
+// The kubelet's own start, and the health of what it depends on.
+import type { Fact } from '../../../events/index.js';
+import { containerInFieldPath, nodeEventFacts, podEventFacts } from '../events.js';
+import {
+  apiOutageIn,
+  impaired,
+  impairmentsIn,
+  isCanceled,
+  mentionsApiRequest,
+  runtimeOutageIn,
+} from '../failures.js';
+import type { Line } from '../line.js';
+import { after, between } from '../strings.js';
+import type { Facts, Row } from '../table.js';
+import { errorOf, nameOf, pathOf, podOf, podRef } from '../values.js';
+import { unhandledStartFailure } from './containers.js';
+import { apiOutage, runtimeOutage } from './readings.js';
+
+function noteVerbosityFlag(line: Line): undefined {
+  const level = line.integer('level');
+  if (level !== undefined)
+    line.memory.verbosityFlag = Math.max(level, line.memory.verbosityFlag ?? 0);
+}
+
+function becameNotReady(line: Line): Fact[] {
+  const condition = line.prose('condition') ?? '';
+  const message = /[mM]essage"?:"?([^]*)/.exec(condition)?.[1]?.replace(/"?\}$/, '') ?? '';
+  line.headline = 'Node became not ready';
+  return [
+    {
+      type: 'node.readiness-changed',
+      status: 'False',
+      reason: 'KubeletNotReady',
+      message: errorOf(message),
+    },
+    ...impairmentsIn(message),
+  ];
+}
+
+function copiedEvent(line: Line): Facts {
+  const reason = line.get('reason') ?? '';
+  const message = line.prose('message') ?? '';
+  const reference = line.captured('reference') ?? '';
+  const field = (name: string): string | undefined => between(reference, `${name}:"`, '"');
+  line.headline = `Event ${reason}`;
+  const kind = line.get('kind') ?? field('Kind');
+  if (kind === 'Node') return nodeEventFacts(reason, message);
+  if (kind !== 'Pod') return undefined;
+  const pod = reference
+    ? podRef(field('Namespace'), field(' Name'), field('UID'))
+    : podOf(line.get('object'));
+  const container = containerInFieldPath(line.get('fieldPath') ?? field('FieldPath'));
+  return podEventFacts({ pod, reason, message, container });
+}
+
+function unhandledError(line: Line): Facts {
+  const { rawError } = line;
+  if (rawError.includes(' start failed in pod ')) return unhandledStartFailure(line);
+  const isRequest = rawError.includes('Failed to watch') || mentionsApiRequest(rawError);
+  return isRequest ? apiOutageIn(after(rawError, 'Failed to watch ') ?? rawError) : undefined;
+}
+
+export const nodeRows: readonly Row[] = [
+  {
+    says: ['Kubelet version', 'Version: v{kubeletVersion}'],
+    gives: (line) => ({
+      type: 'node.started',
+      version: nameOf(line.get('kubeletVersion')?.replace(/^v?/, 'v')),
+    }),
+  },
+  { says: ['FLAG: --v="{level}"'], gives: noteVerbosityFlag },
+  {
+    says: [
+      'Container runtime initialized',
+      'Container runtime {containerRuntime} initialized, version: {version}, …',
+    ],
+    gives: (line) => ({
+      type: 'node.described',
+      runtime: line.name('containerRuntime'),
+      runtimeVersion: line.name('version'),
+    }),
+  },
+  {
+    says: ['Using root directory', 'Using root directory: {path}'],
+    gives: (line) => ({ type: 'node.described', rootDirectory: pathOf(line.get('path')) }),
+  },
+  {
+    says: ['Attempting to register node', 'Attempting to register node {node}'],
+    gives: (line) => ({ type: 'node.described', name: line.name('node') }),
+  },
+  {
+    says: ['Successfully registered node', 'Successfully registered node {node}'],
+    gives: (line) => [
+      { type: 'node.described', name: line.name('node') },
+      { type: 'node.recovered', subsystem: 'api' },
+    ],
+  },
+  {
+    says: [
+      'Failed to run kubelet',
+      'failed to run Kubelet: {err}',
+      'Failed to start ContainerManager…',
+      'Failed to start cAdvisor…',
+    ],
+    gives: (line) => [
+      runtimeOutageIn(line.rawError),
+      { type: 'node.stopped', error: line.error ?? errorOf(line.text) },
+    ],
+  },
+  {
+    says: ['command failed'],
+    gives: (line) =>
+      /kubelet/i.test(line.rawError)
+        ? [runtimeOutageIn(line.rawError), { type: 'node.stopped', error: line.error }]
+        : undefined,
+  },
+
+  { says: ['Node became not ready', 'Node became not ready: {condition}'], gives: becameNotReady },
+  {
+    says: ['Fast updating node status as it just became ready'],
+    gives: () => nodeEventFacts('NodeReady'),
+  },
+  {
+    v: 2,
+    says: ['Recording event message for node', 'Recording {event} event message for node …'],
+    gives: (line) => {
+      line.headline = `Recording event ${line.get('event') ?? ''}`;
+      return nodeEventFacts(line.get('event') ?? '');
+    },
+  },
+  {
+    v: 3,
+    says: [
+      'Event occurred',
+      "Event(v1.ObjectReference{reference}): type: '…' reason: '{reason}' {message}",
+    ],
+    gives: copiedEvent,
+  },
+
+  {
+    says: ['Skipping pod synchronization', 'skipping pod synchronization - {err}'],
+    gives: (line) => impairmentsIn(line.rawError),
+  },
+  {
+    // Every healthy runtime answers these at once, whatever state its containers are in.
+    says: [
+      'Status from runtime service failed',
+      'Status from runtime service failed: {err}',
+      'Version from runtime service failed',
+      'Version from runtime service failed: {err}',
+      'ListPodSandbox with filter from runtime service failed',
+      'ListPodSandbox with filter … from runtime service failed: {err}',
+      'ListContainers with filter from runtime service failed',
+      'ListContainers with filter … from runtime service failed: {err}',
+      'Container runtime sanity check failed',
+      'Container runtime sanity check failed: {err}',
+      'GenericPLEG: Unable to retrieve pods',
+      'GenericPLEG: Unable to retrieve pods: {err}',
+    ],
+    gives: (line) => (isCanceled(line.rawError) ? undefined : impaired('runtime', line.rawError)),
+  },
+  {
+    says: ['Container runtime not ready', 'Container runtime not ready: {err}'],
+    gives: (line) => impaired('runtime', line.prose('runtimeReady') ?? line.rawError),
+  },
+  {
+    says: [
+      '… from runtime service failed',
+      '… from runtime service failed: {err}',
+      '… from image service failed',
+      '… from image service failed: {err}',
+    ],
+    gives: runtimeOutage,
+  },
+
+  {
+    says: [
+      'Error updating node status, will retry',
+      'Error updating node status, will retry: {err}',
+      'Unable to register node with API server',
+      'Unable to register node "…" with API server: {err}',
+      'Failed to ensure lease exists, will retry',
+      'failed to ensure … exists, will retry in …, error: {err}',
+      'Failed to update lease',
+      'failed to update …lease, error: {err}',
+      'Failed to watch',
+      'Unable to write event (may retry after sleeping)',
+      "Unable to write event: '…': '{err}'…",
+      "Unable to write event: '{err}' (may retry after sleeping)",
+    ],
+    gives: apiOutage,
+  },
+  {
+    says: [
+      '…: Failed to watch {err}',
+      '…: Failed to list {err}',
+      '…: failed to list *{err}',
+      'failed to list *{err}',
+    ],
+    gives: (line) => (/^\*?v1/.test(line.rawError) ? apiOutage(line) : runtimeOutage(line)),
+  },
+  {
+    v: 2,
+    says: ['Caches populated', 'Caches populated for …'],
+    gives: () => ({ type: 'node.recovered', subsystem: 'api' }),
+  },
+  { says: ['Unhandled Error'], gives: unhandledError },
+];

@@ -1,0 +1,24 @@
+// Readings that rows of several tables share.
+import type { Fact } from '../../../events/index.js';
+import { apiOutageIn, runtimeOutageIn } from '../failures.js';
+import type { Line } from '../line.js';
+import type { Reading } from '../table.js';
+
+const LINKED_PODS_MAX = 4096;
+
+/** Ties the line's pod name to its UID, unless it lacks one or an earlier line did so. */
+export function podSeen(line: Line): Fact | undefined {
+  const { pod } = line;
+  const { linkedPods } = line.memory;
+  if (pod.uid === undefined || pod.name === undefined || linkedPods.has(pod)) return undefined;
+  if (linkedPods.size >= LINKED_PODS_MAX) linkedPods.clear();
+  linkedPods.add(pod);
+  return { type: 'pod.seen', pod };
+}
+
+/** The facts, or if there are none, at least the tie between the pod's name and its UID. */
+export const orPodSeen = (line: Line, facts: readonly (Fact | undefined)[]): ReturnType<Reading> =>
+  facts.some((fact) => fact !== undefined) ? facts : podSeen(line);
+
+export const apiOutage: Reading = (line) => apiOutageIn(line.rawError);
+export const runtimeOutage: Reading = (line) => runtimeOutageIn(line.rawError);

@@ -1,0 +1,107 @@
+// Pod sandboxes and their networks, dockershim's part included.
+import {
+  isAlreadyGone,
+  networkNotReady,
+  runtimeOutageIn,
+  sandboxCreateFailures,
+  sandboxFailure,
+  sandboxStopFailure,
+} from '../failures.js';
+import type { Row } from '../table.js';
+import { nameOf, podOf } from '../values.js';
+
+export const sandboxRows: readonly Row[] = [
+  {
+    v: 2,
+    says: [
+      'No sandbox for pod can be found. Need to start a new one',
+      'No sandbox for pod "{pod}" can be found…',
+    ],
+    gives: (line) => ({ type: 'sandbox.requested', pod: line.pod }),
+  },
+  {
+    v: 2,
+    says: [
+      'No ready sandbox for pod can be found. Need to start a new one',
+      'No ready sandbox for pod "{pod}" can be found…',
+    ],
+    gives: (line) => ({ type: 'sandbox.found-unready', pod: line.pod }),
+  },
+  {
+    v: 4,
+    says: ['Created PodSandbox for pod', 'Created PodSandbox "{podSandboxID}" for pod "{pod}"'],
+    gives: (line) => ({ type: 'sandbox.started', pod: line.pod, id: line.sandboxId }),
+  },
+  {
+    v: 4,
+    says: [
+      'Determined the ip for pod after sandbox changed',
+      'Determined the ip {IPs} for pod "{pod}" after sandbox changed',
+    ],
+    gives: (line) => ({
+      type: 'sandbox.seen',
+      pod: line.pod,
+      ip: nameOf(/[\da-f.:]{3,45}/.exec(line.get('IPs') ?? '')?.[0]),
+    }),
+  },
+  {
+    says: [
+      'RunPodSandbox from runtime service failed',
+      'RunPodSandbox from runtime service failed: {err}',
+      'Failed to create sandbox for pod',
+      'CreatePodSandbox for pod failed',
+      'CreatePodSandbox for pod "{pod}" failed: {err}',
+      'Failed to generate sandbox config for pod',
+      'GeneratePodSandboxConfig for pod "{pod}" failed: {err}',
+    ],
+    gives: (line) => [
+      runtimeOutageIn(line.rawError),
+      ...sandboxCreateFailures(line.pod, line.rawError),
+    ],
+  },
+  {
+    says: [
+      'StopPodSandbox from runtime service failed',
+      'StopPodSandbox "{podSandboxID}" from runtime service failed: {err}',
+      'Failed to stop sandbox before removing',
+      'Failed to stop sandbox "{sandboxID}" before removing: {err}',
+    ],
+    gives: (line) => [
+      runtimeOutageIn(line.rawError),
+      sandboxStopFailure(line.pod, line.rawError, line.sandboxId),
+    ],
+  },
+  {
+    // It has no error of its own, and follows the line above.
+    says: ['Failed to stop sandbox', 'Failed to stop sandbox {podSandboxID}'],
+    gives: (line) => line.sandboxId && { type: 'sandbox.seen', pod: line.pod, id: line.sandboxId },
+  },
+  {
+    says: [
+      'RemovePodSandbox from runtime service failed',
+      'RemovePodSandbox "{podSandboxID}" from runtime service failed: {err}',
+      'Failed to remove sandbox',
+      'Failed to remove sandbox "{sandboxID}": {err}',
+    ],
+    gives: (line) =>
+      isAlreadyGone(line.rawError)
+        ? undefined
+        : sandboxFailure('sandbox.remove-failed', line.pod, line.rawError, line.sandboxId),
+  },
+  {
+    says: ['Container runtime network not ready', 'Container runtime network not ready: {err}'],
+    gives: (line) => networkNotReady(line.prose('networkReady') ?? line.rawError),
+  },
+
+  {
+    says: ['Error adding pod to network', 'Error adding {pod}/{podSandboxID} to network …: {err}'],
+    gives: (line) =>
+      sandboxFailure('sandbox.create-failed', line.pod, `cni: ${line.rawError}`, line.sandboxId),
+  },
+  {
+    // dockershim prints this for a rollback too; the line that follows says which it was.
+    says: ['Error deleting pod from network', 'Error deleting {pod}/{podSandboxID} from network …'],
+    gives: (line) =>
+      line.sandboxId && { type: 'sandbox.seen', pod: podOf(line.get('pod')), id: line.sandboxId },
+  },
+];

@@ -1,0 +1,68 @@
+// The volume manager's reconciler and its operations.
+import { volumeWaitFailures } from '../failures.js';
+import type { Line } from '../line.js';
+import { after, between } from '../strings.js';
+import type { Facts, Reading, Row } from '../table.js';
+import { podOf } from '../values.js';
+import { volumeFailure, volumeHeadline, volumeIn } from '../volume-operations.js';
+
+type Step =
+  'requested' | 'mount-started' | 'mounted' | 'unmount-started' | 'unmounted' | 'detached';
+
+function step(name: Step): Reading {
+  const type = `volume.${name}` as const;
+  return (line) => {
+    const volume = volumeIn(line.text, line.pod);
+    line.headline = volumeHeadline(line.text);
+    return { type, pod: volume.pod, name: volume.name, uniqueName: volume.uniqueName };
+  };
+}
+
+function failedOperation(line: Line): Facts {
+  const sentence = after(line.text, 'Error: ')?.replace(/^"/, '') ?? line.text;
+  line.headline = volumeHeadline(sentence);
+  const pod = podOf(line.get('pod'), between(line.text, ' podName:', ' '));
+  return volumeFailure(sentence, pod);
+}
+
+function failedHandler(line: Line): Facts {
+  line.headline = volumeHeadline(line.text);
+  return volumeFailure(line.text, line.pod);
+}
+
+export const volumeRows: readonly Row[] = [
+  {
+    says: ['operationExecutor.VerifyControllerAttachedVolume started for volume …'],
+    gives: step('requested'),
+  },
+  { says: ['operationExecutor.MountVolume started for volume …'], gives: step('mount-started') },
+  {
+    says: [
+      'MountVolume.SetUp succeeded for volume …',
+      'MapVolume.MapPodDevice succeeded for volume …',
+    ],
+    gives: step('mounted'),
+  },
+  {
+    says: ['operationExecutor.UnmountVolume started for volume …'],
+    gives: step('unmount-started'),
+  },
+  {
+    says: ['UnmountVolume.TearDown succeeded for volume …', 'UnmapVolume succeeded for volume …'],
+    gives: step('unmounted'),
+  },
+  { says: ['Volume detached for volume …'], gives: step('detached') },
+  { says: ['Operation for "…'], gives: failedOperation },
+  {
+    says: ['operationExecutor.… failed …', 'volumeHandler.… failed for volume …'],
+    gives: failedHandler,
+  },
+  {
+    says: [
+      'Unable to attach or mount volumes for pod; skipping pod',
+      'Unable to attach or mount volumes for pod "{pod}": {err}; skipping pod',
+      'Unable to mount volumes for pod "{pod}": {err}; skipping pod',
+    ],
+    gives: (line) => volumeWaitFailures(line.pod, line.rawError),
+  },
+];

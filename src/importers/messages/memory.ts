@@ -1,0 +1,24 @@
+import type { PodRef } from '../../events/index.js';
+
+/** What the earlier lines of one file have shown. */
+export interface Memory {
+  /** The kubelet's `-v`, where it printed its flags. */
+  verbosityFlag: number | undefined;
+  /** The highest level among the kubelet's lines. */
+  verbositySeen: number | undefined;
+  /** The kernel spreads its report of one OOM kill over many lines. */
+  oomReport: { process?: string; limitBytes?: number };
+  /** Pods whose name and UID were tied together lately, so that repeats can be left out. */
+  readonly linkedPods: Set<PodRef>;
+}
+
+export const newMemory = (): Memory => ({
+  verbosityFlag: undefined,
+  verbositySeen: undefined,
+  oomReport: {},
+  linkedPods: new Set(),
+});
+
+/** The kubelet's `-v`, or else the least that explains the lines seen. */
+export const verbosityOf = (memory: Memory): number | undefined =>
+  memory.verbosityFlag ?? memory.verbositySeen;

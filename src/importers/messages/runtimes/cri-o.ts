@@ -1,0 +1,3 @@
+import type { Row } from '../table.js';
+
+export const crioRows: readonly Row[] = [];

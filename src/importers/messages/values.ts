@@ -1,0 +1,123 @@
+// Reads names, ids and numbers in each notation that programs print them in. A value that is cut
+// short or blanked out reads as undefined: a wrong id would be worse than none.
+import { ContainerId, PodUid, SandboxId, type PodRef } from '../../events/index.js';
+import { scrubError } from '../scrub.js';
+import { cached, detach, intern } from './strings.js';
+
+type Text = string | undefined;
+
+export const NO_POD: PodRef = Object.freeze({});
+
+/** An API pod's UID has dashes; a static pod's is a hash of its manifest. */
+const UID = /^(?:[0-9a-z]{8}(?:-[0-9a-z]{4}){3}-[0-9a-z]{12}|[0-9a-f]{32})(?![0-9a-z-])/;
+
+const readUid = cached((text) => {
+  const uid = UID.exec(text)?.[0];
+  return PodUid.is(uid) ? uid : null;
+});
+
+export const uidOf = (text: Text): PodUid | undefined =>
+  text === undefined ? undefined : (readUid(text) ?? undefined);
+
+const readId = cached((text) => /\b[0-9a-f]{12,64}\b/.exec(text)?.[0] ?? null);
+
+/** A container's or sandbox's id: bare, as `runtime://id`, or inside a struct. May be a prefix. */
+export const taskIdOf = (text: Text): string | undefined =>
+  text === undefined ? undefined : (readId(text) ?? undefined);
+
+export function containerIdOf(text: Text): ContainerId | undefined {
+  const id = taskIdOf(text);
+  return ContainerId.is(id) ? id : undefined;
+}
+
+export function sandboxIdOf(text: Text): SandboxId | undefined {
+  const id = taskIdOf(text);
+  return SandboxId.is(id) ? id : undefined;
+}
+
+const NAME = /^\w[\w.+~:/@^#[\] -]{0,511}$/;
+
+/** The name of a container, volume, image, reason or the like. */
+export const nameOf = (text: Text): string | undefined =>
+  text !== undefined && NAME.test(text) ? intern(text) : undefined;
+
+export function integerOf(text: Text): number | undefined {
+  const value = text ? Number(text) : NaN;
+  return Number.isSafeInteger(value) ? value : undefined;
+}
+
+const readError = cached((text) => detach(scrubError(text)));
+
+/** Longer errors are rare, and would make the cache large. */
+const CACHED_ERROR_LENGTH_MAX = 1024;
+
+export function errorOf(text: Text): string | undefined {
+  if (!text) return undefined;
+  const error = text.length > CACHED_ERROR_LENGTH_MAX ? detach(scrubError(text)) : readError(text);
+  return error === '' ? undefined : error;
+}
+
+export const pathOf = (text: Text): string | undefined =>
+  text !== undefined && /^(?:\/|\w:\\)[\w./\\~@:+-]{1,1024}$/.test(text) ? intern(text) : undefined;
+
+const OBJECT_NAME = /^[a-z0-9][a-z0-9.-]{0,252}$/i;
+
+export function podRef(namespace: Text, name: Text, uidText?: Text): PodRef {
+  const uid = uidOf(uidText);
+  if (name === undefined || !OBJECT_NAME.test(name)) return uid ? podWithUid(uid) : NO_POD;
+  const named =
+    namespace !== undefined && OBJECT_NAME.test(namespace)
+      ? { namespace: intern(namespace), name: intern(name) }
+      : { name: intern(name) };
+  return uid ? { uid, ...named } : named;
+}
+
+const podWithUid = cached((text): PodRef => ({ uid: uidOf(text) }));
+
+const readPod = cached((text): PodRef => {
+  const slash = text.indexOf('/');
+  if (slash > 0) return podRef(text.slice(0, slash), text.slice(slash + 1));
+  const [fullName = '', uid] = text.split('(', 2);
+  const [name, namespace] = fullName.split('_', 2);
+  // Where the kubelet has forgotten a pod's name, it prints the UID in its place.
+  if (namespace === undefined && uidOf(name) === name) return podRef(undefined, undefined, name);
+  return podRef(namespace, name, uid);
+});
+
+const lastWithUid = cached((): { pod: PodRef } => ({ pod: NO_POD }));
+
+/** A pod as `namespace/name`, `name_namespace(uid)`, `name_namespace`, a bare name or a UID. */
+export function podOf(text: Text, uidText?: Text): PodRef {
+  const named = text ? readPod(text) : NO_POD;
+  const uid = named.uid ? undefined : uidOf(uidText);
+  if (uid === undefined) return named;
+  if (named.name === undefined) return podWithUid(uid);
+  const last = lastWithUid(uid);
+  if (last.pod.name !== named.name || last.pod.namespace !== named.namespace) {
+    last.pod = { uid, ...named };
+  }
+  return last.pod;
+}
+
+/** A list of pods, bracketed or not, quoted or not. The last is dropped if the list was cut. */
+export function podsOf(text: Text): PodRef[] {
+  if (text === undefined) return [];
+  const items = text.split(/[\s,"[\]]+/);
+  if (text.startsWith('[') && !text.endsWith(']')) items.pop();
+  return items
+    .filter((item) => item.includes('/') || item.includes('('))
+    .map((item) => podOf(item))
+    .filter((pod) => pod !== NO_POD);
+}
+
+/** A runtime's name for a sandbox or container: `[k8s_<container>_]<pod>_<namespace>_<uid>_<n>`. */
+export function podOfRuntimeName(text: Text): PodRef {
+  const [name, namespace, uid] = text?.split('_').slice(-4) ?? [];
+  return uidOf(uid) ? podRef(namespace, name, uid) : NO_POD;
+}
+
+/** The pod in a cgroup's path. The systemd driver writes a UID's dashes as underscores. */
+export function podOfCgroup(path: Text): PodRef {
+  const uid = /pod([0-9a-f]{8}[0-9a-f_-]{24,28})/.exec(path ?? '')?.[1];
+  return podOf(undefined, uid?.replaceAll('_', '-'));
+}

@@ -1,0 +1,72 @@
+// Reads the sentence in which the kubelet describes an operation on a volume:
+// `<operation> for volume "<name>" (UniqueName: "<unique name>") pod "<pod>" (UID: "<uid>") : <error>`
+import type { Fact, PodRef } from '../../events/index.js';
+import { after, between } from './strings.js';
+import { errorOf, nameOf, NO_POD, pathOf, podOf } from './values.js';
+
+export interface VolumeMention {
+  readonly pod: PodRef;
+  readonly name: string | undefined;
+  readonly uniqueName: string | undefined;
+}
+
+/** These plugins put the pod's UID in a volume's unique name. */
+const UID_IN_UNIQUE_NAME = /^kubernetes\.io\/[\w-]{1,32}\/([0-9a-f-]{36}(?=-)|[0-9a-f]{32}(?=-))/;
+
+/** `known` is the pod that the line names apart from the sentence. */
+export function volumeIn(sentence: string, known: PodRef = NO_POD): VolumeMention {
+  const first = between(sentence, 'for volume "', '"');
+  const outerName = between(sentence, '(OuterVolumeSpecName: "', '"');
+  const isUniqueFirst = outerName !== undefined || first?.startsWith('kubernetes.io/');
+  const unique = isUniqueFirst ? first : between(sentence, '(UniqueName: "', '"');
+  // A volume that could not be reconstructed after a restart has only its directory's name.
+  const isQualified = unique?.includes('/') === true;
+  const name = isUniqueFirst ? outerName : first || (isQualified ? undefined : unique);
+
+  const uid = between(sentence, '(UID: "', '"') ?? UID_IN_UNIQUE_NAME.exec(unique ?? '')?.[1];
+  const podName = known.name
+    ? `${known.namespace ?? ''}/${known.name}`
+    : between(sentence, ') pod "', '"');
+  return {
+    pod: podOf(podName, uid ?? known.uid),
+    name: nameOf(name),
+    uniqueName: isQualified ? nameOf(unique) : undefined,
+  };
+}
+
+const UNMOUNTING = /Unmount|TearDown|subPath mounts|Unmap|GetDeviceMountRefs|DetachVolume/;
+
+/** Steps on the way to a mount that fail as a matter of course until the control plane acts. */
+const NOT_YET = /has not been added to the list of VolumesInUse|is already executing/;
+
+const VOLUME_PATH =
+  /\/[\w./-]{0,256}\/pods\/[0-9a-f-]{32,36}\/volume(?:s|-subpaths)\/[\w.~/-]{1,512}/;
+
+export const volumePathIn = (text: string): string | undefined =>
+  text.includes('/pods/') ? pathOf(VOLUME_PATH.exec(text)?.[0].replace(/\.$/, '')) : undefined;
+
+/** The operation and the volume's name, without the ids that follow. */
+export function volumeHeadline(sentence: string): string {
+  const end = sentence.indexOf('" (');
+  return end < 0 ? sentence : sentence.slice(0, end + 1);
+}
+
+export function volumeFailure(sentence: string, known?: PodRef): Fact | undefined {
+  const operationEnd = sentence.indexOf(' for volume "');
+  if (operationEnd < 0 || NOT_YET.test(sentence)) return undefined;
+  const operation = sentence.slice(0, operationEnd);
+  // Handlers wrap each other's sentences; the cause follows the innermost.
+  const innermost = sentence.slice(
+    sentence.lastIndexOf(' for volume "', sentence.lastIndexOf(' : ')),
+  );
+  const cause = after(innermost, ' : ')?.replace(/^([^"]*)"$/, '$1') ?? operation;
+  const { pod, name, uniqueName } = volumeIn(sentence, known);
+  return {
+    type: UNMOUNTING.test(operation) ? 'volume.unmount-failed' : 'volume.mount-failed',
+    pod,
+    name,
+    uniqueName,
+    path: volumePathIn(cause),
+    error: errorOf(cause),
+  };
+}
