@@ -111,7 +111,7 @@ function killing(event: PodEvent): Facts {
   const name =
     containerOf(event) ??
     nameOf(/(?:^Container |with id \w+:\/\/)([\w-]{1,63})/.exec(message)?.[1]);
-  return [verdict && { ...verdict, name }, { type: 'container.stop-requested', pod, name }];
+  return [verdict, { type: 'container.stop-requested', pod, name }];
 }
 
 const mountFailure = ({ pod, message }: PodEvent): Facts =>
