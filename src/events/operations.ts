@@ -1,29 +1,130 @@
 import * as t from 'io-ts';
-import { Integer, struct } from './codec.js';
-import { ContainerId, PodRef, SandboxId } from './ids.js';
+import { Integer, oneOf, struct, type NoFields, type Shape, type StructType } from './codec.js';
+import { Phase } from './facts/pod.js';
+import { ContainerId, PodRef, PodUid, SandboxId } from './ids.js';
 
-const operation = <Kind extends string, Fields extends t.Props>(kind: Kind, fields: Fields) =>
-  struct({ kind: t.literal(kind), ...fields });
+function operation<Kind extends string, R extends t.Props, O extends t.Props = NoFields>(
+  kind: Kind,
+  required: R,
+  optional?: O,
+): StructType<Shape<{ kind: t.LiteralC<Kind> } & R, O>> {
+  return struct({ kind: t.literal(kind), ...required }, optional);
+}
+
+export const QosClass = oneOf('Guaranteed', 'Burstable', 'BestEffort');
+export type QosClass = t.TypeOf<typeof QosClass>;
+
+/** In cgroup v1's terms. The quota is for a period of 100 ms. An absent limit is no limit. */
+export const CgroupLimits = struct(
+  { cpuShares: Integer },
+  { cpuQuotaMicros: Integer, memoryBytes: Integer },
+);
+export type CgroupLimits = t.TypeOf<typeof CgroupLimits>;
+
+const pod = PodRef;
+const run = { pod, id: ContainerId, name: t.string };
 
 /** Work that the engine asks of a port. It is on the tape before the port is called. */
 export const Operation = t.union([
-  operation('mount-volume', { pod: PodRef, name: t.string }),
-  operation('unmount-volume', { pod: PodRef, name: t.string }),
-  operation('run-sandbox', { pod: PodRef, attempt: Integer }),
-  operation('stop-sandbox', { pod: PodRef, id: SandboxId }),
-  operation('remove-sandbox', { pod: PodRef, id: SandboxId }),
-  operation('start-container', { pod: PodRef, name: t.string, attempt: Integer }),
-  operation('stop-container', { pod: PodRef, id: ContainerId, graceSeconds: Integer }),
-  operation('remove-container', { pod: PodRef, id: ContainerId }),
-  operation('delete-pod', { pod: PodRef }),
+  operation('create-cgroup', { pod, qosClass: QosClass, limits: CgroupLimits }),
+  operation('remove-cgroup', { pod }),
+  operation('weigh-qos-cgroups', { burstableCpuShares: Integer }),
+
+  operation('mount-volume', { pod, name: t.string }),
+  operation('unmount-volume', { pod, name: t.string }),
+  operation('remove-directory', { pod }),
+
+  operation('run-sandbox', { pod, attempt: Integer, qosClass: QosClass }),
+  /** Either the pod's own sync or the garbage collector can want a network released. */
+  operation('stop-sandbox', { pod, id: SandboxId, by: oneOf('sync', 'gc') }),
+  operation('remove-sandbox', { pod, id: SandboxId }),
+
+  /** `name` is the container that needs the image. */
+  operation('pull-image', {
+    pod,
+    name: t.string,
+    image: t.string,
+    policy: oneOf('Always', 'IfNotPresent', 'Never'),
+  }),
+  operation('remove-image', { imageRef: t.string }),
+
+  operation(
+    'create-container',
+    {
+      pod,
+      name: t.string,
+      attempt: Integer,
+      /** How many restarts in a row this one makes, which sets the next back-off. */
+      streak: Integer,
+      sandboxId: SandboxId,
+      image: t.string,
+      imageRef: t.string,
+      limits: CgroupLimits,
+      oomScoreAdj: Integer,
+    },
+    { podIp: t.string },
+  ),
+  operation('start-container', run),
+  operation(
+    'run-hook',
+    { ...run, hook: oneOf('postStart', 'preStop') },
+    { podIp: t.string, timeoutSeconds: Integer },
+  ),
+  operation('stop-container', { ...run, graceSeconds: Integer }),
+  operation('remove-container', run),
+
+  /**
+   * The tape holds an outline of the status; the port is given all of it. `uid` is the object that
+   * must receive it: the pod's own, or its mirror's.
+   */
+  operation(
+    'write-status',
+    { pod, phase: Phase, trueConditions: t.readonlyArray(t.string), digest: Integer },
+    { uid: PodUid, reason: t.string },
+  ),
+  /** For mirror pods too. The pod's UID is the precondition. */
+  operation('delete-pod', { pod, graceSeconds: Integer }),
+  operation('create-mirror', { pod }),
+
+  /** An extension's work. Operations with the same `extension` and `key` never overlap. */
+  operation('custom', { extension: t.string, key: t.string, data: t.UnknownRecord }),
 ]);
 export type Operation = t.TypeOf<typeof Operation>;
+export type OperationOf<Kind extends Operation['kind']> = Extract<Operation, { kind: Kind }>;
 
 const ACQUIRING: ReadonlySet<Operation['kind']> = new Set([
+  'create-cgroup',
   'mount-volume',
   'run-sandbox',
+  'create-container',
   'start-container',
 ]);
 
 /** Might it leave something on the node that teardown must then release? */
 export const acquires = (operation: Operation): boolean => ACQUIRING.has(operation.kind);
+
+/** Names a piece of work within its pod, or its node. Every retry of it has the same key. */
+export function workKey(operation: Operation): string {
+  switch (operation.kind) {
+    case 'mount-volume':
+    case 'unmount-volume':
+    case 'create-container':
+      return `${operation.kind}/${operation.name}`;
+    case 'stop-sandbox':
+    case 'remove-sandbox':
+    case 'start-container':
+    case 'stop-container':
+    case 'remove-container':
+      return `${operation.kind}/${operation.id}`;
+    case 'run-hook':
+      return `${operation.hook}/${operation.id}`;
+    case 'pull-image':
+      return `${operation.kind}/${operation.name}/${operation.image}`;
+    case 'remove-image':
+      return `${operation.kind}/${operation.imageRef}`;
+    case 'custom':
+      return `${operation.kind}/${operation.extension}/${operation.key}`;
+    default:
+      return operation.kind;
+  }
+}

@@ -62,7 +62,13 @@ export type ContainerSpec = t.TypeOf<typeof ContainerSpec>;
 const WithSecretRef = struct({}, { secretRef: Named });
 const Projection = struct(
   {},
-  { secret: Named, configMap: Named, downwardAPI: Present, serviceAccountToken: Present },
+  {
+    secret: Named,
+    configMap: Named,
+    downwardAPI: Present,
+    serviceAccountToken: Present,
+    clusterTrustBundle: Present,
+  },
 );
 
 export const VolumeSpec = struct(
@@ -93,6 +99,23 @@ const Toleration = struct(
   { key: t.string, operator: t.string, value: t.string, effect: t.string },
 );
 
+const Requirement = struct(
+  { key: t.string, operator: t.string },
+  { values: t.readonlyArray(t.string) },
+);
+const NodeSelectorTerm = struct(
+  {},
+  { matchExpressions: t.readonlyArray(Requirement), matchFields: t.readonlyArray(Requirement) },
+);
+const NodeAffinity = struct(
+  {},
+  {
+    requiredDuringSchedulingIgnoredDuringExecution: struct({
+      nodeSelectorTerms: t.readonlyArray(NodeSelectorTerm),
+    }),
+  },
+);
+
 export const PodSpec = struct(
   { containers: t.readonlyArray(ContainerSpec) },
   {
@@ -101,6 +124,8 @@ export const PodSpec = struct(
     volumes: t.readonlyArray(VolumeSpec),
     nodeName: t.string,
     nodeSelector: t.record(t.string, t.string),
+    affinity: struct({}, { nodeAffinity: NodeAffinity }),
+    os: struct({ name: t.string }),
     restartPolicy: oneOf('Always', 'OnFailure', 'Never'),
     terminationGracePeriodSeconds: Integer,
     activeDeadlineSeconds: Integer,

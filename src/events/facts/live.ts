@@ -1,18 +1,153 @@
 // Facts that only a live tape holds: those of the engine, its driver and the simulator.
 import * as t from 'io-ts';
-import { Integer, oneOf } from '../codec.js';
+import { Finite, Integer, oneOf, struct } from '../codec.js';
+import { PodRef, PodUid } from '../ids.js';
 import { Operation } from '../operations.js';
-import { fact, withError } from './define.js';
+import { fact, ofPod, withError } from './define.js';
+
+const Strings = t.readonlyArray(t.string);
+const Labels = t.record(t.string, t.string);
+
+/** By resource name: `cpu` in millicores, everything else in its own unit. */
+const Amounts = t.record(t.string, Finite);
+
+export const EvictionSignal = oneOf(
+  'memory.available',
+  'allocatableMemory.available',
+  'nodefs.available',
+  'nodefs.inodesFree',
+  'imagefs.available',
+  'imagefs.inodesFree',
+  'pid.available',
+);
+export type EvictionSignal = t.TypeOf<typeof EvictionSignal>;
+
+/** An absolute `quantity`, or a `percent` of the capacity. */
+const Level = struct({}, { quantity: Finite, percent: Finite });
+
+/** A threshold with a grace period is soft. */
+export const Threshold = struct(
+  { signal: EvictionSignal, below: Level },
+  { graceSeconds: Integer, minimumReclaim: Level },
+);
+export type Threshold = t.TypeOf<typeof Threshold>;
+
+/** Every setting that a decision depends on, so that a tape can be decided again by itself. */
+export const NodeConfig = struct({
+  name: t.string,
+  /** The pod sources that must be listed before anything counts as an orphan. */
+  sources: t.readonlyArray(oneOf('api', 'file')),
+  hostIps: Strings,
+  /** The scheme of container IDs in a pod's status, such as `containerd`. */
+  runtimeName: t.string,
+  capacity: Amounts,
+  allocatable: Amounts,
+  /** They hold until the API server's Node object has been seen. */
+  labels: Labels,
+  cgroupsPerQos: t.boolean,
+  evictionThresholds: t.readonlyArray(Threshold),
+  evictionPressureTransitionSeconds: Integer,
+  evictionMaxPodGraceSeconds: Integer,
+  /** Also evict critical pods, unless they are static. */
+  evictsCriticalPods: t.boolean,
+  imageGcHighPercent: Finite,
+  imageGcLowPercent: Finite,
+  imageMinimumAgeSeconds: Integer,
+});
+export type NodeConfig = t.TypeOf<typeof NodeConfig>;
+
+export const Taint = struct({ key: t.string, effect: t.string }, { value: t.string });
+export type Taint = t.TypeOf<typeof Taint>;
+
+export const SignalReading = struct({
+  signal: EvictionSignal,
+  available: Finite,
+  capacity: Finite,
+});
+export type SignalReading = t.TypeOf<typeof SignalReading>;
+
+export const PodUsage = struct(
+  { uid: PodUid },
+  {
+    /** The working set. */
+    memoryBytes: Finite,
+    /** Writable layers, logs and local volumes together. */
+    diskBytes: Finite,
+    inodes: Finite,
+    processes: Finite,
+    /** By the name of each emptyDir volume. */
+    volumeBytes: Amounts,
+    /** Writable layer and logs, by container name. */
+    containerDiskBytes: Amounts,
+  },
+);
+export type PodUsage = t.TypeOf<typeof PodUsage>;
+
+/** How the latest try at a piece of work ended. No failures means that it succeeded. */
+const Attempt = struct({ key: t.string, failures: Integer, at: Integer });
+export type Attempt = t.TypeOf<typeof Attempt>;
+
+const Restart = struct({ name: t.string, streak: Integer, limits: t.string });
+export type Restart = t.TypeOf<typeof Restart>;
+
+const ConditionChange = struct({ type: t.string, holds: t.boolean, at: Integer });
+export type ConditionChange = t.TypeOf<typeof ConditionChange>;
+
+const Crossing = struct({ threshold: Integer, since: Integer });
+export type Crossing = t.TypeOf<typeof Crossing>;
 
 export const liveFacts = [
   /** A deadline that the projections had asked for came due. */
   fact('clock.ticked'),
+  fact('engine.configured', { config: NodeConfig }),
+  /** Nothing is left of the pod, on the node or in its source. */
+  fact('engine.forgot', ofPod),
+
   fact('operation.started', { operationId: Integer, operation: Operation }),
-  /** After a timeout or a crash the outcome is `unknown`, until a listing settles it. */
+  /**
+   * After a timeout or a crash the outcome is `unknown`. An operation that is `inDoubt` may have
+   * had an effect all the same, and counts as under way until a listing has settled it.
+   */
   fact(
     'operation.finished',
     { operationId: Integer, outcome: oneOf('succeeded', 'failed', 'unknown') },
-    withError,
+    { ...withError, inDoubt: t.boolean },
   ),
+  fact('operation.settled', { operationId: Integer }),
+
+  /** The labels and taints of the Node object. */
+  fact('registration.changed', { labels: Labels, taints: t.readonlyArray(Taint) }),
+  /** What a pod's object says beside its spec, and what it asks for that this node cannot do. */
+  fact('object.read', ofPod, { unsupported: Strings, openGates: Strings, startTime: Integer }),
+
+  /** Recorded only while a threshold or a limit is crossed, and once more when none is. */
+  fact('resources.sampled', {
+    signals: t.readonlyArray(SignalReading),
+    pods: t.readonlyArray(PodUsage),
+  }),
+  /** Recorded only when space is needed. `unused` has the longest unused image first. */
+  fact('images.surveyed', {
+    bytesToFree: Finite,
+    unused: t.readonlyArray(struct({ imageRef: t.string, bytes: Finite })),
+  }),
+
+  /** In a baseline: what the engine had learnt from operations that are no longer on the tape. */
+  fact(
+    'memory.restored',
+    { attempts: t.readonlyArray(Attempt) },
+    {
+      pod: PodRef,
+      restarts: t.readonlyArray(Restart),
+      conditions: t.readonlyArray(ConditionChange),
+      statusDigest: Integer,
+      lastOperationId: Integer,
+      burstableCpuShares: Integer,
+      crossings: t.readonlyArray(Crossing),
+      relievedAt: t.record(t.string, Integer),
+    },
+  ),
+
+  /** An extension's own fact. */
+  fact('extension.noted', { extension: t.string, name: t.string, data: t.UnknownRecord }),
   fact('fault.injected', { fault: t.string }, { target: t.string, until: Integer }),
 ] as const;

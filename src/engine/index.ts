@@ -1,0 +1,3 @@
+export { nodeConfig } from './config.js';
+export * from './ports.js';
+export * from './protocol.js';

@@ -1,0 +1,232 @@
+// What the engine asks of the world, and what it expects back. Every operation may be repeated:
+// creating what exists and removing what is gone both succeed, except where a method says otherwise.
+import type {
+  ContainerId,
+  Micros,
+  Operation,
+  OperationOf,
+  PodRef,
+  PodUid,
+  PodUsage,
+  ProbeKind,
+  SandboxId,
+  SignalReading,
+} from '../events/index.js';
+import type { Condition, PodStatus } from '../projections/status/shape.js';
+
+/** Polls and heartbeats. They are not on the tape; only the changes that they reveal are. */
+export type Query =
+  | { readonly kind: 'list-runtime'; readonly podUid?: PodUid }
+  | { readonly kind: 'check-runtime' }
+  | { readonly kind: 'list-images' }
+  | { readonly kind: 'list-volumes' }
+  | { readonly kind: 'list-cgroups' }
+  | { readonly kind: 'read-stats' }
+  | { readonly kind: 'renew-lease' }
+  | { readonly kind: 'report-node'; readonly conditions: readonly Condition[] }
+  | {
+      readonly kind: 'probe';
+      readonly pod: PodRef;
+      readonly id: ContainerId;
+      readonly name: string;
+      readonly probe: ProbeKind;
+      readonly podIp?: string;
+      readonly timeoutSeconds: number;
+    };
+
+export type Request =
+  | Exclude<Operation, { kind: 'write-status' }>
+  | (OperationOf<'write-status'> & { readonly status: PodStatus })
+  | Query;
+export type RequestKind = Request['kind'];
+export type RequestOf<Kind extends RequestKind> = Extract<Request, { kind: Kind }>;
+
+export interface RuntimeSandbox {
+  readonly id: SandboxId;
+  /** With its UID, namespace and name, from the sandbox's labels. */
+  readonly pod: PodRef;
+  readonly attempt: number;
+  readonly ready: boolean;
+  readonly ip?: string;
+  readonly hostNetwork?: boolean;
+}
+
+export interface ContainerExit {
+  readonly exitCode: number;
+  /** `Completed`, `Error`, `OOMKilled`, `StartError`… */
+  readonly reason?: string;
+  readonly finishedAt?: Micros;
+}
+
+export interface RuntimeContainer {
+  readonly id: ContainerId;
+  readonly pod: PodRef;
+  readonly sandboxId: SandboxId;
+  readonly name: string;
+  readonly attempt: number;
+  readonly state: 'created' | 'running' | 'exited' | 'unknown';
+  /** Exactly as `create-container` gave it. A container whose image differs is restarted. */
+  readonly image?: string;
+  readonly imageRef?: string;
+  readonly startedAt?: Micros;
+  /** Present once it has exited. */
+  readonly exit?: ContainerExit;
+}
+
+/**
+ * The runtime as it was at some moment between the request and the reply. Returning the very same
+ * object as last time says that nothing has changed, and spares the engine the comparison.
+ */
+export interface RuntimeListing {
+  readonly sandboxes: readonly RuntimeSandbox[];
+  readonly containers: readonly RuntimeContainer[];
+}
+
+export interface ImageListing {
+  readonly images: readonly {
+    readonly imageRef: string;
+    readonly bytes: number;
+    /** Pinned by the runtime, the sandbox image, or used by any container that it has. */
+    readonly inUse: boolean;
+  }[];
+  readonly capacityBytes: number;
+  readonly availableBytes: number;
+}
+
+/** A pod's directory, and the volumes in it that are, or may be, set up. */
+export interface PodDirectory {
+  readonly uid: PodUid;
+  readonly volumes: readonly string[];
+}
+
+export interface CpuSample {
+  /** A container's ID, or any other name for something that uses CPU. */
+  readonly id: string;
+  readonly at: Micros;
+  readonly usageCoreNanoSeconds: number;
+  /** The runtime's own figure, if it gives one. */
+  readonly usageNanoCores?: number;
+}
+
+export interface NodeStats {
+  readonly signals: readonly SignalReading[];
+  readonly pods: readonly PodUsage[];
+  readonly cpu: readonly CpuSample[];
+}
+
+/** The replies that carry something. Every other request is answered with nothing. */
+interface Replies {
+  'run-sandbox': { readonly id: SandboxId; readonly ip?: string };
+  'pull-image': { readonly imageRef: string; readonly wasPresent: boolean };
+  'create-container': { readonly id: ContainerId };
+  /** How it ended, or null if the runtime no longer has it. */
+  'stop-container': ContainerExit | null;
+  /** Null if the object is gone, or its name now belongs to another UID. */
+  'write-status': { readonly resourceVersion: string } | null;
+  'create-mirror': { readonly uid: PodUid };
+  'list-runtime': RuntimeListing;
+  'check-runtime': { readonly networkReady: boolean; readonly message?: string };
+  'list-images': ImageListing;
+  'list-volumes': readonly PodDirectory[];
+  'list-cgroups': readonly PodUid[];
+  'read-stats': NodeStats;
+  probe: { readonly passed: boolean; readonly message?: string };
+}
+export type ReplyOf<Kind extends RequestKind> = Kind extends keyof Replies ? Replies[Kind] : void;
+
+/** What a port rejects with, when it has more to say than a message. No message may hold a secret. */
+export class PortError extends Error {
+  override readonly name = 'PortError';
+
+  constructor(
+    message: string,
+    readonly details: {
+      /** The kubelet's word for it, such as `CreateContainerConfigError` or `InvalidImageName`. */
+      readonly reason?: string;
+      /** The connection broke or timed out, so the work may have been done, or may still be. */
+      readonly uncertain?: boolean;
+    } = {},
+  ) {
+    super(message);
+  }
+}
+
+/** `signal` aborts when the engine has stopped waiting for the reply. */
+type Method<Kind extends RequestKind> = (
+  request: RequestOf<Kind>,
+  signal: AbortSignal,
+) => Promise<ReplyOf<Kind>>;
+
+/** Follows CRI. */
+export interface RuntimePort {
+  /** Fails if the pod already has a sandbox of that attempt. */
+  readonly runSandbox: Method<'run-sandbox'>;
+  /** Kills what is left in it, and releases its network. */
+  readonly stopSandbox: Method<'stop-sandbox'>;
+  readonly removeSandbox: Method<'remove-sandbox'>;
+  /** Applies the pull policy, so it may pull nothing. */
+  readonly pullImage: Method<'pull-image'>;
+  readonly removeImage: Method<'remove-image'>;
+  /** Fails if the pod already has a container of that name and attempt. */
+  readonly createContainer: Method<'create-container'>;
+  readonly startContainer: Method<'start-container'>;
+  /** Answers once the container has exited, killing it when the grace period is over. */
+  readonly stopContainer: Method<'stop-container'>;
+  /** Removes its log too. */
+  readonly removeContainer: Method<'remove-container'>;
+  readonly listRuntime: Method<'list-runtime'>;
+  readonly checkRuntime: Method<'check-runtime'>;
+  readonly listImages: Method<'list-images'>;
+}
+
+export interface VolumePort {
+  /** Fails at once if something is missing. Repeated for every volume in use after each start. */
+  readonly mountVolume: Method<'mount-volume'>;
+  readonly unmountVolume: Method<'unmount-volume'>;
+  /** Removes the pod's directory and its logs. Fails if anything in it is still mounted. */
+  readonly removeDirectory: Method<'remove-directory'>;
+  readonly listVolumes: Method<'list-volumes'>;
+}
+
+export interface CgroupPort {
+  readonly createCgroup: Method<'create-cgroup'>;
+  readonly removeCgroup: Method<'remove-cgroup'>;
+  readonly weighQosCgroups: Method<'weigh-qos-cgroups'>;
+  readonly listCgroups: Method<'list-cgroups'>;
+}
+
+/** Never called on a node without the `api` source. */
+export interface ApiPort {
+  /** Leaves other writers' conditions alone. */
+  readonly writeStatus: Method<'write-status'>;
+  /** Succeeds too if the object is gone, or its name now belongs to another UID. */
+  readonly deletePod: Method<'delete-pod'>;
+  /** Fails if the name is taken. */
+  readonly createMirror: Method<'create-mirror'>;
+  /** Registers the node first, if need be. */
+  readonly reportNode: Method<'report-node'>;
+  readonly renewLease: Method<'renew-lease'>;
+}
+
+export interface ProbePort {
+  /** Rejects only if the probe could not be run. The engine counts a late answer as a failure. */
+  readonly probe: Method<'probe'>;
+  /** Rejects if the hook failed. */
+  readonly runHook: Method<'run-hook'>;
+}
+
+export interface StatsPort {
+  readonly readStats: Method<'read-stats'>;
+}
+
+export interface ExtensionPort {
+  readonly custom: Method<'custom'>;
+}
+
+export type Ports = RuntimePort &
+  VolumePort &
+  CgroupPort &
+  ApiPort &
+  ProbePort &
+  StatsPort &
+  ExtensionPort;
