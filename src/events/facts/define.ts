@@ -25,6 +25,8 @@ export const Origin = struct(
     node: t.string,
     /** The time is good to a second at best, as in API objects. */
     coarse: t.boolean,
+    /** The source shows a state or an age, not a time, so `at` is only an estimate. */
+    undated: t.boolean,
   },
 );
 export type Origin = t.TypeOf<typeof Origin>;
