@@ -1,0 +1,116 @@
+// What a pod's status says of each container's current and previous run.
+import { SECOND, type PodRef } from '../../events/index.js';
+import { startFailure } from '../messages/failures.js';
+import { containerIdOf, errorOf, nameOf } from '../messages/values.js';
+import {
+  STATUS_LISTS,
+  workloadOf,
+  type ContainerStatus,
+  type PodObject,
+  type Run,
+} from './pod-object.js';
+import { momentOf, type Moment, type Witness } from './witness.js';
+
+/** The node's clock may be this far behind the API server's. */
+const CLOCK_SKEW_MAX = 5 * SECOND;
+
+const ORDINARY_WAITS: ReadonlySet<string> = new Set([
+  'ContainerCreating',
+  'PodInitializing',
+  'Completed',
+  'ContainerStatusUnknown',
+]);
+const NEVER_RAN: ReadonlySet<string> = new Set(['StartError', 'ContainerCannotRun']);
+
+interface Subject {
+  readonly pod: PodRef;
+  readonly status: ContainerStatus;
+  readonly createdAt: number;
+  /** When the status was current. */
+  readonly asOf: Moment | undefined;
+  readonly witness: Witness;
+}
+
+function reportRun(
+  subject: Subject,
+  key: 'state' | 'lastState',
+  attempt: number | undefined,
+): void {
+  const { pod, status, witness, asOf } = subject;
+  const { running, terminated } = status[key] ?? {};
+  const run: Run | undefined = terminated ?? running;
+  // The kubelet makes this status up for a container that it has lost sight of.
+  if (!run || run.reason === 'ContainerStatusUnknown') return;
+  const start = momentOf(run.startedAt);
+  // A run that is older than its pod was a predecessor's, written here by mistake.
+  if (start && start.at < subject.createdAt - CLOCK_SKEW_MAX) return;
+
+  const id = containerIdOf(run.containerID ?? (key === 'state' ? status.containerID : undefined));
+  const container = { pod, id, name: nameOf(status.name) };
+  const path = [key, terminated ? 'terminated' : 'running'];
+  const { exitCode, message } = run;
+  const reason = nameOf(run.reason);
+  const finish = momentOf(run.finishedAt) ?? asOf;
+  const ending = {
+    path,
+    quote: `${status.name ?? ''} terminated: ${reason ?? ''}, exit code ${exitCode ?? '?'}`,
+  };
+
+  if (reason && NEVER_RAN.has(reason)) {
+    witness.report(
+      { type: 'container.start-failed', ...container, reason, error: errorOf(message) },
+      finish,
+      ending,
+    );
+    return;
+  }
+  witness.report(
+    { type: 'container.started', ...container, attempt, image: nameOf(status.image) },
+    start ?? (terminated ? undefined : asOf),
+    { path, quote: `${status.name ?? ''} started at ${run.startedAt ?? 'an unknown time'}` },
+  );
+  if (terminated)
+    witness.report(
+      { type: 'container.exited', ...container, exitCode, reason, attempt },
+      finish,
+      ending,
+    );
+}
+
+function reportContainer(subject: Subject): void {
+  const { pod, status, witness, asOf } = subject;
+  const { restartCount, state } = status;
+  // While a container waits to restart, its count is still that of the run which ended.
+  const previous = restartCount && !state?.waiting ? restartCount - 1 : restartCount;
+  reportRun(subject, 'lastState', previous);
+  reportRun(subject, 'state', restartCount);
+
+  const { reason, message = '' } = state?.waiting ?? {};
+  if (reason === undefined || ORDINARY_WAITS.has(reason)) return;
+  witness.report(startFailure(pod, nameOf(status.name), reason, message), asOf, {
+    path: ['state', 'waiting'],
+    quote: `${status.name ?? ''} waiting: ${reason}${message && `: ${message}`}`,
+  });
+}
+
+export function reportContainers(
+  object: PodObject,
+  asOf: Moment | undefined,
+  witness: Witness,
+): void {
+  const pod = workloadOf(object);
+  // A mirror pod is younger than the containers that it shows.
+  const isOwn = pod.uid === object.metadata?.uid;
+  const createdAt = (isOwn ? momentOf(object.metadata?.creationTimestamp)?.at : undefined) ?? 0;
+  for (const list of STATUS_LISTS) {
+    object.status?.[list]?.forEach((status, index) => {
+      reportContainer({
+        pod,
+        status,
+        createdAt,
+        asOf,
+        witness: witness.within('status', list, index),
+      });
+    });
+  }
+}

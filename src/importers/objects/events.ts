@@ -1,0 +1,108 @@
+// Events of the core API and of events.k8s.io, and the rows that kubectl prints for them.
+import type * as t from 'io-ts';
+import { Integer, struct, type Fact, type PodRef } from '../../events/index.js';
+import { containerInFieldPath, nodeEventFacts, podEventFacts } from '../messages/events.js';
+import { after } from '../messages/strings.js';
+import { podRef } from '../messages/values.js';
+import { lenient, momentOf, Text, type Moment, type Witness } from './witness.js';
+
+const Reference = struct(
+  {},
+  { kind: Text, namespace: Text, name: Text, uid: Text, fieldPath: Text },
+);
+const Reporter = lenient(struct({}, { component: Text, host: Text }));
+const Count = lenient(Integer);
+
+export const EventObject = struct(
+  {},
+  {
+    metadata: lenient(struct({}, { creationTimestamp: Text })),
+    reason: Text,
+    eventTime: Text,
+    series: lenient(struct({}, { count: Count, lastObservedTime: Text })),
+    reportingInstance: Text,
+
+    involvedObject: Reference,
+    message: Text,
+    source: Reporter,
+    reportingComponent: Text,
+    firstTimestamp: Text,
+    lastTimestamp: Text,
+    count: Count,
+
+    regarding: Reference,
+    note: Text,
+    deprecatedSource: Reporter,
+    reportingController: Text,
+    deprecatedFirstTimestamp: Text,
+    deprecatedLastTimestamp: Text,
+    deprecatedCount: Count,
+  },
+);
+export type EventObject = t.TypeOf<typeof EventObject>;
+
+/** An Event, whichever shape it came in. */
+export interface Occurrence {
+  readonly about:
+    { readonly pod: PodRef; readonly container?: string } | { readonly node: string | undefined };
+  readonly reason: string;
+  readonly message: string;
+  readonly component: string | undefined;
+  readonly host: string | undefined;
+  readonly first: Moment | undefined;
+  readonly last: Moment | undefined;
+  readonly count: number;
+}
+
+export function occurrenceOf(event: EventObject): Occurrence | undefined {
+  const { kind, namespace, name, uid, fieldPath } = event.involvedObject ?? event.regarding ?? {};
+  if (kind !== 'Pod' && kind !== 'Node') return undefined;
+  const source = event.source ?? event.deprecatedSource;
+  const component = source?.component || event.reportingComponent || event.reportingController;
+  const first =
+    momentOf(event.firstTimestamp ?? event.deprecatedFirstTimestamp) ?? momentOf(event.eventTime);
+  const last = momentOf(
+    event.series?.lastObservedTime ?? event.lastTimestamp ?? event.deprecatedLastTimestamp,
+  );
+  return {
+    about:
+      kind === 'Node'
+        ? { node: name }
+        : { pod: podRef(namespace, name, uid), container: containerInFieldPath(fieldPath) },
+    reason: event.reason ?? '',
+    message: event.message ?? event.note ?? '',
+    component,
+    host: component === 'kubelet' ? source?.host || event.reportingInstance : undefined,
+    first: first ?? last ?? momentOf(event.metadata?.creationTimestamp),
+    last,
+    count: event.series?.count ?? event.count ?? event.deprecatedCount ?? 1,
+  };
+}
+
+function factsOf({ about, reason, message, component }: Occurrence): Fact[] {
+  if ('pod' in about) {
+    const facts = podEventFacts({ ...about, reason, message });
+    return facts.length > 0 || !about.pod.name ? facts : [{ type: 'pod.seen', pod: about.pod }];
+  }
+  if (reason !== 'NodeNotReady') return nodeEventFacts(reason, message);
+  // The node controller says so when it has stopped hearing from the kubelet.
+  const status = component?.includes('controller') ? 'Unknown' : 'False';
+  return [{ type: 'node.readiness-changed', status }];
+}
+
+function nodeOf({ about, reason, message, host }: Occurrence): string | undefined {
+  if ('node' in about) return about.node;
+  return reason === 'Scheduled' ? after(message, ' to ') : host;
+}
+
+/** An aggregated Event keeps only its first and last time; the last stands for all but the first. */
+export function reportOccurrence(occurrence: Occurrence, anyWitness: Witness): void {
+  const { first, last, count, reason, message } = occurrence;
+  const witness = anyWitness.on(nodeOf(occurrence));
+  const citation = { path: ['reason'], quote: `${reason}: ${message}` };
+  const isSpread = first && last && last.at > first.at;
+  for (const fact of factsOf(occurrence)) {
+    witness.report(fact, first, { ...citation, repeats: isSpread ? 1 : count });
+    if (isSpread) witness.report(fact, last, { ...citation, repeats: count - 1 });
+  }
+}

@@ -1,0 +1,107 @@
+// Translates API objects, and the texts that kubectl and the shell make of them, into facts.
+import { isRecord, type Micros, type Program } from '../../events/index.js';
+import type { Emit, Place } from '../entry.js';
+import { AuditEntry, reportAuditEntry } from './audit.js';
+import { reportDescription } from './describe.js';
+import { eventRowsIn, podNamedIn, reportEventRows } from './event-table.js';
+import { EventObject, occurrenceOf, reportOccurrence } from './events.js';
+import { reportLeases } from './leases.js';
+import { NodeObject, reportNode } from './nodes.js';
+import { PodObject, refOf } from './pod-object.js';
+import { lastChangeOf, reportPod } from './pods.js';
+import { decoded, Witness, type ObjectPlace } from './witness.js';
+
+export type { ObjectPlace } from './witness.js';
+
+/** A trimmed paste may have lost its `kind`. */
+function kindOf(object: Record<string, unknown>): unknown {
+  if ('auditID' in object || ('verb' in object && 'stage' in object)) return 'audit';
+  if (object.kind !== undefined) return object.kind;
+  if ('involvedObject' in object || 'regarding' in object) return 'Event';
+  const parts = {
+    ...(isRecord(object.spec) && object.spec),
+    ...(isRecord(object.status) && object.status),
+  };
+  if ('containers' in parts || 'containerStatuses' in parts) return 'Pod';
+  return 'nodeInfo' in parts ? 'Node' : undefined;
+}
+
+function reportObject(
+  object: Record<string, unknown>,
+  witness: Witness,
+  isDeleted = false,
+): boolean {
+  switch (kindOf(object)) {
+    case 'Pod': {
+      const pod = decoded(PodObject, object);
+      if (pod) reportPod(pod, witness);
+      if (pod && isDeleted) {
+        const removal = { type: 'pod.removed', pod: refOf(pod), source: 'api' } as const;
+        witness
+          .on(pod.spec?.nodeName)
+          .report(removal, lastChangeOf(pod), { path: [], quote: 'Watch event DELETED' });
+      }
+      return pod !== undefined;
+    }
+    case 'Node': {
+      const node = decoded(NodeObject, object);
+      if (node) reportNode(node, witness);
+      return node !== undefined;
+    }
+    case 'Event': {
+      const event = decoded(EventObject, object);
+      // An Event is deleted when it expires, which is no news.
+      const occurrence = event && !isDeleted ? occurrenceOf(event) : undefined;
+      if (occurrence) reportOccurrence(occurrence, witness);
+      return event !== undefined;
+    }
+    default:
+      return false;
+  }
+}
+
+/** Emits what a Pod, Node, Event, watch event or audit entry says, and tells whether it is one. */
+export function translateObject(object: unknown, place: ObjectPlace, emit: Emit): boolean {
+  if (!isRecord(object)) return false;
+  if (kindOf(object) === 'audit') {
+    const entry = decoded(AuditEntry, object);
+    if (entry) reportAuditEntry(entry, new Witness(place, 'audit', emit));
+    return entry !== undefined;
+  }
+  const witness = new Witness(place, 'api', emit);
+  return typeof object.type === 'string' && isRecord(object.object)
+    ? reportObject(object.object, witness.within('object'), object.type === 'DELETED')
+    : reportObject(object, witness);
+}
+
+/**
+ * Translates a text with no clock of its own. `place` is that of its first line, and `takenAt` the
+ * best guess at when it was printed. Tells whether the text was of that kind.
+ */
+export type TextTranslator = (
+  lines: readonly string[],
+  place: Place,
+  takenAt: Micros,
+  emit: Emit,
+) => boolean;
+
+const byLineIndex = (place: Place, program: Program, emit: Emit): Witness =>
+  new Witness({ ...place, lineOf: ([index]) => place.line + Number(index ?? 0) }, program, emit);
+
+/** `kubectl describe` of one pod or node, from its `Name:` line. */
+export const translateDescription: TextTranslator = (lines, place, takenAt, emit) =>
+  reportDescription(lines, takenAt, byLineIndex(place, 'api', emit));
+
+/** `kubectl get events`, or the Events of a `kubectl describe` without the rest. */
+export const translateEventTable: TextTranslator = (lines, place, takenAt, emit) => {
+  const rows = eventRowsIn(lines);
+  const isOfNode = rows.some(({ cells }) =>
+    /^Node(?:Has|Allocatable|Ready)/.test(cells.reason ?? ''),
+  );
+  const about = isOfNode ? { node: undefined } : { pod: podNamedIn(rows) };
+  reportEventRows(rows, about, takenAt, byLineIndex(place, 'api', emit));
+  return rows.length > 0;
+};
+
+export const translateLeases: TextTranslator = (lines, place, takenAt, emit) =>
+  reportLeases(lines, takenAt, byLineIndex(place, 'ipam', emit));

@@ -1,0 +1,91 @@
+import * as t from 'io-ts';
+import { oneOf, struct, type Fact, type Pressure } from '../../events/index.js';
+import { impairmentsIn } from '../messages/failures.js';
+import { errorOf, nameOf } from '../messages/values.js';
+import { Condition } from './pod-object.js';
+import { latestOf, lenient, momentOf, Text, type Moment, type Witness } from './witness.js';
+
+const NodeInfo = struct({}, { kubeletVersion: Text, containerRuntimeVersion: Text });
+
+export const NodeObject = struct(
+  {},
+  {
+    metadata: struct({}, { name: Text }),
+    status: struct(
+      {},
+      { conditions: lenient(t.readonlyArray(Condition)), nodeInfo: lenient(NodeInfo) },
+    ),
+  },
+);
+export type NodeObject = t.TypeOf<typeof NodeObject>;
+
+const ConditionStatus = oneOf('True', 'False', 'Unknown');
+
+const PRESSURES = new Map<string | undefined, Pressure>([
+  ['MemoryPressure', 'memory'],
+  ['DiskPressure', 'disk'],
+  ['PIDPressure', 'pid'],
+]);
+
+function changesIn({ type, status, reason, message = '', lastHeartbeatTime }: Condition): Fact[] {
+  if (!ConditionStatus.is(status)) return [];
+  const pressure = PRESSURES.get(type);
+  if (pressure && status !== 'Unknown') {
+    return [
+      { type: status === 'True' ? 'node.pressure-raised' : 'node.pressure-cleared', pressure },
+    ];
+  }
+  if (type !== 'Ready') return [];
+  const heartbeatAt = momentOf(lastHeartbeatTime)?.at;
+  return [
+    {
+      type: 'node.readiness-changed',
+      status,
+      reason: nameOf(reason),
+      message: errorOf(message),
+      heartbeatAt,
+    },
+    ...impairmentsIn(message),
+  ];
+}
+
+function reportCondition(condition: Condition, witness: Witness): void {
+  const { type = '', status = '', message = '' } = condition;
+  const citation = { path: [], quote: `${type}=${status}: ${message}` };
+  const transition = momentOf(condition.lastTransitionTime);
+  const heartbeat = momentOf(condition.lastHeartbeatTime);
+  for (const fact of changesIn(condition)) {
+    witness.report(fact, transition ?? heartbeat, citation);
+    const isTrouble = fact.type === 'node.impaired' || fact.type === 'node.pressure-raised';
+    const stillHolds = transition && heartbeat && heartbeat.at > transition.at;
+    if (isTrouble && stillHolds) witness.report(fact, heartbeat, citation);
+  }
+}
+
+export function reportNode(
+  { metadata, status }: NodeObject,
+  anyWitness: Witness,
+  asOf?: Moment,
+): void {
+  const witness = anyWitness.on(metadata?.name);
+  const { conditions = [], nodeInfo } = status ?? {};
+  const [runtime, runtimeVersion] = (nodeInfo?.containerRuntimeVersion ?? '')
+    .split('://')
+    .map(nameOf);
+  const name = nameOf(metadata?.name);
+  const times = conditions.flatMap((each) => [each.lastHeartbeatTime, each.lastTransitionTime]);
+  witness.report(
+    {
+      type: 'node.described',
+      name,
+      kubeletVersion: nameOf(nodeInfo?.kubeletVersion),
+      runtime,
+      runtimeVersion,
+    },
+    latestOf(times.map(momentOf)) ?? asOf,
+    { path: ['metadata', 'name'], quote: `Node ${name ?? ''}` },
+  );
+  conditions.forEach((condition, index) => {
+    reportCondition(condition, witness.within('status', 'conditions', index));
+  });
+}

@@ -1,0 +1,106 @@
+// Stamps the facts of one object with where and when they were seen.
+import * as t from 'io-ts';
+import { isLeft } from 'fp-ts/lib/Either.js';
+import {
+  parseTime,
+  type Fact,
+  type Micros,
+  type Origin,
+  type Program,
+} from '../../events/index.js';
+import type { Emit, Place } from '../entry.js';
+import { cached } from '../messages/strings.js';
+import { nameOf } from '../messages/values.js';
+import { scrubQuote } from '../scrub.js';
+
+export type Path = readonly (string | number)[];
+
+export interface ObjectPlace extends Place {
+  /** The line of a field, by its keys from the object's root. */
+  readonly lineOf?: (path: Path) => number | undefined;
+}
+
+export interface Moment {
+  readonly at: Micros;
+  readonly precision: 'exact' | 'second' | 'estimate';
+}
+
+/** The API gives times to the second. Go's zero time and the epoch both stand for none. */
+export function momentOf(text: string | undefined): Moment | undefined {
+  const at = parseTime(text ?? '');
+  if (at === undefined || at <= 0) return undefined;
+  return { at, precision: text?.includes('.') ? 'exact' : 'second' };
+}
+
+export const estimate = (at: Micros): Moment => ({ at, precision: 'estimate' });
+
+/** An object's state is at least as recent as the last time that it mentions. */
+export function latestOf(times: readonly (Moment | undefined)[]): Moment | undefined {
+  const latest = times.reduce((last, moment) => Math.max(last, moment?.at ?? 0), 0);
+  return latest > 0 ? estimate(latest) : undefined;
+}
+
+export function decoded<A>(codec: t.Decoder<unknown, A>, value: unknown): A | undefined {
+  const result = codec.decode(value);
+  return isLeft(result) ? undefined : result.right;
+}
+
+/** People trim and blank out what they share, and one spoilt field must not cost the object. */
+export const lenient = <A>(codec: t.Type<A>): t.Type<A | undefined> =>
+  new t.Type<A | undefined>(
+    codec.name,
+    (value): value is A | undefined => value === undefined || codec.is(value),
+    (value) => t.success(decoded(codec, value)),
+    t.identity,
+  );
+
+export const Text = lenient(t.string);
+
+const quoteOf = cached(scrubQuote);
+
+export interface Citation {
+  readonly path: Path;
+  readonly quote: string;
+  readonly repeats?: number;
+}
+
+export class Witness {
+  constructor(
+    private readonly place: ObjectPlace,
+    private readonly program: Program,
+    private readonly emit: Emit,
+  ) {}
+
+  /** The same witness, for facts about that node. */
+  on(nodeName: string | undefined): Witness {
+    const node = nameOf(nodeName);
+    return node ? new Witness({ ...this.place, node }, this.program, this.emit) : this;
+  }
+
+  /** The same witness, for an object whose fields lie at other paths in the source. */
+  locating(toSourcePath: (path: Path) => Path): Witness {
+    const lineOf = (path: Path): number | undefined => this.place.lineOf?.(toSourcePath(path));
+    return new Witness({ ...this.place, lineOf }, this.program, this.emit);
+  }
+
+  within(...prefix: Path): Witness {
+    return this.locating((path) => [...prefix, ...path]);
+  }
+
+  /** A fact that has no time at all cannot go on a timeline, and is left out. */
+  report(fact: Fact | undefined, moment: Moment | undefined, citation: Citation): void {
+    if (!fact || !moment) return;
+    const { file, line, node, lineOf } = this.place;
+    const origin: Origin = {
+      file,
+      line: lineOf?.(citation.path) ?? line,
+      program: this.program,
+      quote: quoteOf(citation.quote),
+      ...(node !== undefined && { node }),
+      ...(moment.precision !== 'exact' && { coarse: true }),
+      ...(moment.precision === 'estimate' && { undated: true }),
+    };
+    const { repeats = 1 } = citation;
+    this.emit({ ...fact, at: moment.at, origin, ...(repeats > 1 && { repeats }) });
+  }
+}
