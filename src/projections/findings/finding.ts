@@ -1,5 +1,5 @@
-import type { Micros, PodRef, Source } from '../../events/index.js';
-import type { Input, NodeState, Pod } from '../../machines/index.js';
+import type { Micros, PodRef } from '../../events/index.js';
+import type { Input, Pod } from '../../machines/index.js';
 
 /** Every code, causes before their consequences: a pod's first finding is its diagnosis. */
 export const FINDING_CODES = [
@@ -7,15 +7,15 @@ export const FINDING_CODES = [
   'runtime-unreachable',
   'pleg-unhealthy',
   'network-not-ready',
+  'container-stop-failed',
+  'network-teardown-failed',
+  'volume-teardown-failed',
+  'orphaned-pod-directory',
+  'static-pod-blocked',
+  'node-pressure',
   'admission-rejected',
   'preempted',
   'evicted',
-  'node-pressure',
-  'static-pod-blocked',
-  'container-stop-failed',
-  'network-teardown-failed',
-  'orphaned-pod-directory',
-  'volume-teardown-failed',
   'ip-exhausted',
   'ip-leaked',
   'volume-mount-failed',
@@ -32,6 +32,7 @@ export const FINDING_CODES = [
   'finalizer-pending',
   'grace-period-running',
   'termination-stalled',
+  'sync-failed',
   'shutdown-incomplete',
 ] as const;
 export type FindingCode = (typeof FINDING_CODES)[number];
@@ -62,13 +63,7 @@ export interface Finding {
   readonly wouldSettle: string | null;
 }
 
-/** What a rule may look at beside its own pod. */
-export interface Scene {
-  readonly node: NodeState;
-  /** The end of the evidence, or the time asked about. */
-  readonly now: Micros;
-  readonly sources: readonly Source[];
-}
+export type { Scene } from '../scene.js';
 
 export type PodIdentity = { readonly [Key in 'namespace' | 'name' | 'uid']: string | null };
 

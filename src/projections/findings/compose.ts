@@ -1,0 +1,103 @@
+// The parts that rules put findings together from.
+import type { Micros, NodeEvent } from '../../events/index.js';
+import type { Input, Pod, Streak } from '../../machines/index.js';
+import type { Citation, Finding, FindingCode } from './finding.js';
+
+/** How a trouble ended. With no `event`, it is inferred from the failures having stopped. */
+export interface Resolution {
+  readonly at: Micros;
+  readonly event?: Input;
+  readonly shows?: string;
+}
+
+export const resolvedBy = (event: Input | null | undefined, shows: string): Resolution | null =>
+  event ? { at: event.at, event, shows } : null;
+
+export const lapsed = (streak: Streak): Resolution => ({ at: streak.last.at });
+
+export const cite = (event: Input | null | undefined, shows: string): Citation[] =>
+  event ? [{ event, shows }] : [];
+
+/** Retries collapse into the first, the most telling and the latest. */
+export function citeStreak({ first, telling, last, count }: Streak, failure: string): Citation[] {
+  if (count === 1) return cite(telling, failure);
+  const isTellingLatest = last.at - telling.at < 2_000_000;
+  return [
+    ...cite(first, `${failure}, for the first time`),
+    ...(isTellingLatest || telling === first ? [] : cite(telling, failure)),
+    ...cite(isTellingLatest ? telling : last, `${failure}, most recently`),
+  ];
+}
+
+export interface Draft {
+  readonly code: FindingCode;
+  readonly pods: readonly Pod[];
+  readonly summary: string;
+  readonly explanation: string;
+  readonly evidence: readonly Citation[];
+  readonly nextSteps: readonly (string | null)[];
+  readonly since: Micros;
+  readonly resolution?: Resolution | null;
+  readonly attempts?: number;
+  readonly isInferred?: boolean;
+  readonly wouldSettle?: string | null;
+}
+
+function inOrderOnce(citations: readonly Citation[]): Citation[] {
+  const placeOf = ({ event, shows }: Citation): string =>
+    event.origin ? `${event.origin.file}:${event.origin.line}` : `${event.at} ${shows}`;
+  const byPlace = new Map(citations.map((citation) => [placeOf(citation), citation]));
+  return [...byPlace.values()].sort((a, b) => a.event.at - b.event.at);
+}
+
+const SILENCE = 'The failures stopped while the log went on, so it is taken to be over.';
+
+export function compose(draft: Draft): Finding {
+  const { resolution = null } = draft;
+  const hasLapsed = resolution !== null && resolution.event === undefined;
+  return {
+    code: draft.code,
+    state: resolution ? 'resolved' : 'open',
+    pods: draft.pods,
+    summary: draft.summary.charAt(0).toUpperCase() + draft.summary.slice(1),
+    confidence: draft.isInferred || hasLapsed ? 'inferred' : 'observed',
+    since: draft.since,
+    resolvedAt: resolution?.at ?? null,
+    attempts: draft.attempts ?? null,
+    explanation: hasLapsed ? `${draft.explanation} ${SILENCE}` : draft.explanation,
+    evidence: inOrderOnce([...draft.evidence, ...cite(resolution?.event, resolution?.shows ?? '')]),
+    nextSteps: draft.nextSteps.filter((step) => step !== null),
+    wouldSettle: draft.wouldSettle ?? null,
+  };
+}
+
+/** A finding about one step that fails and is retried. */
+export function composeRetried(
+  streak: Streak,
+  failure: string,
+  draft: Omit<Draft, 'since' | 'attempts' | 'evidence'> & Partial<Pick<Draft, 'evidence'>>,
+): Finding {
+  const evidence = [...(draft.evidence ?? []), ...citeStreak(streak, failure)];
+  return compose({ ...draft, evidence, since: streak.first.at, attempts: streak.count });
+}
+
+export const errorOf = (event: NodeEvent): string | undefined =>
+  'error' in event ? event.error : undefined;
+
+const CAUSE_CHARS_MAX = 160;
+
+/** Go wraps errors from the outside in, so when one is too long its end is the part to keep. */
+function innermost(error: string): string {
+  if (error.length <= CAUSE_CHARS_MAX) return error;
+  const boundary = error.indexOf(': ', error.length - CAUSE_CHARS_MAX);
+  return boundary < 0 ? error : error.slice(boundary + 2);
+}
+
+/** `headline: cause`, or the headline alone where no cause was given. */
+export const withCause = (headline: string, cause: string | undefined): string =>
+  cause ? `${headline}: ${innermost(cause)}` : headline;
+
+export const lasted = ({ first, last }: Streak): Micros => last.at - first.at;
+
+export const counted = (count: number, noun: string): string =>
+  `${count} ${noun}${count === 1 ? '' : noun.endsWith('x') || noun.endsWith('s') ? 'es' : 's'}`;

@@ -1,0 +1,135 @@
+// What ends or restarts a whole pod from outside.
+import { MILLISECOND, SECOND } from '../../events/index.js';
+import { isRunning, type Pod, type Sandbox } from '../../machines/index.js';
+import { podName, sandboxName } from '../names.js';
+import type { Scene } from '../scene.js';
+import { describeNode, describePod, podField, runtimeLog, sh } from './commands.js';
+import { cite, compose, resolvedBy, withCause } from './compose.js';
+import type { Finding } from './finding.js';
+import { endedWithPod } from './runs.js';
+
+const eventsOf = (pod: Pod): string | null =>
+  sh`kubectl -n ${pod.ref.namespace} get events --field-selector involvedObject.name=${pod.ref.name}`;
+
+export function evicted(pod: Pod, scene: Scene): Finding[] {
+  const eviction = pod.context.disruption;
+  if (eviction?.type !== 'pod.evicted') return [];
+  const pressure = Object.values(scene.node.pressures)
+    .flat()
+    .find(
+      ({ reports, end }) => reports.first.at <= eviction.at && (end?.at ?? Infinity) >= eviction.at,
+    );
+  const resource =
+    eviction.resource ?? pressure?.reports.last.resource ?? pressure?.reports.last.pressure;
+  const cause = eviction.message ?? (resource && `the node was low on ${resource}`);
+  return [
+    compose({
+      code: 'evicted',
+      pods: [pod],
+      summary: withCause('the kubelet evicted the pod', cause),
+      explanation:
+        'An evicted pod is never restarted, and its object stays until it is deleted. If its ' +
+        'containers exit with 0, its status may say Succeeded and give no reason.',
+      evidence: [
+        ...cite(pressure?.reports.first, 'the node came under pressure'),
+        ...cite(eviction, 'the pod was evicted'),
+      ],
+      nextSteps: [eventsOf(pod), pressure ? describeNode(scene) : describePod(pod)],
+      since: eviction.at,
+      resolution: resolvedBy(pod.deletion ?? pod.removal, 'the pod was deleted'),
+      wouldSettle: cause
+        ? null
+        : 'No node pressure was logged, which points to the pod’s own storage limit. Its ' +
+          'Evicted Event says which.',
+    }),
+  ];
+}
+
+export function preempted(pod: Pod, scene: Scene): Finding[] {
+  const preemption = pod.context.disruption;
+  if (preemption?.type !== 'pod.preempted') return [];
+  const winner = preemption.preemptor ? podName(preemption.preemptor) : 'a critical pod';
+  return [
+    compose({
+      code: 'preempted',
+      pods: [pod],
+      summary: `the kubelet killed the pod to make room for ${winner}`,
+      explanation:
+        'A static or critical pod that does not fit takes the place of less important ones. ' +
+        'They are not restarted.',
+      evidence: cite(preemption, 'the pod was preempted'),
+      nextSteps: [eventsOf(pod), describeNode(scene)],
+      since: preemption.at,
+      resolution: resolvedBy(pod.deletion ?? pod.removal, 'the pod was deleted'),
+    }),
+  ];
+}
+
+/** A restarted kubelet reports old sandboxes and their replacements in one breath. */
+const SAME_RELIST = 200 * MILLISECOND;
+
+/** Longer than PLEG takes to report that the containers died with their sandbox. */
+const OUTLIVED = 10 * SECOND;
+
+function lossOf(pod: Pod, sandbox: Sandbox, scene: Scene): Finding[] {
+  const { loss } = sandbox.context;
+  if (!loss) return [];
+  const next = pod.sandboxes.find(
+    (other) =>
+      other !== sandbox && (other.context.start ?? other.entered).at > loss.at + SAME_RELIST,
+  );
+  // The sandbox of a finished job dies too, but it is not replaced and leaves nothing running.
+  const isOutlived = pod.containers.some(isRunning) && scene.now - loss.at > OUTLIVED;
+  if (!next && (!isOutlived || pod.sandboxes.some(isRunning) || pod.context.stop)) return [];
+  return [
+    compose({
+      code: 'sandbox-lost',
+      pods: [pod],
+      summary: `${sandboxName(sandbox)} died while the pod still needed it`,
+      explanation:
+        'The kubelet answers by killing every container and starting the pod afresh, with a new ' +
+        'IP address. A reboot, a runtime restart or an OOM kill of the pause process does this.',
+      evidence: [...cite(sandbox.context.start, 'it started'), ...cite(loss, 'it was found dead')],
+      nextSteps: [runtimeLog(scene, sandbox.id), 'journalctl -k | tail -n 100', 'last -x reboot'],
+      since: loss.at,
+      resolution: resolvedBy(next?.context.start, 'a new sandbox started') ?? endedWithPod(pod),
+      // That nobody asked for it rests on the absence of a line.
+      isInferred: !scene.node.isLive,
+    }),
+  ];
+}
+
+export function sandboxLost(pod: Pod, scene: Scene): Finding[] {
+  const losses = pod.sandboxes.flatMap((sandbox) => lossOf(pod, sandbox, scene));
+  const [first, last] = [losses[0], losses.at(-1)];
+  if (!first || !last || first === last) return losses;
+  // A sandbox that is lost again and again is one trouble, which one more replacement does not end.
+  const period = (last.since - first.since) / (losses.length - 1);
+  const isOver = scene.now - last.since > 3 * period || endedWithPod(pod) !== null;
+  const state = isOver ? last.state : 'open';
+  const resolvedAt = isOver ? last.resolvedAt : null;
+  return [{ ...last, state, resolvedAt, since: first.since, attempts: losses.length }];
+}
+
+export function staleStatusWrite(pod: Pod): Finding[] {
+  const writes = pod.troubles['pod.status-misdirected'];
+  if (!writes) return [];
+  const write = writes.first.refused ? writes.last : writes.first;
+  const earlier = write.writtenFor ? ` (UID ${write.writtenFor})` : '';
+  const outcome = write.refused ? 'sent to this one, and refused' : 'written to this one';
+  return [
+    compose({
+      code: 'stale-status-write',
+      pods: [pod],
+      summary: `the status of an earlier pod with this name${earlier} was ${outcome}`,
+      explanation: write.refused
+        ? 'The API server checked the UID, so no harm was done.'
+        : 'The pod was recreated while its predecessor’s status was on its way, and the write ' +
+          'carried no UID. Until its own kubelet corrects it, the status describes another pod.',
+      evidence: [...cite(pod.addition, 'this pod was created'), ...cite(write, 'the stale write')],
+      nextSteps: [podField(pod, '.status')],
+      since: writes.first.at,
+      resolution: write.refused ? resolvedBy(write, 'the stale write') : endedWithPod(pod),
+    }),
+  ];
+}

@@ -1,0 +1,191 @@
+// Findings come from the state of the machines, never from matching a line to advice.
+import { defer, map, scan } from 'rxjs';
+import type { History, Micros, PodKey, Source } from '../../events/index.js';
+import { Fold, type FoldOptions, type Frame, type Pod } from '../../machines/index.js';
+import { healthOf } from '../node-health.js';
+import { project, type Projection } from '../projection.js';
+import { endOfEvidence, type Scene } from '../scene.js';
+import { evicted, preempted, sandboxLost, staleStatusWrite } from './disrupted.js';
+import { FINDING_CODES, type Finding, type FindingCode } from './finding.js';
+import { crashLoop, oomKilled, probeFailed } from './keeps-dying.js';
+import { kubeletSilent } from './kubelet-silent.js';
+import { ipLeaked, orphanedDirectory, strayLeases } from './left-behind.js';
+import {
+  deferredForNetwork,
+  impairments,
+  nodePressure,
+  shutdownIncomplete,
+} from './node-outages.js';
+import { runsByName, type Runs } from './runs.js';
+import { finalizerPending, gracePeriodRunning, terminationStalled } from './slow-deletion.js';
+import {
+  containerStopFailed,
+  networkTeardownFailed,
+  volumeTeardownFailed,
+} from './teardown-failures.js';
+import { containerCreateFailed, imagePullFailed } from './wont-launch.js';
+import {
+  admissionRejected,
+  mirrorPodFailed,
+  sandboxCreateFailed,
+  staticPodBlocked,
+  syncFailed,
+  volumeMountFailed,
+} from './wont-start.js';
+
+export * from './finding.js';
+
+type PodRule = (pod: Pod, scene: Scene) => Finding[];
+type ContainerRule = (pod: Pod, runs: Runs, scene: Scene) => Finding[];
+
+const POD_RULES: readonly PodRule[] = [
+  admissionRejected,
+  volumeMountFailed,
+  sandboxCreateFailed,
+  staticPodBlocked,
+  mirrorPodFailed,
+  sandboxLost,
+  evicted,
+  preempted,
+  containerStopFailed,
+  networkTeardownFailed,
+  volumeTeardownFailed,
+  gracePeriodRunning,
+  finalizerPending,
+  ipLeaked,
+  orphanedDirectory,
+  staleStatusWrite,
+];
+
+const CONTAINER_RULES: readonly ContainerRule[] = [
+  imagePullFailed,
+  containerCreateFailed,
+  oomKilled,
+  probeFailed,
+  crashLoop,
+];
+
+/** These name a symptom, so they speak only when no rule above has found an open cause. */
+const LAST_RESORTS: readonly PodRule[] = [terminationStalled, syncFailed];
+
+const isOpen = ({ state }: Finding): boolean => state === 'open';
+
+function podFindings(pod: Pod, scene: Scene): Finding[] {
+  const found = [
+    ...POD_RULES.flatMap((rule) => rule(pod, scene)),
+    ...runsByName(pod).flatMap((runs) => CONTAINER_RULES.flatMap((rule) => rule(pod, runs, scene))),
+  ];
+  return found.some(isOpen)
+    ? found
+    : [...found, ...LAST_RESORTS.flatMap((rule) => rule(pod, scene))];
+}
+
+function nodeFindings(scene: Scene, byPod: ReadonlyMap<PodKey, readonly Finding[]>): Finding[] {
+  const health = healthOf(scene);
+  const outages = [...health.impairments, ...deferredForNetwork(health.impairments, scene)];
+  const hasOwnCause = (pod: Pod): boolean =>
+    byPod.get(pod.key)?.some((finding) => isOpen(finding) && !isSymptom(finding)) ?? false;
+  const { shutdowns } = scene.node;
+  return [
+    ...kubeletSilent(scene),
+    ...impairments(outages, scene, hasOwnCause),
+    ...health.pressures.map((spell) => nodePressure(spell, scene)),
+    ...shutdowns.flatMap((shutdown) => shutdownIncomplete(shutdown, shutdown === shutdowns.at(-1))),
+    ...strayLeases(scene),
+  ];
+}
+
+const SYMPTOMS: readonly FindingCode[] = [
+  'termination-stalled',
+  'sync-failed',
+  'grace-period-running',
+];
+const isSymptom = ({ code }: Finding): boolean => SYMPTOMS.includes(code);
+
+const RANKS = new Map(FINDING_CODES.map((code, rank) => [code, rank]));
+
+function compare(a: Finding, b: Finding): number {
+  if (a.state !== b.state) return isOpen(a) ? -1 : 1;
+  return (RANKS.get(a.code) ?? 0) - (RANKS.get(b.code) ?? 0) || a.since - b.since;
+}
+
+function combine(scene: Scene, byPod: ReadonlyMap<PodKey, readonly Finding[]>): Finding[] {
+  const ofNode = nodeFindings(scene, byPod);
+  const heldUp = new Set(ofNode.filter(isOpen).flatMap(({ pods }) => pods));
+  const isExplained = (finding: Finding): boolean =>
+    isSymptom(finding) && finding.pods.some((pod) => heldUp.has(pod));
+  const ofPods = [...byPod.values()].flat().filter((finding) => !isExplained(finding));
+  return [...ofNode, ...ofPods].sort(compare);
+}
+
+interface Review {
+  readonly byPod: Map<PodKey, readonly Finding[]>;
+  /** Pods whose findings can change with nothing but the passing of time. */
+  readonly due: Set<Pod>;
+  scene?: Scene;
+}
+
+const mayChangeWithTime = (pod: Pod, found: readonly Finding[]): boolean =>
+  found.some(isOpen) || (pod.position.substate !== 'active' && pod.position.state !== 'deleted');
+
+function review(known: Review, frame: Frame, scene: Scene): Review {
+  const pods = known.scene ? new Set([...known.due, ...frame.changed]) : frame.node.pods.values();
+  for (const key of frame.forgotten) known.byPod.delete(key);
+  known.due.clear();
+  for (const pod of pods) {
+    if (frame.node.pods.get(pod.key) !== pod) continue;
+    const found = podFindings(pod, scene);
+    if (found.length > 0) known.byPod.set(pod.key, found);
+    else known.byPod.delete(pod.key);
+    if (mayChangeWithTime(pod, found)) known.due.add(pod);
+  }
+  return { ...known, scene };
+}
+
+/** Every finding as of each frame: open ones first, then causes before their consequences. */
+export function findings(sources: readonly Source[] = []): Projection<readonly Finding[]> {
+  return (frames) =>
+    defer(() =>
+      frames.pipe(
+        scan(
+          (known: Review, frame: Frame) =>
+            review(known, frame, { node: frame.node, now: frame.at, sources }),
+          { byPod: new Map(), due: new Set() },
+        ),
+        map(({ scene, byPod }) => (scene ? combine(scene, byPod) : [])),
+      ),
+    );
+}
+
+export function findingsOf({ node, now, sources }: Scene): readonly Finding[] {
+  const frame = { node, at: now, changed: new Set<Pod>(), nodeChanged: true, forgotten: [] };
+  return project(findings(sources), frame);
+}
+
+export interface ReplayOptions extends Omit<FoldOptions, 'kind'> {
+  /** Stop here, rather than at the end of the history. */
+  readonly at?: Micros;
+}
+
+/** Folds a history up to a moment. */
+export function sceneOf(history: History, { at, ...listeners }: ReplayOptions = {}): Scene {
+  const fold = new Fold({ kind: history.kind, ...listeners });
+  let isCut = false;
+  for (const event of history.events) {
+    isCut = at !== undefined && event.at > at;
+    if (isCut) break;
+    fold.apply(event);
+  }
+  // Time past the end of the evidence cannot be judged: nothing would have been seen of it.
+  const end = isCut ? Infinity : endOfEvidence(fold.node, history.sources);
+  return { node: fold.node, now: Math.min(at ?? end, end), sources: history.sources };
+}
+
+export interface Diagnosis extends Scene {
+  readonly findings: readonly Finding[];
+}
+
+export function diagnose(history: History, options: ReplayOptions = {}): Diagnosis {
+  const scene = sceneOf(history, options);
+  return { ...scene, findings: findingsOf(scene) };
+}

@@ -1,0 +1,96 @@
+// A kubelet that is down writes nothing, so only other sources can show it.
+import { formatDuration, MINUTE, type Micros, type NodeEvent } from '../../events/index.js';
+import { hasTerminated, type Pod } from '../../machines/index.js';
+import { heardUntil, type Scene } from '../scene.js';
+import { describeNode } from './commands.js';
+import { cite, compose } from './compose.js';
+import type { Finding } from './finding.js';
+import { CLEAN_UP, graceOf } from './slow-deletion.js';
+
+/** Whoever reports these, it took a working kubelet to cause them. */
+function deedsOf(pod: Pod): (NodeEvent | null)[] {
+  const containerDeeds = pod.containers.flatMap(({ context }) => [
+    context.start,
+    context.stopRequest,
+  ]);
+  return [...containerDeeds, pod.finish].filter((deed) => !deed?.inferred);
+}
+
+function lastSignOfLife(scene: Scene): Micros | undefined {
+  let last = Math.max(heardUntil(scene, 'kubelet') ?? 0, scene.node.readiness?.heartbeatAt ?? 0);
+  for (const pod of scene.node.pods.values()) {
+    for (const deed of deedsOf(pod)) last = Math.max(last, deed?.at ?? 0);
+  }
+  return last > 0 ? last : undefined;
+}
+
+/** The request that the kubelet has not acted on, if any. */
+function unanswered(pod: Pod, silentSince: Micros): NodeEvent | null {
+  if (pod.removal || pod.mirrorOf !== null || hasTerminated(pod)) return null;
+  if (pod.deletion) return pod.deletion.at > silentSince ? pod.deletion : null;
+  const isUnheardOf = pod.position.state === 'pending' && pod.lastSeenOnNode === null;
+  return isUnheardOf && pod.addition && pod.addition.at > silentSince ? pod.addition : null;
+}
+
+/** A healthy kubelet has reported on a new pod long before this. */
+const FIRST_STATUS = MINUTE;
+
+function isOverdue(pod: Pod, request: NodeEvent, now: Micros): boolean {
+  if (request === pod.deletion) return now - request.at > graceOf(pod) + CLEAN_UP;
+  const isUntouched =
+    pod.containers.length === 0 && pod.volumes.length === 0 && pod.sandboxes.length === 0;
+  return isUntouched && now - request.at > FIRST_STATUS;
+}
+
+export function kubeletSilent(scene: Scene): Finding[] {
+  const { node, now } = scene;
+  if (node.isLive) return [];
+  const lastHeard = lastSignOfLife(scene);
+  const silentSince = lastHeard ?? 0;
+  const waiting = [...node.pods.values()].flatMap((pod) => {
+    const request = unanswered(pod, silentSince);
+    return request ? [{ pod, request }] : [];
+  });
+
+  const verdict = node.readiness?.status === 'Unknown' ? node.readiness : null;
+  const isUnreachable = verdict !== null && verdict.at >= silentSince;
+  const hasStopped =
+    node.stop !== null && (node.stop.error !== undefined || now - node.stop.at > MINUTE);
+  const hasMissedDeadline =
+    heardUntil(scene, 'kubelet') !== undefined &&
+    waiting.some(({ pod, request }) => isOverdue(pod, request, now));
+  if (!isUnreachable && !hasStopped && !hasMissedDeadline) return [];
+
+  const since = lastHeard ?? (verdict ?? node.stop)?.at ?? now;
+  const lastWord = [...node.pods.values()]
+    .flatMap(({ lastSeenOnNode }) =>
+      lastSeenOnNode?.origin?.program === 'kubelet' ? lastSeenOnNode : [],
+    )
+    .reduce<NodeEvent | null>((a, b) => (a && a.at > b.at ? a : b), null);
+  const stopped = node.stop?.error ? `the kubelet has stopped: ${node.stop.error}` : undefined;
+  return [
+    compose({
+      code: 'kubelet-silent',
+      pods: waiting.map(({ pod }) => pod),
+      summary: stopped ?? `nothing has come from the kubelet for ${formatDuration(now - since)}`,
+      explanation:
+        'It is stopped or hung, or the node is off or cut off. Only its kubelet can start a pod ' +
+        'or confirm that it has stopped, so pods wait until it is back.',
+      evidence: [
+        ...cite(lastWord, 'its last word about any pod'),
+        ...cite(node.stop, 'it stopped'),
+        ...cite(verdict, 'the control plane stopped hearing from it'),
+        ...waiting
+          .slice(0, 3)
+          .flatMap(({ request }) => cite(request, 'a request that got no answer')),
+      ],
+      nextSteps: [describeNode(scene), 'systemctl status kubelet', 'journalctl -u kubelet -n 50'],
+      since,
+      isInferred: node.stop === null,
+      wouldSettle:
+        isUnreachable || hasStopped
+          ? null
+          : 'If its log was merely saved before the other files, a fresh copy would show that.',
+    }),
+  ];
+}

@@ -1,0 +1,211 @@
+// Trouble of the node as a whole, with the pods that it holds up.
+import { formatDuration, type Subsystem } from '../../events/index.js';
+import { hasTerminated, isRunning, type Pod, type Shutdown } from '../../machines/index.js';
+import type { Impairment, PressureSpell, Recovery } from '../node-health.js';
+import type { Scene } from '../scene.js';
+import { describeNode, NETWORK_PODS, runtimeUnit } from './commands.js';
+import { cite, citeStreak, compose, counted, withCause, type Resolution } from './compose.js';
+import type { Finding, FindingCode } from './finding.js';
+
+const resolutionOf = (recovery: Recovery | null): Resolution | null =>
+  recovery && { ...recovery, shows: 'it was working again' };
+
+interface Wording {
+  readonly code: FindingCode;
+  readonly headline: string;
+  readonly explanation: string;
+  readonly nextSteps: (scene: Scene) => string[];
+}
+
+const WORDING: Readonly<Record<Subsystem, Wording>> = {
+  runtime: {
+    code: 'runtime-unreachable',
+    headline: 'the kubelet cannot reach the container runtime',
+    explanation:
+      'Running containers carry on, but none can be started or stopped, and the node goes NotReady.',
+    nextSteps: (scene) => [
+      `systemctl status ${runtimeUnit(scene)}`,
+      `journalctl -u ${runtimeUnit(scene)} -n 100`,
+      'crictl --timeout 10s info',
+    ],
+  },
+  pleg: {
+    code: 'pleg-unhealthy',
+    headline: 'the kubelet cannot finish listing containers',
+    explanation:
+      'PLEG relists the runtime every second. After three minutes without an answer the kubelet ' +
+      'stops syncing pods and the node goes NotReady. The runtime, or one shim, hangs.',
+    nextSteps: (scene) => [
+      'time crictl --timeout 30s ps -a',
+      "ps -eo pid,stat,wchan:32,args | awk '$2 ~ /^[DT]/'",
+      `journalctl -u ${runtimeUnit(scene)} -n 100`,
+    ],
+  },
+  network: {
+    code: 'network-not-ready',
+    headline: 'the node’s network plugin is not ready',
+    explanation: 'Until it is, the node is NotReady and only pods on the host network can start.',
+    nextSteps: () => ['ls -l /etc/cni/net.d /opt/cni/bin', NETWORK_PODS, 'crictl info'],
+  },
+  api: {
+    code: 'api-unreachable',
+    headline: 'the kubelet cannot reach the API server',
+    explanation:
+      'Its pods keep running, but it hears of no changes and reports none. The control plane ' +
+      'marks the node unreachable, and later evicts its pods.',
+    nextSteps: () => ['kubectl get --raw /readyz', 'ss -tnp | grep kubelet'],
+  },
+};
+
+const overlap = (a: Impairment, b: Impairment): boolean =>
+  a.reports.first.at <= (b.recovery?.at ?? Infinity) &&
+  b.reports.first.at <= (a.recovery?.at ?? Infinity);
+
+const isRefusal = ({ reports: { first, telling, last } }: Impairment): boolean =>
+  [first, telling, last].some(({ timedOut }) => timedOut === false);
+
+/** A dead runtime stalls PLEG, and a hung one fails the runtime check too. Each is one trouble. */
+function isEchoOf(echo: Impairment, cause: Impairment): boolean {
+  if (!overlap(echo, cause)) return false;
+  if (echo.kind === 'runtime') return cause.kind === 'pleg' && !isRefusal(echo);
+  return echo.kind === 'pleg' && cause.kind === 'runtime' && isRefusal(cause);
+}
+
+function podsHeldUp(outage: Impairment, scene: Scene, hasOwnCause: (pod: Pod) => boolean): Pod[] {
+  const from = outage.reports.first.at;
+  const until = outage.recovery?.at ?? Infinity;
+  const pods = [...scene.node.pods.values()];
+  if (outage.kind === 'network') {
+    return pods.filter((pod) => {
+      const waits = pod.troubles['pod.start-deferred'];
+      const didWait =
+        waits?.last.until === 'network' && waits.last.at >= from && waits.first.at <= until;
+      return (
+        didWait &&
+        (outage.recovery !== null || (!pod.context.stop && !pod.containers.some(isRunning)))
+      );
+    });
+  }
+  if (outage.kind === 'api' || outage.recovery) return [];
+  return pods.filter((pod) => {
+    const isStopping = pod.deletion !== null && pod.removal === null && !hasTerminated(pod);
+    const isNew = pod.position.state === 'pending' && (pod.createdAt ?? 0) >= from;
+    // One hung container can stall PLEG; then it is the cause, and not a victim.
+    return (isStopping || isNew) && (isRefusal(outage) || !hasOwnCause(pod));
+  });
+}
+
+export function impairments(
+  all: readonly Impairment[],
+  scene: Scene,
+  hasOwnCause: (pod: Pod) => boolean,
+): Finding[] {
+  const causes = all.filter((outage) => !all.some((other) => isEchoOf(outage, other)));
+  return causes.map((outage) => {
+    const { code, headline, explanation, nextSteps } = WORDING[outage.kind];
+    const echoes = all.filter((other) => isEchoOf(other, outage));
+    const pods = podsHeldUp(outage, scene, hasOwnCause);
+    const deferrals = pods
+      .slice(0, 3)
+      .flatMap((pod) => pod.troubles['pod.start-deferred']?.last ?? []);
+    return compose({
+      code,
+      pods,
+      summary: withCause(headline, outage.reports.telling.error),
+      explanation,
+      evidence: [
+        ...echoes.flatMap(({ reports }) => cite(reports.first, 'another sign of it')),
+        ...citeStreak(outage.reports, 'the kubelet complained'),
+        ...(outage.kind === 'network'
+          ? deferrals.flatMap((event) => cite(event, 'a pod waits'))
+          : []),
+      ],
+      nextSteps: nextSteps(scene),
+      since: Math.min(...[outage, ...echoes].map(({ reports }) => reports.first.at)),
+      resolution: resolutionOf(outage.recovery),
+    });
+  });
+}
+
+/** Pods that wait for the network show that it is down, even if the node's own line is missing. */
+export function deferredForNetwork(all: readonly Impairment[], scene: Scene): Impairment[] {
+  if (all.some(({ kind }) => kind === 'network') || scene.node.impairments.network.length > 0)
+    return [];
+  const waits = [...scene.node.pods.values()]
+    .filter((pod) => !pod.context.stop && !pod.containers.some(isRunning))
+    .flatMap((pod) => pod.troubles['pod.start-deferred'] ?? [])
+    .find(({ last }) => last.until === 'network');
+  if (!waits) return [];
+  const asReport = ({ at, origin, error }: typeof waits.first) =>
+    ({ type: 'node.impaired', subsystem: 'network', at, origin, error }) as const;
+  const { first, last, telling, count } = waits;
+  const reports = {
+    first: asReport(first),
+    last: asReport(last),
+    telling: asReport(telling),
+    count,
+  };
+  return [{ kind: 'network', reports, recovery: null }];
+}
+
+const PRESSURE_CHECKS = {
+  memory: ['free -h', 'ps -eo rss,pid,args --sort -rss | head'],
+  disk: ['df -h /var/lib/kubelet /var/lib/containerd', 'df -i /var/lib/kubelet', 'crictl stats'],
+  pid: ['ps -eo nlwp,pid,args --sort -nlwp | head', 'cat /proc/sys/kernel/pid_max'],
+} as const;
+
+export function nodePressure({ kind, reports, recovery }: PressureSpell, scene: Scene): Finding {
+  const resource = reports.first.resource ?? reports.last.resource;
+  const shortage = resource && resource !== kind ? `${kind} (${resource})` : kind;
+  return compose({
+    code: 'node-pressure',
+    pods: [],
+    summary: `the node is low on ${shortage}`,
+    explanation:
+      'The kubelet reclaims what it can, evicts pods one at a time, and refuses new ones.',
+    evidence: citeStreak(reports, 'the pressure was reported'),
+    nextSteps: [describeNode(scene), ...PRESSURE_CHECKS[kind]],
+    since: reports.first.at,
+    resolution: resolutionOf(recovery),
+  });
+}
+
+export function shutdownIncomplete(shutdown: Shutdown, isLatest: boolean): Finding[] {
+  const { start, failure, end, unfinished } = shutdown;
+  const wasCutShort = end?.type === 'node.started';
+  const first = start ?? failure;
+  if (!first || (!failure && !wasCutShort)) return [];
+  const survivors =
+    unfinished.length > 0 ? `, with ${counted(unfinished.length, 'pod')} still running` : '';
+  const gap =
+    end && start ? ` The kubelet was back ${formatDuration(end.at - start.at)} later.` : '';
+  return [
+    compose({
+      code: 'shutdown-incomplete',
+      pods: unfinished,
+      summary: start
+        ? withCause(
+            `the node went down before its graceful shutdown was done${survivors}`,
+            failure?.error,
+          )
+        : withCause('graceful shutdown cannot work on this node', failure?.error),
+      explanation:
+        'Pods that a shutdown does not stop are killed without notice, and their status may be ' +
+        `stale. systemd must let the kubelet delay it for its whole shutdownGracePeriod.${gap}`,
+      evidence: [
+        ...cite(start, 'the shutdown began'),
+        ...cite(failure, 'it failed'),
+        ...unfinished
+          .slice(0, 3)
+          .flatMap((pod) => cite(pod.context.stop, 'this pod never finished')),
+        ...(wasCutShort ? cite(end, 'the kubelet started again') : []),
+      ],
+      nextSteps: ['systemd-inhibit --list', 'journalctl -b -1 -n 100'],
+      since: first.at,
+      resolution: isLatest
+        ? null
+        : { at: (end ?? first).at, event: end ?? first, shows: 'it ended' },
+      isInferred: !failure,
+    }),
+  ];
+}

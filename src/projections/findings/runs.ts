@@ -1,0 +1,49 @@
+// The machines follow single runs. People think of a container as all the runs with one name.
+import type { Micros } from '../../events/index.js';
+import { isRunning, type Container, type Pod } from '../../machines/index.js';
+import { resolvedBy, type Resolution } from './compose.js';
+
+export interface Runs {
+  readonly name: string | null;
+  readonly label: string;
+  /** Oldest first. */
+  readonly all: readonly Container[];
+}
+
+export function runsByName(pod: Pod): Runs[] {
+  const names = new Set(pod.containers.flatMap(({ name }) => name ?? []));
+  const [onlyName = null] = names.size === 1 ? names : [];
+  const groups = new Map<string | null, Container[]>();
+  for (const run of pod.containers) {
+    // PLEG gives no names. A run that has ended is most likely of the one container in trouble.
+    const name = run.name ?? (isRunning(run) ? null : onlyName);
+    groups.set(name, [...(groups.get(name) ?? []), run]);
+  }
+  return [...groups].map(([name, all]) => ({
+    name,
+    label: name === null ? 'a container' : `container ${name}`,
+    all,
+  }));
+}
+
+/** How long it ran, or has run so far. Zero if its start was not seen. */
+export function uptime({ context: { start, exit } }: Container, now: Micros): Micros {
+  return start && !start.inferred ? (exit?.at ?? now) - start.at : 0;
+}
+
+/** Trouble in starting or staying up stops mattering once the pod is on its way out. */
+export function endedWithPod(pod: Pod): Resolution | null {
+  const gone = pod.deletion ?? pod.removal;
+  return (
+    resolvedBy(gone, 'the pod was deleted') ??
+    resolvedBy(pod.context.disruption, 'the node ended the pod')
+  );
+}
+
+/** The first container of the pod that really started after that time. */
+export function startedAfter(runs: readonly Container[], at: Micros): Resolution | null {
+  const start = runs
+    .map(({ context }) => context.start)
+    .find((candidate) => candidate && !candidate.inferred && candidate.at > at);
+  return resolvedBy(start, 'a container started');
+}

@@ -1,0 +1,157 @@
+// Deletions that take long though no step has failed.
+import { formatDuration, formatTime, SECOND, type Micros } from '../../events/index.js';
+import { hasTerminated, isRunning, type Pod } from '../../machines/index.js';
+import { mayDeletePod, TEARDOWN_STEPS } from '../deletion.js';
+import { podDirectory } from '../ledger.js';
+import { containerName } from '../names.js';
+import { hasLapsed, heardUntil, kubeletVerbosity, type Scene } from '../scene.js';
+import { allOf, blockersOf } from '../verdict.js';
+import { podField, sh } from './commands.js';
+import { cite, citeStreak, compose, lasted, resolvedBy } from './compose.js';
+import type { Finding } from './finding.js';
+import { citeDeletion } from './teardown-failures.js';
+
+const DEFAULT_GRACE_SECONDS = 30;
+
+/** The final delete sets the object's grace period to 0, which says nothing of its containers'. */
+export function graceOf(pod: Pod): Micros {
+  const requested = pod.containers.find(isRunning)?.context.stopRequest?.graceSeconds;
+  const seconds =
+    pod.deletion?.graceSeconds ?? requested ?? pod.spec?.terminationGracePeriodSeconds;
+  return (seconds ?? DEFAULT_GRACE_SECONDS) * SECOND;
+}
+
+/** How long a healthy node may take beyond the grace period to clean up. */
+export const CLEAN_UP = 30 * SECOND;
+
+function isNodeDone(pod: Pod, scene: Scene): boolean {
+  if (pod.finish || pod.position.state === 'volumes-cleaned') return true;
+  // Only the kubelet's final delete, or a forced one, leaves an object with no grace at all.
+  const isFinal = pod.deletion?.graceSeconds === 0 || hasTerminated(pod);
+  return isFinal && mayDeletePod(pod, scene.node).answer !== 'blocked';
+}
+
+export function finalizerPending(pod: Pod, scene: Scene): Finding[] {
+  const { deletion, finalizers } = pod;
+  if (!deletion || finalizers.length === 0 || pod.removal || !isNodeDone(pod, scene)) return [];
+  const noun = finalizers.length === 1 ? 'finalizer' : 'finalizers';
+  return [
+    compose({
+      code: 'finalizer-pending',
+      pods: [pod],
+      summary: `the node is done with the pod, which waits for ${noun} ${finalizers.join(', ')}`,
+      explanation:
+        'The API server keeps the object until each finalizer’s controller has removed it. ' +
+        'Look for that controller, not at this node.',
+      evidence: [
+        ...cite(pod.finalizersReport, `the pod has the ${noun}`),
+        ...citeDeletion(pod),
+        ...cite(pod.finish ?? pod.entered, 'the node finished'),
+      ],
+      nextSteps: [
+        podField(pod, '.metadata.finalizers'),
+        sh`kubectl -n ${pod.ref.namespace} get pod ${pod.ref.name} -o yaml --show-managed-fields`,
+      ],
+      since: (pod.finish ?? deletion).at,
+      isInferred: pod.finish === null && deletion.graceSeconds !== 0,
+    }),
+  ];
+}
+
+/** A shorter wait than these is an ordinary deletion in progress. */
+const NOTICEABLE_WAIT = 20 * SECOND;
+const LONG_GRACE = 120 * SECOND;
+
+export function gracePeriodRunning(pod: Pod, scene: Scene): Finding[] {
+  const { deletion } = pod;
+  const running = pod.containers.find(isRunning);
+  if (!deletion || pod.removal || !running || running.context.stopFailures) return [];
+  const grace = graceOf(pod);
+  const deadline = deletion.at + grace;
+  const isWorthTelling = scene.now - deletion.at >= NOTICEABLE_WAIT || grace > LONG_GRACE;
+  if (scene.now >= deadline || !isWorthTelling) return [];
+  return [
+    compose({
+      code: 'grace-period-running',
+      pods: [pod],
+      summary: `${containerName(running)} has not exited, and has ${formatDuration(grace)} of grace`,
+      explanation:
+        'It ignores SIGTERM, is still draining, or is in its preStop hook. Nothing is broken: it ' +
+        `is killed at ${formatTime(deadline).slice(0, 19)}Z, in ${formatDuration(deadline - scene.now)}.`,
+      evidence: [
+        ...citeDeletion(pod),
+        ...cite(running.context.stopRequest, 'it was asked to stop'),
+      ],
+      nextSteps: [
+        sh`kubectl -n ${pod.ref.namespace} logs ${pod.ref.name} -c ${running.name} --tail 20`,
+        podField(pod, '.spec.containers[*].lifecycle'),
+      ],
+      since: deletion.at,
+      isInferred: !scene.node.isLive,
+    }),
+  ];
+}
+
+/** Would the source that showed the deletion have shown its end by now? */
+function isOverdue(pod: Pod, scene: Scene): boolean {
+  const { deletion } = pod;
+  if (!deletion || pod.removal) return false;
+  const program = deletion.origin?.program ?? 'kubelet';
+  const seenUntil = program === 'api' ? scene.now : (heardUntil(scene, program) ?? 0);
+  const stoppedAt = hasTerminated(pod) ? pod.entered.at : Infinity;
+  return seenUntil > Math.min(deletion.at + graceOf(pod), stoppedAt + CLEAN_UP) + CLEAN_UP;
+}
+
+function whatWouldSettle(pod: Pod, scene: Scene): string {
+  const verbosity = kubeletVerbosity(scene);
+  if (verbosity === undefined) return 'The kubelet’s log for this node would name the step.';
+  if (pod.finalizersReport === null && hasTerminated(pod) && pod.cgroup === null) {
+    return 'The pod’s object (kubectl get pod -o json) would show a finalizer.';
+  }
+  return verbosity < 4
+    ? 'At -v=4 the kubelet logs each step of a teardown. The runtime’s log may show it too.'
+    : 'The runtime’s log, or a goroutine dump of the kubelet, would show what it waits for.';
+}
+
+export function terminationStalled(pod: Pod, scene: Scene): Finding[] {
+  const waits = pod.troubles['pod.teardown-waiting'];
+  const isWaiting =
+    waits !== undefined &&
+    pod.finish === null &&
+    lasted(waits) > graceOf(pod) + CLEAN_UP &&
+    !hasLapsed(scene, waits, 4 * CLEAN_UP);
+  if (pod.mirrorOf !== null || (!isWaiting && !isOverdue(pod, scene))) return [];
+
+  const verdict = allOf(Object.values(TEARDOWN_STEPS).map((gate) => gate(pod, scene.node)));
+  const [blocker] = verdict.answer === 'blocked' ? blockersOf(verdict) : [];
+  const lastError = pod.troubles['pod.cgroup-remove-failed'] ?? pod.troubles['pod.sync-failed'];
+  const since = (pod.deletion ?? pod.context.stop ?? waits?.first ?? pod.entered).at;
+  return [
+    compose({
+      code: 'termination-stalled',
+      pods: [pod],
+      summary: `termination has stalled for an unknown reason${blocker ? `: ${blocker.detail}` : ''}`,
+      explanation:
+        'The grace period is over and the evidence goes on, but it shows neither a failure nor ' +
+        'the end of the teardown.',
+      evidence: [
+        ...citeDeletion(pod),
+        ...(blocker?.evidence ?? []).flatMap((event) => cite(event, blocker?.detail ?? '')),
+        ...(waits ? citeStreak(waits, 'the kubelet was waiting') : []),
+        ...cite(lastError && lastError.last.at >= since ? lastError.telling : null, 'an error'),
+        ...(waits ? [] : cite(pod.lastSeenOnNode, 'the node’s last word of the pod')),
+      ],
+      nextSteps: [
+        podField(pod, '.metadata.finalizers'),
+        sh`crictl pods --name ${pod.ref.name}`,
+        pod.cgroup
+          ? sh`find /sys/fs/cgroup -type d -name ${pod.ref.uid && `*pod${pod.ref.uid.replaceAll('-', '?')}*`}`
+          : sh`grep -F ${podDirectory(pod, scene.node)} /proc/mounts`,
+      ],
+      since,
+      resolution: resolvedBy(pod.directoryCleaned, 'the pod was cleaned up'),
+      isInferred: true,
+      wouldSettle: whatWouldSettle(pod, scene),
+    }),
+  ];
+}

@@ -1,0 +1,156 @@
+// Steps of a teardown that were tried and failed. The deletion gates say which of them still hold.
+import { MINUTE, SECOND } from '../../events/index.js';
+import { isRunning, mayBeMounted, mayHoldNetwork } from '../../machines/index.js';
+import type { Container, Pod, Sandbox, Streak, Volume } from '../../machines/index.js';
+import { addressOf, mountPath, podDirectory } from '../ledger.js';
+import { containerName, sandboxName, volumeName } from '../names.js';
+import { hasLapsed, type Scene } from '../scene.js';
+import { NETWORK_PODS, runtimeLog, sh } from './commands.js';
+import { cite, composeRetried, lapsed, lasted, resolvedBy, withCause } from './compose.js';
+import type { Resolution } from './compose.js';
+import type { Citation, Finding } from './finding.js';
+
+export function citeDeletion(pod: Pod): Citation[] {
+  const isForced = pod.removal !== null && !pod.removal.inferred && pod.finish === null;
+  return [
+    ...cite(pod.deletion, 'deletion was requested'),
+    ...(isForced ? cite(pod.removal, 'the pod left the API before the node was done') : []),
+  ];
+}
+
+function consequence(pod: Pod, until: string): string {
+  if (pod.removal)
+    return `The pod’s object is gone, but the node cannot let go of it until ${until}.`;
+  if (pod.deletion) return `The pod stays Terminating until ${until}.`;
+  return `The kubelet cannot go on with the pod until ${until}.`;
+}
+
+const STUCK_PROCESSES = "ps -eo pid,stat,wchan:32,args | awk '$2 ~ /^[DT]/'";
+const UNKILLABLE =
+  'A process that outlasts SIGKILL is usually in uninterruptible sleep on a dead mount, or its ' +
+  'shim or the runtime hangs.';
+
+function stopFailed(pod: Pod, run: Container, scene: Scene): Finding[] {
+  const { stopFailures: failures, stopRequest, exit } = run.context;
+  if (!failures) return [];
+  return [
+    composeRetried(failures, 'stopping it failed', {
+      code: 'container-stop-failed',
+      pods: [pod],
+      summary: withCause(`${containerName(run)} will not stop`, failures.telling.error),
+      explanation: `${consequence(pod, 'it has stopped')} ${UNKILLABLE}`,
+      evidence: [...citeDeletion(pod), ...cite(stopRequest, 'it was asked to stop')],
+      nextSteps: [STUCK_PROCESSES, sh`crictl inspect ${run.id}`, runtimeLog(scene, run.id)],
+      resolution:
+        resolvedBy(exit, 'it stopped') ??
+        (hasLapsed(scene, failures, 15 * MINUTE) ? lapsed(failures) : null),
+    }),
+  ];
+}
+
+export const containerStopFailed = (pod: Pod, scene: Scene): Finding[] =>
+  pod.containers.flatMap((run) => stopFailed(pod, run, scene));
+
+/** A kubelet does not log a teardown that succeeds, so its next step has to show it. */
+export function releaseOf(
+  pod: Pod,
+  sandbox: Sandbox,
+  failures: Streak,
+  scene: Scene,
+): Resolution | null {
+  if (!mayHoldNetwork(sandbox))
+    return resolvedBy(sandbox.context.release, 'its network was released');
+  if (scene.node.isLive || sandbox.context.start === null) return null;
+  const replacement = pod.sandboxes.find(
+    ({ context }) => (context.start?.at ?? 0) > failures.last.at,
+  );
+  // Garbage collection retries every minute, even after the pod is gone.
+  const isRetryOverdue = hasLapsed(scene, failures, 5 * MINUTE);
+  const wasForced = pod.removal !== null && pod.removal.at < failures.last.at;
+  const finish = !wasForced && pod.finish && pod.finish.at > failures.last.at ? pod.finish : null;
+  return (
+    resolvedBy(replacement?.context.start, 'a new sandbox started') ??
+    resolvedBy(finish, 'the kubelet finished with the pod') ??
+    (isRetryOverdue ? lapsed(failures) : null)
+  );
+}
+
+function teardownFailed(pod: Pod, sandbox: Sandbox, scene: Scene): Finding[] {
+  const { teardownFailures: failures, start } = sandbox.context;
+  if (!failures || !start) return [];
+  const { cause, error } = failures.telling;
+  // StopPodSandbox kills whatever is left before it calls the network plugin.
+  const isStuckKilling = cause !== undefined && cause !== 'network' && isRunning(sandbox);
+  if (cause !== 'network' && pod.containers.some((run) => run.context.stopFailures)) return [];
+
+  const name = sandboxName(sandbox);
+  const common = {
+    pods: [pod],
+    evidence: citeDeletion(pod),
+    resolution: releaseOf(pod, sandbox, failures, scene),
+  };
+  if (isStuckKilling) {
+    return [
+      composeRetried(failures, 'stopping the sandbox failed', {
+        ...common,
+        code: 'container-stop-failed',
+        summary: withCause(`${name} will not stop`, error),
+        explanation: `${consequence(pod, 'its sandbox has stopped')} ${UNKILLABLE}`,
+        nextSteps: [STUCK_PROCESSES, runtimeLog(scene, sandbox.id)],
+      }),
+    ];
+  }
+  const address = addressOf(pod, sandbox);
+  return [
+    composeRetried(failures, 'the network teardown failed', {
+      ...common,
+      code: 'network-teardown-failed',
+      summary: withCause(`the network of ${name} cannot be torn down`, error),
+      explanation:
+        `${consequence(pod, 'the network plugin releases the sandbox')} Meanwhile ` +
+        `${address ? `address ${address}` : 'its IP address'} stays taken.`,
+      nextSteps: [NETWORK_PODS, runtimeLog(scene, sandbox.id), sh`crictl inspectp ${sandbox.id}`],
+    }),
+  ];
+}
+
+export const networkTeardownFailed = (pod: Pod, scene: Scene): Finding[] =>
+  pod.sandboxes.flatMap((sandbox) => teardownFailed(pod, sandbox, scene));
+
+/** An unmount can race with the last process's exit, and succeed at the next try. */
+const UNMOUNT_HICCUP = 2 * SECOND;
+
+function unmountFailed(pod: Pod, volume: Volume, scene: Scene): Finding[] {
+  const { unmountFailures: failures, unmount } = volume.context;
+  if (!failures) return [];
+  // A nameless volume is a stray folder that a restarted kubelet found: part of an orphan.
+  if (!volume.name && pod.troubles['pod.directory-clean-failed']) return [];
+  const resolution = mayBeMounted(volume) ? null : resolvedBy(unmount, 'it was unmounted');
+  if (resolution && lasted(failures) < UNMOUNT_HICCUP) return [];
+
+  const path = mountPath(pod, volume, scene.node);
+  const driver = /\/csi\/([^^]+)\^/.exec(volume.uniqueName ?? '')?.[1];
+  const unmounter = driver ? ` Only its CSI driver, ${driver}, can unmount it.` : '';
+  return [
+    composeRetried(failures, 'the unmount failed', {
+      code: 'volume-teardown-failed',
+      pods: [pod],
+      summary: withCause(`${volumeName(volume)} cannot be unmounted`, failures.telling.error),
+      explanation:
+        `${consequence(pod, 'every volume is unmounted')}${unmounter} The kubelet retries, ` +
+        'backing off to every two minutes.',
+      evidence: citeDeletion(pod),
+      nextSteps: [
+        sh`fuser -vm ${path}`,
+        sh`grep -lF ${pod.ref.uid} /proc/[0-9]*/mountinfo`,
+        path ? null : sh`ls -lR ${podDirectory(pod, scene.node)}/volumes`,
+        driver ? sh`kubectl get csinode ${scene.node.name} -o yaml` : null,
+        driver ? 'ls -l /var/lib/kubelet/plugins_registry' : null,
+      ],
+      resolution,
+    }),
+  ];
+}
+
+export const volumeTeardownFailed = (pod: Pod, scene: Scene): Finding[] =>
+  pod.volumes.flatMap((volume) => unmountFailed(pod, volume, scene));

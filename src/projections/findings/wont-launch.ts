@@ -1,0 +1,96 @@
+// What keeps one container from starting.
+import { MINUTE, SECOND } from '../../events/index.js';
+import { isRunning, joinStreaks, type Container, type Pod } from '../../machines/index.js';
+import { hasLapsed, type Scene } from '../scene.js';
+import { describePod, podField, runtimeLog, sh } from './commands.js';
+import { composeRetried, lapsed, resolvedBy, withCause } from './compose.js';
+import type { Finding } from './finding.js';
+import { endedWithPod, startedAfter, type Runs } from './runs.js';
+
+export function imagePullFailed(pod: Pod, runs: Runs, scene: Scene): Finding[] {
+  const failures = joinStreaks(runs.all.map(({ context }) => context.pullFailures));
+  const failed = runs.all.findLast(({ context }) => context.pullFailures);
+  if (!failures || !failed) return [];
+  const { state, substate } = failed.position;
+  const hasMovedOn = state !== 'pending' || (substate !== 'pull-failing' && substate !== 'pulling');
+  const resolution =
+    startedAfter(runs.all, failures.last.at) ??
+    endedWithPod(pod) ??
+    (hasMovedOn ? resolvedBy(failed.entered, 'the image was there') : null) ??
+    (hasLapsed(scene, failures, 10 * MINUTE) ? lapsed(failures) : null);
+
+  const image = failed.image ? `image ${failed.image}` : `the image of ${runs.label}`;
+  const { error, reason } = failures.telling;
+  const isCauseKnown = error !== undefined && !/^back-off/i.test(error);
+  const isForbidden = reason === 'ErrImageNeverPull' || reason === 'InvalidImageName';
+  return [
+    composeRetried(failures, 'the pull failed', {
+      code: 'image-pull-failed',
+      pods: [pod],
+      summary: withCause(`${image} cannot be pulled`, isCauseKnown ? error : undefined),
+      explanation: isForbidden
+        ? `The pod’s own spec rules the pull out (${reason}), so retrying will not help.`
+        : `The kubelet cannot create ${runs.label} without its image. It retries, backing off ` +
+          'to every five minutes.',
+      nextSteps: [
+        describePod(pod),
+        sh`crictl inspecti ${failed.image}`,
+        podField(pod, '.spec.imagePullSecrets'),
+      ],
+      resolution,
+      wouldSettle: isCauseKnown
+        ? null
+        : 'Only the back-off is in the evidence. The ErrImagePull line before it, or the ' +
+          'runtime’s log, has the registry’s answer.',
+    }),
+  ];
+}
+
+const STAGES = {
+  'container.create-failed': [
+    'cannot be created',
+    'The kubelet or the runtime cannot turn its spec into a container, so it has not run.',
+  ],
+  'container.start-failed': [
+    'cannot be started',
+    'It was created, but the runtime could not start its process, so it has no logs.',
+  ],
+  'container.hook-failed': [
+    'is killed because its postStart hook fails',
+    'The kubelet kills a container whose postStart hook fails, then applies the restart policy.',
+  ],
+} as const;
+
+/** PLEG may report the start of a run a moment after the kubelet has given up on it. */
+const PLEG_LAG = 2 * SECOND;
+
+export function containerCreateFailed(pod: Pod, runs: Runs, scene: Scene): Finding[] {
+  const failures = joinStreaks(runs.all.map(({ context }) => context.launchFailures));
+  if (!failures) return [];
+  const isSound = (run: Container): boolean =>
+    run.context.launchFailures === null ||
+    run.context.launchFailures.last.type === 'container.create-failed';
+  const sound = runs.all.filter(isSound);
+  const resolution =
+    startedAfter(sound.filter(isRunning), failures.last.at) ??
+    startedAfter(sound, failures.last.at + PLEG_LAG) ??
+    endedWithPod(pod) ??
+    (hasLapsed(scene, failures, 10 * MINUTE) ? lapsed(failures) : null);
+  const { type, error, reason } = failures.telling;
+  const [what, explanation] = STAGES[type];
+  return [
+    composeRetried(failures, 'the launch failed', {
+      code: 'container-create-failed',
+      pods: [pod],
+      summary: withCause(`${runs.label} ${what}`, error),
+      explanation: reason ? `${explanation} Its status shows ${reason}.` : explanation,
+      nextSteps: [
+        describePod(pod),
+        reason === 'CreateContainerConfigError'
+          ? sh`kubectl -n ${pod.ref.namespace} get configmaps,secrets`
+          : runtimeLog(scene, runs.all.findLast(({ id }) => id)?.id),
+      ],
+      resolution,
+    }),
+  ];
+}

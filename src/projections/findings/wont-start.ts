@@ -1,0 +1,229 @@
+// What keeps a pod from getting as far as its containers.
+import { MINUTE, SECOND } from '../../events/index.js';
+import type { EventOf, SandboxFailureCause } from '../../events/index.js';
+import { isRunning, isStatic } from '../../machines/index.js';
+import type { Pod, Sandbox, Streak, Volume } from '../../machines/index.js';
+import { volumeName } from '../names.js';
+import { hasLapsed, heardUntil, kubeletVerbosity, type Scene } from '../scene.js';
+import {
+  describeNode,
+  describePod,
+  LIST_LEASES,
+  NETWORK_PODS,
+  podField,
+  runtimeLog,
+  sh,
+} from './commands.js';
+import { cite, citeStreak, compose, composeRetried, lapsed, lasted } from './compose.js';
+import { resolvedBy, withCause } from './compose.js';
+import type { Finding } from './finding.js';
+import { endedWithPod, startedAfter } from './runs.js';
+
+export function admissionRejected(pod: Pod, scene: Scene): Finding[] {
+  const rejection = pod.context.disruption;
+  if (rejection?.type !== 'pod.rejected') return [];
+  const reason = rejection.reason ? ` (${rejection.reason})` : '';
+  return [
+    compose({
+      code: 'admission-rejected',
+      pods: [pod],
+      summary: withCause(`the kubelet refused the pod${reason}`, rejection.message),
+      explanation:
+        'A refused pod is Failed for good and never tried again. Its controller, if it has one, ' +
+        'creates another.',
+      evidence: [...cite(pod.addition, 'the pod arrived'), ...cite(rejection, 'it was refused')],
+      nextSteps: [describePod(pod), describeNode(scene)],
+      since: rejection.at,
+      resolution: resolvedBy(pod.deletion ?? pod.removal, 'the pod was deleted'),
+    }),
+  ];
+}
+
+/** Mounts often fail once or twice while the kubelet's caches fill. */
+const MOUNT_HICCUP = 3 * SECOND;
+
+function mountFailed(pod: Pod, volume: Volume, scene: Scene): Finding[] {
+  const { mountFailures: failures, mount } = volume.context;
+  if (!failures) return [];
+  const isMountedSince = mount !== null && mount.at > failures.last.at;
+  // A failed refresh leaves a running pod with the files that it has.
+  if (!isMountedSince && pod.containers.some(isRunning)) return [];
+  const resolution =
+    (isMountedSince ? resolvedBy(mount, 'it was mounted') : null) ??
+    endedWithPod(pod) ??
+    (hasLapsed(scene, failures, 5 * MINUTE) ? lapsed(failures) : null);
+  if (resolution && lasted(failures) < MOUNT_HICCUP) return [];
+
+  const { error } = failures.telling;
+  const isCauseKnown = error !== undefined && !/^unmounted volumes|^timed out/.test(error);
+  return [
+    composeRetried(failures, 'the mount failed', {
+      code: 'volume-mount-failed',
+      pods: [pod],
+      summary: withCause(`${volumeName(volume)} cannot be mounted`, error),
+      explanation:
+        'Nothing of a pod starts until all of its volumes are mounted. The kubelet retries, ' +
+        'backing off to every two minutes.',
+      nextSteps: [
+        describePod(pod),
+        sh`kubectl -n ${pod.ref.namespace} get configmaps,secrets,pvc`,
+        volume.uniqueName?.includes('/csi/') ? 'kubectl get volumeattachments' : null,
+      ],
+      resolution,
+      wouldSettle: isCauseKnown
+        ? null
+        : 'The kubelet only gave up waiting. Its MountVolume errors for this pod, or the ' +
+          'FailedAttachVolume Events, would say why.',
+    }),
+  ];
+}
+
+export function volumeMountFailed(pod: Pod, scene: Scene): Finding[] {
+  const findings = pod.volumes.flatMap((volume) => mountFailed(pod, volume, scene));
+  // The kubelet's timeout lists volumes that are merely waiting, beside the one that fails.
+  const specific = findings.filter(({ wouldSettle }) => wouldSettle === null);
+  return specific.length > 0 ? specific : findings.slice(0, 1);
+}
+
+const SANDBOX_CAUSES: Readonly<Record<SandboxFailureCause, string>> = {
+  'ip-exhausted':
+    'The network plugin has no address left for this node. If the node runs fewer pods than its ' +
+    'range holds, leases have leaked.',
+  network: 'The network plugin failed to set up the pod’s network.',
+  'name-reserved':
+    'An earlier attempt timed out, but the runtime is still working on it and holds the ' +
+    'sandbox’s name. Look for what made that attempt slow: often the disk or the network plugin.',
+  image: 'The runtime cannot get the sandbox (pause) image.',
+  timeout: 'The runtime did not answer in time: often the disk or the network plugin is slow.',
+  other: 'The runtime could not create the sandbox.',
+};
+
+function causeOf({ telling, last }: Streak<EventOf<'sandbox.create-failed'>>): SandboxFailureCause {
+  return telling.cause ?? last.cause ?? 'other';
+}
+
+function createFailed(pod: Pod, sandbox: Sandbox, scene: Scene): Finding[] {
+  const { createFailures: failures, start } = sandbox.context;
+  if (!failures) return [];
+  const cause = causeOf(failures);
+  const isExhausted = cause === 'ip-exhausted';
+  const resolution =
+    resolvedBy(start, 'a sandbox started') ??
+    startedAfter(pod.containers, failures.last.at) ??
+    endedWithPod(pod) ??
+    (hasLapsed(scene, failures, 6 * MINUTE) ? lapsed(failures) : null);
+  const headline = isExhausted ? 'no IP address is free' : 'the sandbox cannot be created';
+  return [
+    composeRetried(failures, 'creating the sandbox failed', {
+      code: isExhausted ? 'ip-exhausted' : 'sandbox-create-failed',
+      pods: [pod],
+      summary: withCause(headline, failures.telling.error),
+      explanation: `${SANDBOX_CAUSES[cause]} No container starts without a sandbox.`,
+      nextSteps: isExhausted
+        ? [`${LIST_LEASES} > leases.txt`, 'crictl pods --state ready']
+        : [runtimeLog(scene, pod.ref.name), cause === 'network' ? NETWORK_PODS : describePod(pod)],
+      resolution,
+      wouldSettle:
+        isExhausted && scene.node.leases.size === 0
+          ? 'Give leases.txt and the pods as further input, to tell a full node from leaked leases.'
+          : null,
+    }),
+  ];
+}
+
+export const sandboxCreateFailed = (pod: Pod, scene: Scene): Finding[] =>
+  pod.sandboxes.flatMap((sandbox) => createFailed(pod, sandbox, scene));
+
+const hasSameName = (a: Pod, b: Pod): boolean =>
+  a !== b && a.ref.name === b.ref.name && a.ref.namespace === b.ref.namespace;
+
+/** Longer than an ordinary predecessor takes to stop. */
+const HANDOVER = 30 * SECOND;
+
+export function staticPodBlocked(pod: Pod, scene: Scene): Finding[] {
+  const deferrals = pod.troubles['pod.start-deferred'];
+  const waits = deferrals?.last.until === 'predecessor' ? deferrals : undefined;
+  const hasBegun = pod.sandboxes.length > 0 || pod.containers.length > 0;
+  if (!waits && (hasBegun || !isStatic(pod) || pod.addition === null)) return [];
+
+  const predecessor = [...scene.node.pods.values()].findLast(
+    (other) => hasSameName(other, pod) && other.mirrorOf === null && other.context.stop !== null,
+  );
+  const since = (waits?.first ?? pod.firstSeen).at;
+  const resolution = startedAfter(pod.containers, since) ?? endedWithPod(pod);
+  const isHeldUp = waits !== undefined || predecessor?.finish === null;
+  const waited = (resolution?.at ?? heardUntil(scene, 'kubelet') ?? since) - since;
+  if (!isHeldUp || waited < HANDOVER) return [];
+
+  const previous = predecessor?.ref.uid ? ` (UID ${predecessor.ref.uid})` : '';
+  return [
+    compose({
+      code: 'static-pod-blocked',
+      pods: [pod],
+      summary: `the static pod waits for its previous version${previous} to finish terminating`,
+      explanation:
+        'Static pods with one name start strictly one after another, so an edited manifest ' +
+        'takes effect only when the old pod is fully torn down.',
+      evidence: [
+        ...cite(predecessor?.context.stop, 'the previous version was removed'),
+        ...cite(predecessor?.troubles['pod.teardown-waiting']?.last, 'it has not finished'),
+        ...(waits ? citeStreak(waits, 'the start was put off') : cite(pod.addition, 'it arrived')),
+      ],
+      nextSteps: [
+        sh`crictl pods --name ${pod.ref.name}`,
+        sh`journalctl -u kubelet | grep -F ${predecessor?.ref.uid}`,
+      ],
+      since,
+      resolution,
+      isInferred: !waits,
+      wouldSettle:
+        (kubeletVerbosity(scene) ?? 0) < 4
+          ? 'At -v=4 the kubelet logs “Pod cannot start yet”.'
+          : null,
+    }),
+  ];
+}
+
+export function mirrorPodFailed(pod: Pod, scene: Scene): Finding[] {
+  const failures = pod.troubles['mirror.create-failed'];
+  if (!failures) return [];
+  const isCreated = pod.mirror?.type === 'mirror.created' && pod.mirror.at > failures.last.at;
+  const resolution =
+    (isCreated ? resolvedBy(pod.mirror, 'the mirror pod appeared') : null) ??
+    endedWithPod(pod) ??
+    (hasLapsed(scene, failures, 3 * MINUTE) ? lapsed(failures) : null);
+  // A restarted kubelet tries once before its watch has told it of the mirror that it already has.
+  const isRace = lasted(failures) < MINUTE && /already exists/.test(failures.last.error ?? '');
+  if (isRace || (resolution && lasted(failures) < HANDOVER)) return [];
+  return [
+    composeRetried(failures, 'creating the mirror pod failed', {
+      code: 'mirror-pod-failed',
+      pods: [pod],
+      summary: withCause('the static pod’s mirror cannot be created', failures.telling.error),
+      explanation:
+        'The static pod itself runs regardless. Without its mirror, kubectl and the scheduler ' +
+        'cannot see it.',
+      nextSteps: [
+        sh`kubectl get namespace ${pod.ref.namespace}`,
+        sh`crictl pods --name ${pod.ref.name}`,
+      ],
+      resolution,
+    }),
+  ];
+}
+
+export function syncFailed(pod: Pod, scene: Scene): Finding[] {
+  const failures = pod.troubles['pod.sync-failed'];
+  if (!failures || pod.context.stop || pod.containers.some(isRunning)) return [];
+  if (failures.count < 2 || hasLapsed(scene, failures, 3 * MINUTE)) return [];
+  return [
+    composeRetried(failures, 'the sync failed', {
+      code: 'sync-failed',
+      pods: [pod],
+      summary: withCause('the kubelet cannot start the pod', failures.telling.error),
+      explanation:
+        'The kubelet’s own error is all that is known. It retries every 10 to 15 seconds.',
+      nextSteps: [describePod(pod), podField(pod, '.status')],
+    }),
+  ];
+}

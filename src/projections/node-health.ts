@@ -1,0 +1,124 @@
+// When the node could not do its work, and whether it can again.
+import { map } from 'rxjs';
+import { MINUTE, SECOND } from '../events/index.js';
+import type { EventOf, Micros, NodeEvent, Pressure, Source, Subsystem } from '../events/index.js';
+import type { Episode, NodeState, Streak } from '../machines/index.js';
+import type { Projection } from './projection.js';
+import { hasLapsed, type Scene } from './scene.js';
+
+/** How a stretch of trouble ended. Without `event`, it is only that the complaints stopped. */
+export interface Recovery {
+  readonly at: Micros;
+  readonly event?: NodeEvent;
+}
+
+export interface Outage<Kind extends string, Event extends NodeEvent> {
+  readonly kind: Kind;
+  readonly reports: Streak<Event>;
+  readonly recovery: Recovery | null;
+}
+
+export type Impairment = Outage<Subsystem, EventOf<'node.impaired'>>;
+export type PressureSpell = Outage<Pressure, EventOf<'node.pressure-raised'>>;
+
+export interface NodeHealth {
+  readonly impairments: readonly Impairment[];
+  readonly pressures: readonly PressureSpell[];
+}
+
+/** Well over the period at which a kubelet repeats each complaint. */
+const QUIET: Readonly<Record<Subsystem, Micros>> = {
+  pleg: 30 * SECOND,
+  runtime: 30 * SECOND,
+  network: 30 * SECOND,
+  api: 45 * SECOND,
+};
+
+/** The eviction manager holds a condition for five quiet minutes. */
+const PRESSURE_QUIET = 6 * MINUTE;
+
+const BLIP = 5 * SECOND;
+const START_UP = 2 * MINUTE;
+
+/** The first thing after `after` that could not have happened while the subsystem was down. */
+function firstSignOfLife(
+  node: NodeState,
+  subsystem: Subsystem,
+  after: Micros,
+): NodeEvent | undefined {
+  let first: NodeEvent | undefined;
+  const consider = (event: NodeEvent | null): void => {
+    if (!event || event.inferred || event.at <= after) return;
+    if (!first || event.at < first.at) first = event;
+  };
+  for (const pod of node.pods.values()) {
+    if (subsystem === 'api') {
+      const heard = [pod.addition, pod.deletion, pod.removal];
+      const isFromKubelet = (event: NodeEvent | null) => event?.origin?.program === 'kubelet';
+      if (pod.source === 'api') heard.filter(isFromKubelet).forEach(consider);
+    } else if (subsystem !== 'network' || pod.troubles['pod.start-deferred']) {
+      for (const run of pod.containers) consider(run.context.start);
+    }
+  }
+  return first;
+}
+
+function recoveryOf(
+  scene: Scene,
+  subsystem: Subsystem,
+  episode: Episode,
+  isLast: boolean,
+): Recovery | null {
+  const { reports, end } = episode;
+  if (end) return { at: end.at, event: end };
+  if (scene.node.isLive) return null;
+  if (!isLast) return { at: reports.last.at };
+  const sign = firstSignOfLife(scene.node, subsystem, reports.last.at);
+  if (sign) return { at: sign.at, event: sign };
+  return hasLapsed(scene, reports, QUIET[subsystem]) ? { at: reports.last.at } : null;
+}
+
+/** Every kubelet starts before its network plugin, and a control plane's before its API server. */
+function isStartUp({ node }: Scene, { kubeletStart, reports }: Episode): boolean {
+  if (kubeletStart === null || reports.last.at - kubeletStart > START_UP) return false;
+  const hadBeenWorking = [...node.pods.values()].some((pod) =>
+    pod.containers.some(({ context: { start } }) => {
+      return start !== null && start.at > kubeletStart && start.at < reports.first.at;
+    }),
+  );
+  return !hadBeenWorking;
+}
+
+function isWorthTelling(scene: Scene, episode: Episode, recovery: Recovery | null): boolean {
+  const { first, last } = episode.reports;
+  if (scene.node.isLive) return true;
+  if (recovery) return last.at - first.at >= BLIP && !isStartUp(scene, episode);
+  return last.at - first.at >= 4 * BLIP || !isStartUp(scene, episode);
+}
+
+const SUBSYSTEMS = ['runtime', 'pleg', 'network', 'api'] as const;
+const PRESSURES = ['memory', 'disk', 'pid'] as const;
+
+export function healthOf(scene: Scene): NodeHealth {
+  const impairments = SUBSYSTEMS.flatMap((kind) =>
+    scene.node.impairments[kind].flatMap((episode, index, all): Impairment[] => {
+      const recovery = recoveryOf(scene, kind, episode, index === all.length - 1);
+      const isTold = kind === 'pleg' || isWorthTelling(scene, episode, recovery);
+      return isTold ? [{ kind, reports: episode.reports, recovery }] : [];
+    }),
+  );
+  const pressures = PRESSURES.flatMap((kind) =>
+    scene.node.pressures[kind].map(({ reports, end }, index, all): PressureSpell => {
+      if (end) return { kind, reports, recovery: { at: end.at, event: end } };
+      // Reclaiming is logged every ten seconds, but the condition itself only when it rises.
+      const isReclaiming = reports.last.resource !== undefined;
+      const isOver =
+        index < all.length - 1 || (isReclaiming && hasLapsed(scene, reports, PRESSURE_QUIET));
+      return { kind, reports, recovery: isOver ? { at: reports.last.at } : null };
+    }),
+  );
+  return { impairments, pressures };
+}
+
+export const nodeHealth = (sources: readonly Source[] = []): Projection<NodeHealth> =>
+  map(({ node, at }) => healthOf({ node, now: at, sources }));

@@ -1,0 +1,52 @@
+// The moment that is being judged, and how far the evidence can be trusted to have shown things.
+import type { Micros, Program, Source } from '../events/index.js';
+import type { NodeState, Streak } from '../machines/index.js';
+
+export interface Scene {
+  readonly node: NodeState;
+  /** The end of the evidence, or the time asked about. */
+  readonly now: Micros;
+  readonly sources: readonly Source[];
+}
+
+function lastLineOf(sources: readonly Source[], program?: Program): Micros | undefined {
+  let last: Micros | undefined;
+  for (const { spans } of sources) {
+    for (const span of spans) {
+      if (program === undefined || span.program === program) last = Math.max(last ?? 0, span.to);
+    }
+  }
+  return last;
+}
+
+/** Lines that gave no fact still show that time went on. */
+export const endOfEvidence = (node: NodeState, sources: readonly Source[]): Micros =>
+  Math.max(node.at, lastLineOf(sources) ?? 0);
+
+/** Until when would that program's word have been seen? Undefined if none of it was given. */
+export function heardUntil({ node, now, sources }: Scene, program: Program): Micros | undefined {
+  if (node.isLive) return now;
+  const last = lastLineOf(sources, program);
+  return last === undefined ? undefined : Math.min(last, now);
+}
+
+export function kubeletVerbosity({ sources }: Pick<Scene, 'sources'>): number | undefined {
+  const levels = sources.flatMap(({ verbosity }) => verbosity ?? []);
+  return levels.length > 0 ? Math.max(...levels) : undefined;
+}
+
+/** Anything shorter was picked out by a person, so a line's absence from it means nothing. */
+const WHOLE_LOG_LINES_MIN = 50;
+
+/**
+ * A kubelet repeats a failure for as long as it lasts, and often says nothing when it ends. So a
+ * failure has lapsed if its log went on for `quiet` without it.
+ */
+export function hasLapsed(scene: Scene, { last }: Streak, quiet: Micros): boolean {
+  if (last.origin?.program !== 'kubelet' && last.origin?.program !== 'api') return false;
+  const logs = scene.sources.filter(({ lines }) => lines >= WHOLE_LOG_LINES_MIN);
+  const coversFailure = logs.some(({ spans }) =>
+    spans.some(({ program, from }) => program === 'kubelet' && from <= last.at),
+  );
+  return coversFailure && (heardUntil(scene, 'kubelet') ?? 0) - last.at > quiet;
+}
