@@ -150,7 +150,7 @@ export function findings(sources: readonly Source[] = []): Projection<readonly F
         scan(
           (known: Review, frame: Frame) =>
             review(known, frame, { node: frame.node, now: frame.at, sources }),
-          { byPod: new Map(), due: new Set() },
+          { byPod: new Map(), due: new Set<Pod>() },
         ),
         map(({ scene, byPod }) => (scene ? combine(scene, byPod) : [])),
       ),

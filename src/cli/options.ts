@@ -1,0 +1,40 @@
+// Flags that several commands share, so that they read and behave the same everywhere.
+import { InvalidArgumentError, Option, type Command } from 'commander';
+
+export interface InputFlags {
+  readonly node?: string;
+  readonly year?: number;
+  readonly timezone?: string;
+}
+
+export interface ViewFlags extends InputFlags {
+  readonly pod?: string;
+  readonly at?: string;
+  readonly json?: boolean;
+}
+
+function parseYear(text: string): number {
+  if (/^(19[7-9]|2[01]\d)\d$/.test(text)) return Number(text);
+  throw new InvalidArgumentError('Give four digits, such as 2026.');
+}
+
+/** Adds the `INPUT...` argument, and the flags that say how to read it. */
+export const withInputs = (command: Command): Command =>
+  command
+    .argument('<input...>', 'log files, dumps, folders, archives, tapes, or - for standard input')
+    .option('--node <name>', 'the node to look at, if the input has several')
+    .option('--year <year>', 'the year of logs that give none (default: inferred)', parseYear)
+    .option(
+      '--timezone <zone>',
+      'the zone of logs that give none: +08:00, Europe/Oslo (default: inferred)',
+    );
+
+export const podOption = (): Option =>
+  new Option('--pod <pod>', 'only this pod: NAMESPACE/NAME, NAME or UID');
+
+export const TIME_FORMS =
+  '2026-01-31T05:16:01Z, 05:16:01 (UTC), +30s from the start, -5m from the end';
+
+export const atOption = (): Option => new Option('--at <time>', `as of this time: ${TIME_FORMS}`);
+
+export const jsonOption = (): Option => new Option('--json', 'print JSON, for programs');

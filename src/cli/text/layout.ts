@@ -1,0 +1,60 @@
+// Text for people. All outside text passes through `wrap` or `clip`, which make it printable.
+import { formatTime, type Micros } from '../../events/index.js';
+import { colorsFor, printable, type Colors } from '../terminal.js';
+
+export interface Page {
+  readonly width: number;
+  readonly colors: Colors;
+}
+
+const WIDTH_MAX = 100;
+const WIDTH_MIN = 60;
+
+export function pageFor(stream: NodeJS.WriteStream): Page {
+  const columns = (stream.isTTY && stream.columns) || WIDTH_MAX;
+  return { width: Math.max(WIDTH_MIN, Math.min(columns, WIDTH_MAX)), colors: colorsFor(stream) };
+}
+
+/** Breaks at spaces. A word longer than the width, such as a path, stays whole to be copied. */
+export function wrap(text: string, width: number): string[] {
+  const lines: string[] = [];
+  let line = '';
+  for (const word of printable(text).split(/ +/)) {
+    if (line !== '' && line.length + 1 + word.length > width) {
+      lines.push(line);
+      line = word;
+    } else {
+      line = line === '' ? word : `${line} ${word}`;
+    }
+  }
+  return [...lines, line];
+}
+
+export function clip(text: string, width: number): string {
+  const safe = printable(text);
+  return safe.length <= width ? safe : `${safe.slice(0, width - 1)}…`;
+}
+
+/** Keeps both ends: an error names its step at the start and its cause at the end. */
+export function clipMiddle(text: string, width: number): string {
+  const safe = printable(text);
+  if (safe.length <= width) return safe;
+  const head = Math.floor((width - 3) * 0.5);
+  return `${safe.slice(0, head)} … ${safe.slice(head + 3 - width)}`;
+}
+
+/** Whole ids crowd out a line's meaning; their first characters are enough to match them up. */
+export const abbreviateIds = (text: string): string =>
+  text
+    .replace(/\b([0-9a-f]{13})[0-9a-f]{51}\b/g, '$1')
+    .replace(/\b([0-9a-f]{8})(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b/g, '$1…');
+
+export const clock = (at: Micros): string => formatTime(at).slice(11, 19);
+export const day = (at: Micros): string => formatTime(at).slice(0, 10);
+
+/** The time of day, with its date if that is not the date of `reference`. */
+export const moment = (at: Micros, reference: Micros): string =>
+  day(at) === day(reference) ? clock(at) : `${day(at)} ${clock(at)}`;
+
+export const plural = (count: number, noun: string): string =>
+  `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`;
