@@ -1,0 +1,39 @@
+// Tells tapes from other files without loading SQLite.
+import { closeSync, openSync, readSync, statSync } from 'node:fs';
+import { APPLICATION_ID } from './format.js';
+
+export type InputKind = 'tape' | 'export' | 'stream' | 'other';
+
+const SNIFF_BYTES = 4096;
+const SQLITE_MAGIC = 'SQLite format 3\0';
+const APPLICATION_ID_OFFSET = 68;
+const RECORD_START = /^\{"seq":\d+,"version":\d+,"last":/m;
+
+/**
+ * Closing any descriptor of a file drops the process's POSIX locks on it, so a process must not
+ * ask this about a tape that it has open.
+ */
+export function kindOfInput(input: string): InputKind {
+  if (/^(nats|tls):\/\//.test(input)) return 'stream';
+  const start = firstBytes(input);
+  const text = start.toString('latin1');
+  if (!text.startsWith(SQLITE_MAGIC)) return RECORD_START.test(text) ? 'export' : 'other';
+  const isCutShort = start.length < APPLICATION_ID_OFFSET + 4;
+  const isTape = isCutShort || start.readUInt32BE(APPLICATION_ID_OFFSET) === APPLICATION_ID;
+  return isTape ? 'tape' : 'other';
+}
+
+function firstBytes(path: string): Buffer {
+  const buffer = Buffer.alloc(SNIFF_BYTES);
+  let fd: number | undefined;
+  try {
+    // Reading a pipe would take its bytes from whoever reads it next.
+    if (path !== '-' && statSync(path).isFile()) fd = openSync(path, 'r');
+    return buffer.subarray(0, fd === undefined ? 0 : readSync(fd, buffer));
+  } catch {
+    // Whoever opens it next says what is wrong with it.
+    return buffer.subarray(0, 0);
+  } finally {
+    if (fd !== undefined) closeSync(fd);
+  }
+}

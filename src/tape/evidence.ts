@@ -1,0 +1,59 @@
+// An evidence tape holds a set: observations, and one `source.read` for each file they came from.
+import type { NodeEvent, Source } from '../events/index.js';
+
+export interface StoredEvidence {
+  readonly observations: readonly NodeEvent[];
+  readonly sources: readonly Source[];
+}
+
+function sourceRead(source: Source): NodeEvent {
+  const at = source.spans.reduce((latest, span) => Math.max(latest, span.to), 0);
+  return { type: 'source.read', at, source };
+}
+
+export const eventsOfEvidence = ({ observations, sources }: StoredEvidence): NodeEvent[] => [
+  // First, so that whatever survives damage to the tape still has its files described.
+  ...sources.map(sourceRead),
+  ...observations,
+];
+
+export function evidenceOfEvents(events: Iterable<NodeEvent>): StoredEvidence {
+  const observations: NodeEvent[] = [];
+  const sources: Source[] = [];
+  for (const event of events) {
+    if (event.type === 'source.read') sources.push(event.source);
+    else observations.push(event);
+  }
+  return { observations, sources: latestReadings(sources) };
+}
+
+const startOf = ({ spans }: Source): number => Math.min(...spans.map(({ from }) => from));
+
+/** A log that grew between two imports is one source. A new log with an old name is another. */
+function latestReadings(sources: readonly Source[]): Source[] {
+  const latest = new Map<string, Source>();
+  for (const source of sources) {
+    const key = `${startOf(source)} ${source.spans[0]?.node ?? ''} ${source.file}`;
+    if (source.lines >= (latest.get(key)?.lines ?? 0)) latest.set(key, source);
+  }
+  return [...latest.values()];
+}
+
+/** The events that `known` lacks. One line can say the same thing twice, so copies are counted. */
+export function unknownAmong(
+  events: readonly NodeEvent[],
+  known: Iterable<NodeEvent>,
+): readonly NodeEvent[] {
+  const copies = new Map<string, number>();
+  for (const event of known) {
+    const key = JSON.stringify(event);
+    copies.set(key, (copies.get(key) ?? 0) + 1);
+  }
+  if (copies.size === 0) return events;
+  return events.filter((event) => {
+    const key = JSON.stringify(event);
+    const left = copies.get(key) ?? 0;
+    if (left > 0) copies.set(key, left - 1);
+    return left === 0;
+  });
+}

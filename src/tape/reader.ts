@@ -1,0 +1,99 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Database } from 'better-sqlite3';
+import { InputError } from '../events/index.js';
+import { openForReading } from './database.js';
+import { batchesOf, foldable, openingOf } from './entries.js';
+import type { Batch, Entry, Recording } from './entries.js';
+import { attempt } from './errors.js';
+import { GENESIS, type Head, type Opening, type TapeRecord } from './format.js';
+import { Rows } from './rows.js';
+
+const FOLLOW_INTERVAL_MS = 100;
+
+export interface FollowOptions {
+  /** Start after this record, which ends a batch. By default, start with the oldest. */
+  readonly after?: number;
+  readonly signal?: AbortSignal;
+}
+
+/** Reads a tape, even while another process writes it. It sees whole commits only. */
+export class TapeReader implements Recording {
+  readonly opening: Opening;
+  /** The newest record when the tape was opened. */
+  readonly head: Head;
+  readonly rows: Rows;
+  private readers = 0;
+
+  static open(path: string): TapeReader {
+    return attempt('read', path, () => {
+      const db = openForReading(path);
+      try {
+        return new TapeReader(db, path);
+      } catch (error) {
+        db.close();
+        throw error;
+      }
+    });
+  }
+
+  private constructor(
+    private readonly db: Database,
+    readonly name: string,
+  ) {
+    this.rows = new Rows(db, name);
+    this.opening = openingOf(name, this.rows.oldest());
+    const { seq, hash } = this.rows.newest() ?? GENESIS;
+    this.head = { seq, hash };
+  }
+
+  records(): Generator<TapeRecord> {
+    return this.inSnapshot((from) => this.rows.records(from, this.head.seq));
+  }
+
+  entries(): Generator<Entry> {
+    return this.inSnapshot((from) => this.rows.entries(from, this.head.seq));
+  }
+
+  batches(): Generator<Batch> {
+    return batchesOf(this.entries());
+  }
+
+  /** The records that the tape holds now, which its writer may have changed since it was opened. */
+  extent(): { readonly from: number; readonly through: number } {
+    return attempt('read', this.name, () => ({
+      from: this.rows.oldest()?.seq ?? 1,
+      through: this.rows.newest()?.seq ?? 0,
+    }));
+  }
+
+  /** Yields batches as they are committed, until the signal aborts. */
+  async *follow({ after, signal }: FollowOptions = {}): AsyncGenerator<Batch> {
+    const eventOf = foldable();
+    // Whoever has read some of the tape has no use for a baseline.
+    if (after !== undefined) eventOf({ seq: after, last: true, content: null });
+    let next = after === undefined ? this.extent().from : after + 1;
+    while (!signal?.aborted) {
+      const { from, through } = this.extent();
+      if (from > next) {
+        throw new InputError(`retention dropped records of ${this.name} before they were read`);
+      }
+      yield* batchesOf(this.rows.entries(next, through), eventOf);
+      next = Math.max(next, through + 1);
+      await sleep(FOLLOW_INTERVAL_MS, undefined, { signal }).catch(() => undefined);
+    }
+  }
+
+  close(): void {
+    this.db.close();
+  }
+
+  /** Holds a read transaction, so that retention cannot take records from under the reader. */
+  private *inSnapshot<Item>(read: (from: number) => Iterable<Item>): Generator<Item> {
+    if (this.readers++ === 0) this.db.exec('BEGIN');
+    try {
+      yield* read(this.extent().from);
+    } finally {
+      if (--this.readers === 0 && this.db.inTransaction) this.db.exec('ROLLBACK');
+    }
+  }
+}

@@ -1,0 +1,62 @@
+// Decides when a live tape starts a segment, and which old ones it drops.
+import { DAY, type Micros } from '../events/index.js';
+import type { Dropped } from './format.js';
+
+const MIB = 2 ** 20;
+
+export interface Retention {
+  /** A segment ends once it has grown by this much, or has been open for this long. */
+  readonly segmentBytesMax: number;
+  readonly segmentAgeMax: Micros;
+  /** The oldest segments go while the finished ones hold more than this, or ended longer ago. */
+  readonly bytesMax: number;
+  readonly ageMax: Micros;
+  /** Segments that wait to be shipped outstay both limits, until the tape holds this much. */
+  readonly unshippedBytesMax: number;
+}
+
+export const DEFAULT_RETENTION: Retention = {
+  segmentBytesMax: 16 * MIB,
+  segmentAgeMax: DAY,
+  bytesMax: 256 * MIB,
+  ageMax: 30 * DAY,
+  unshippedBytesMax: 1024 * MIB,
+};
+
+/** A finished segment. */
+export interface Segment {
+  readonly from: number;
+  readonly through: number;
+  readonly bytes: number;
+  readonly endedAt: Micros;
+}
+
+export interface Disposal {
+  readonly dropped?: Dropped;
+  /** Segments that are past a limit, and stay only because they have not been shipped. */
+  readonly segmentsHeld: number;
+}
+
+/** `shippedThrough` is Infinity for a tape that nobody ships. Segments come oldest first. */
+export function planDisposal(
+  segments: readonly Segment[],
+  retention: Retention,
+  now: Micros,
+  shippedThrough: number,
+): Disposal {
+  let bytes = segments.reduce((sum, segment) => sum + segment.bytes, 0);
+  let dropped: Dropped | undefined;
+  let segmentsHeld = 0;
+  for (const { from, through, endedAt, bytes: segmentBytes } of segments) {
+    if (bytes <= retention.bytesMax && now - endedAt <= retention.ageMax) break;
+    const unshipped = Math.max(0, through - Math.max(shippedThrough, from - 1));
+    if (segmentsHeld > 0 || (unshipped > 0 && bytes <= retention.unshippedBytesMax)) {
+      segmentsHeld += 1;
+    } else {
+      const earlier = dropped ?? { from, unshipped: 0 };
+      dropped = { from: earlier.from, through, unshipped: earlier.unshipped + unshipped };
+    }
+    bytes -= segmentBytes;
+  }
+  return dropped ? { dropped, segmentsHeld } : { segmentsHeld };
+}

@@ -1,0 +1,190 @@
+import { randomBytes, randomUUID } from 'node:crypto';
+import { isLeft } from 'fp-ts/lib/Either.js';
+import { decodeEvent, InputError, MILLISECOND, versionOf } from '../events/index.js';
+import type { Micros, NodeEvent } from '../events/index.js';
+import { batchesOf, openingOf, type Batch, type Content } from './entries.js';
+import { attempt } from './errors.js';
+import { chainHash, digestOf, encodeBody, FORMAT_VERSION, GENESIS } from './format.js';
+import { SALT_BYTES, SEGMENT_OPENED, type Head, type Opening, type TapeKind } from './format.js';
+import { DEFAULT_RETENTION, planDisposal, type Disposal, type Retention } from './retention.js';
+import { shippedThrough } from './shipped.js';
+import { ROW_OVERHEAD_BYTES, Store } from './store.js';
+
+export interface WriterOptions {
+  readonly kind: TapeKind;
+  readonly node?: string;
+  /** When a new tape opens. By default, now. */
+  readonly at?: Micros;
+  readonly retention?: Partial<Retention>;
+  /** Hears when retention holds back or drops records that have not been shipped. */
+  readonly onWarning?: (message: string) => void;
+}
+
+const SALTS_PER_DRAW = 256;
+let salts = '';
+
+function newSalt(): string {
+  if (salts === '') salts = randomBytes(SALT_BYTES * SALTS_PER_DRAW).toString('hex');
+  const salt = salts.slice(0, 2 * SALT_BYTES);
+  salts = salts.slice(2 * SALT_BYTES);
+  return salt;
+}
+
+/** Decoding keeps only the fields that the vocabulary names, so nothing else reaches a tape. */
+export function validated(event: NodeEvent): NodeEvent {
+  const decoded = decodeEvent(event, versionOf(event.type));
+  if (isLeft(decoded)) throw new TypeError(`Refusing to record an event: ${decoded.left}`);
+  return decoded.right;
+}
+
+/** The end of the chain, and how much the open segment has grown since its baseline. */
+interface Tip extends Head {
+  readonly grownBytes: number;
+}
+
+/** A tape's only writer. What a call has written is on disk when it returns, or none of it is. */
+export class TapeWriter {
+  private readonly retention: Retention;
+  private opening: Opening;
+  private tip: Tip;
+
+  /** Opens the tape, creating it if need be, and locks out other writers until `close`. */
+  static open(path: string, options: WriterOptions): TapeWriter {
+    const store = Store.open(path);
+    try {
+      return attempt('write', path, () => new TapeWriter(store, options));
+    } catch (error) {
+      store.close();
+      throw error;
+    }
+  }
+
+  private constructor(
+    private readonly store: Store,
+    private readonly options: WriterOptions,
+  ) {
+    this.retention = { ...DEFAULT_RETENTION, ...options.retention };
+    const from = store.newestSegmentSeq() ?? this.begin();
+    const [first] = store.rows.records(from, from);
+    const { seq, hash } = store.rows.newest() ?? GENESIS;
+    this.opening = openingOf(store.name, first);
+    this.tip = { seq, hash, grownBytes: store.bytesBetween(store.batchEnd(from) + 1, seq) };
+    checkSameTape(store.name, this.opening, options);
+  }
+
+  get head(): Head {
+    return { seq: this.tip.seq, hash: this.tip.hash };
+  }
+
+  /** The open segment's batches, from its baseline on: all that a restart needs to fold. */
+  recover(): Generator<Batch> {
+    return batchesOf(this.store.rows.entries(this.store.newestSegmentSeq() ?? 1, this.tip.seq));
+  }
+
+  /** Commits one batch. */
+  append(events: readonly NodeEvent[]): void {
+    this.appendAll([events]);
+  }
+
+  /** Commits many batches with one flush of the disk, and keeps their boundaries. */
+  appendAll(batches: Iterable<readonly NodeEvent[]>): void {
+    let { tip } = this;
+    this.store.commit(() => {
+      for (const events of batches) tip = this.write(tip, events.map(validated));
+    });
+    this.tip = tip;
+  }
+
+  /**
+   * Starts a segment if the open one is full or old, and drops those that retention no longer
+   * keeps. It costs nothing otherwise, so call it after every batch. `baseline` gives the facts
+   * that rebuild the state after the last batch.
+   */
+  rotateIfDue(now: Micros, baseline: () => readonly NodeEvent[]): boolean {
+    const { segmentBytesMax, segmentAgeMax } = this.retention;
+    const isDue = this.tip.grownBytes >= segmentBytesMax || now - this.opening.at >= segmentAgeMax;
+    if (isDue) this.rotate(now, baseline());
+    return isDue;
+  }
+
+  rotate(now: Micros, baseline: readonly NodeEvent[]): void {
+    const { store } = this;
+    const { tape, segment, kind, node } = this.opening;
+    if (kind !== 'live') throw new TypeError('Only a live tape has segments');
+    let { tip, opening } = this;
+    let disposal: Disposal = { segmentsHeld: 0 };
+    store.commit(() => {
+      store.startSegment(tip.seq + 1, now);
+      const shipped = shippedThrough(store.name, tape);
+      disposal = planDisposal(store.finishedSegments(), this.retention, now, shipped);
+      const { dropped } = disposal;
+      if (dropped) store.dropThrough(dropped.through);
+      opening = { ...opening, at: now, segment: segment + 1, previous: tip.hash, node, dropped };
+      tip = this.write(tip, [opening, ...baseline.map(validated)]);
+    });
+    this.opening = opening;
+    this.tip = { ...tip, grownBytes: 0 };
+    for (const warning of warningsAbout(store.name, disposal)) this.options.onWarning?.(warning);
+  }
+
+  close(): void {
+    this.store.close();
+  }
+
+  private begin(): number {
+    const { kind, node, at = Date.now() * MILLISECOND } = this.options;
+    const opening: Opening = {
+      type: SEGMENT_OPENED,
+      at,
+      format: FORMAT_VERSION,
+      tape: randomUUID(),
+      kind,
+      node,
+      segment: 1,
+      previous: GENESIS.hash,
+    };
+    this.store.commit(() => {
+      this.store.startSegment(1, at);
+      this.write({ ...GENESIS, grownBytes: 0 }, [opening]);
+    });
+    return 1;
+  }
+
+  private write(after: Tip, batch: readonly Content[]): Tip {
+    let { seq, hash, grownBytes } = after;
+    const lastSeq = seq + batch.length;
+    for (const content of batch) {
+      const { type, at } = content;
+      const body = encodeBody(content);
+      const salt = newSalt();
+      seq += 1;
+      const record = { seq, version: versionOf(type), last: seq === lastSeq, hash, salt, body };
+      record.hash = hash = chainHash(hash, record, { type, at, digest: digestOf(salt, body) });
+      this.store.insert(record);
+      grownBytes += body.length + ROW_OVERHEAD_BYTES;
+    }
+    return { seq, hash, grownBytes };
+  }
+}
+
+function checkSameTape(name: string, opening: Opening, wanted: WriterOptions): void {
+  if (opening.kind !== wanted.kind) {
+    const holds = opening.kind === 'live' ? 'is a live tape' : 'holds imported evidence';
+    throw new InputError(`${name} ${holds}, and the two kinds do not mix. Name another file.`);
+  }
+  if (opening.node !== undefined && wanted.node !== undefined && opening.node !== wanted.node) {
+    throw new InputError(`${name} is the tape of node ${opening.node}, not of ${wanted.node}`);
+  }
+}
+
+function* warningsAbout(name: string, { dropped, segmentsHeld }: Disposal): Generator<string> {
+  if (dropped && dropped.unshipped > 0) {
+    yield (
+      `${name} is full: dropped records ${dropped.from} to ${dropped.through}, ` +
+      `of which ${dropped.unshipped} were never shipped`
+    );
+  }
+  if (segmentsHeld > 0) {
+    yield `${name} is past its retention limit; segments waiting to be shipped: ${segmentsHeld}`;
+  }
+}
