@@ -17,6 +17,11 @@ export interface Row {
   readonly gives?: Reading;
 }
 
+/** A row for lines that say nothing that matters, given as wordings between bars and line ends. */
+export const routine = (wordings: string): Row => ({
+  says: wordings.trim().split(/\s*[|\n]\s*/),
+});
+
 interface Template {
   readonly row: Row;
   /** The fixed words around the placeholders: always one more than there are of those. */

@@ -95,7 +95,7 @@ function nodeOf({ about, reason, message, host }: Occurrence): string | undefine
   return reason === 'Scheduled' ? after(message, ' to ') : host;
 }
 
-/** An aggregated Event keeps only its first and last time; the last stands for all but the first. */
+/** An aggregated Event keeps only its first and last time; `repeats` is the count so far. */
 export function reportOccurrence(occurrence: Occurrence, anyWitness: Witness): void {
   const { first, last, count, reason, message } = occurrence;
   const witness = anyWitness.on(nodeOf(occurrence));
@@ -103,6 +103,6 @@ export function reportOccurrence(occurrence: Occurrence, anyWitness: Witness): v
   const isSpread = first && last && last.at > first.at;
   for (const fact of factsOf(occurrence)) {
     witness.report(fact, first, { ...citation, repeats: isSpread ? 1 : count });
-    if (isSpread) witness.report(fact, last, { ...citation, repeats: count - 1 });
+    if (isSpread) witness.report(fact, last, { ...citation, repeats: count });
   }
 }

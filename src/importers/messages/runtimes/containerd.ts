@@ -8,7 +8,7 @@ import {
   sandboxStopFailure,
 } from '../failures.js';
 import type { Line } from '../line.js';
-import type { Reading, Row } from '../table.js';
+import { routine, type Reading, type Row } from '../table.js';
 import {
   containerIdOf,
   integerOf,
@@ -247,4 +247,15 @@ export const containerdRows: readonly Row[] = [
       return id === undefined ? undefined : { type: 'task.exited', pod: NO_POD, id };
     },
   },
+
+  routine(`
+    loading plugin… | skip loading plugin… | Start … | Starting … | serving... | Connect containerd service
+    Get image filesystem path … | metadata content store policy set | connecting to shim … | shim containerd-shim started
+    ImageCreate event … | ImageUpdate event … | ImageDelete event … | PullImage … | Pulled image … | RemoveImage …
+    stop pulling image … | trying next host… | CreateContainer within sandbox … | StartContainer for …
+    Stop container … | Kill container … | Container to stop … | RemoveContainer for … | RemovePodSandbox for …
+    ContainerStatus for … | PodSandboxStatus for … | Forcibly stopping sandbox … | Ensure that sandbox … | Ensure that container …
+    cleaning up … | cleanup warnings… | ExecSync for … | Exec process … | Finish piping … | Container exec …
+    TaskExit event in podsandbox handler … | No cni config template is specified… | Failed to get podSandbox status for container event …
+  `),
 ];
