@@ -21,6 +21,19 @@ export const CgroupLimits = struct(
 );
 export type CgroupLimits = t.TypeOf<typeof CgroupLimits>;
 
+/** Equal for equal limits. */
+export const limitsKey = (limits: CgroupLimits): string =>
+  `${limits.cpuShares}/${limits.cpuQuotaMicros ?? ''}/${limits.memoryBytes ?? ''}`;
+
+/** The conditions that a node writes, in the kubelet's order. */
+export const POD_CONDITIONS = [
+  'PodReadyToStartContainers',
+  'Initialized',
+  'Ready',
+  'ContainersReady',
+  'PodScheduled',
+] as const;
+
 const pod = PodRef;
 const run = { pod, id: ContainerId, name: t.string };
 

@@ -119,6 +119,8 @@ export const liveFacts = [
   fact('registration.changed', { labels: Labels, taints: t.readonlyArray(Taint) }),
   /** What a pod's object says beside its spec, and what it asks for that this node cannot do. */
   fact('object.read', ofPod, { unsupported: Strings, openGates: Strings, startTime: Integer }),
+  /** Somebody else changed the status that this node had written. */
+  fact('status.drifted', ofPod),
 
   /** Recorded only while a threshold or a limit is crossed, and once more when none is. */
   fact('resources.sampled', {

@@ -1,0 +1,47 @@
+// A mirror pod shows a static pod in the API. It holds nothing on the node, so it is deleted at once
+// and made again without touching what runs (tryReconcileMirrorPods in kubelet 1.34).
+import type { PodKey } from '../events/index.js';
+import { hasTerminated, type NodeState, type Pod } from '../machines/index.js';
+import { perPod, type Projection } from './projection.js';
+import { blocked, satisfied, unknown, type Verdict } from './verdict.js';
+
+/** The reason for rejecting a manifest that refers to API objects. Such a pod gets no mirror. */
+export const INVALID_STATIC_POD = 'InvalidStaticPod';
+
+export function mayDeleteMirror(mirror: Pod, node: NodeState): Verdict {
+  if (mirror.deletion) return satisfied;
+  const original = mirror.mirrorOf === null ? undefined : node.pods.get(mirror.mirrorOf);
+  if (!original?.source) {
+    return node.listed.has('file')
+      ? satisfied
+      : unknown('manifests-not-listed', 'nothing shows whether its static pod still exists');
+  }
+  if (!original.removal) return blocked('mirror-current', 'its static pod is still configured');
+  return hasTerminated(original)
+    ? satisfied
+    : blocked('static-pod-stopping', 'its static pod has not stopped yet', [original.removal]);
+}
+
+export function mayCreateMirror(pod: Pod, node: NodeState): Verdict {
+  const { admission, disruption } = pod.context;
+  if (pod.removal) return blocked('manifest-removed', 'its manifest is gone', [pod.removal]);
+  if (pod.mirror?.type === 'mirror.created') {
+    return blocked('mirror-exists', 'it has a mirror already', [pod.mirror]);
+  }
+  if (disruption?.type === 'pod.rejected' && disruption.reason === INVALID_STATIC_POD) {
+    return blocked('refers-to-api', 'its manifest refers to API objects', [disruption]);
+  }
+  if (!node.isLive) {
+    const isMissing = pod.mirror !== null || pod.troubles['mirror.create-failed'] !== undefined;
+    return isMissing ? satisfied : unknown('mirror-not-logged', 'nothing shows its mirror');
+  }
+  if (!node.listed.has('api') || !node.listed.has('file')) {
+    return unknown('sources-not-listed', 'nothing shows yet whether it has a mirror');
+  }
+  return admission || disruption ? satisfied : blocked('not-admitted', 'it is not admitted yet');
+}
+
+/** For each mirror pod that is still in the API, whether it should go. */
+export const mirrorDeletion: Projection<ReadonlyMap<PodKey, Verdict>> = perPod((pod, { node }) =>
+  pod.mirrorOf !== null && !pod.removal ? mayDeleteMirror(pod, node) : undefined,
+);

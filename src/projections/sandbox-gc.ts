@@ -1,0 +1,95 @@
+// Every dead sandbox has its network torn down, even one that is kept for its containers' logs, and
+// always before it is replaced or removed (evictSandboxes and computePodActions in kubelet 1.34).
+import type { PodKey } from '../events/index.js';
+import { attemptAt, hasStartInFlight, hasTerminated, isRunning } from '../machines/index.js';
+import { mayHoldNetwork, type NodeState, type Pod, type Sandbox } from '../machines/index.js';
+import { isNetworkReleased } from './deletion.js';
+import { containerName, sandboxName } from './names.js';
+import { perPod, type Projection } from './projection.js';
+import { isTerminal } from './runs.js';
+import { allOf, blocked, isSatisfied, satisfied, type Verdict } from './verdict.js';
+
+/** Is nobody going to read its logs any more, or is their space needed? */
+export function isDiscarded(pod: Pod, node: NodeState): boolean {
+  if (!hasTerminated(pod)) return false;
+  if (pod.removal) return true;
+  // The final status is written from what the dead containers left behind.
+  if (!isTerminal(pod.reportedStatus?.phase)) return false;
+  return (
+    pod.context.disruption?.type === 'pod.evicted' ||
+    attemptAt(pod.live, 'delete-pod')?.failures === 0 ||
+    node.pressures.disk.at(-1)?.end === null
+  );
+}
+
+/** Stopping a sandbox kills what runs in it, so its containers get their grace period first. */
+export function mayReleaseNetwork(sandbox: Sandbox, pod: Pod): Verdict {
+  const inside = pod.containers.find(
+    (run) => isRunning(run) && (run.sandboxId ?? sandbox.id) === sandbox.id,
+  );
+  if (inside) {
+    const detail = `${containerName(inside)} is still running in ${sandboxName(sandbox)}`;
+    return blocked('container-running', detail, [inside.entered]);
+  }
+  const isStarting = pod.live.inFlight.some(
+    ({ operation }) => operation.kind === 'start-container',
+  );
+  return isStarting ? blocked('start-in-flight', 'a start has not answered yet') : satisfied;
+}
+
+export function mayRemoveSandbox(sandbox: Sandbox, pod: Pod, node: NodeState): Verdict {
+  const name = sandboxName(sandbox);
+  if (mayHoldNetwork(sandbox)) {
+    const cause = sandbox.context.teardownFailures?.last ?? sandbox.entered;
+    return blocked('network-held', `${name} may still have its network`, [cause]);
+  }
+  const kept = pod.containers.find(
+    (run) => run.sandboxId === sandbox.id && run.position.state !== 'deleted',
+  );
+  if (kept) return blocked('holds-container', `${name} still holds ${containerName(kept)}`);
+  const isNewest = pod.sandboxes.findLast(({ id }) => id !== null) === sandbox;
+  return isNewest && !isDiscarded(pod, node)
+    ? blocked('newest-sandbox', `${name} is its pod's newest, and is kept`)
+    : satisfied;
+}
+
+/** May the pod have a new sandbox? */
+export function mayCreateSandbox(pod: Pod, node: NodeState): Verdict {
+  const running = pod.containers.find(isRunning);
+  if (running) {
+    return blocked('container-running', `${containerName(running)} is still running`, [
+      running.entered,
+    ]);
+  }
+  if (hasStartInFlight(pod)) return blocked('start-in-flight', 'a start has not answered yet');
+  return isNetworkReleased(pod, node);
+}
+
+/** The collector's next step with a sandbox. */
+export function collectSandbox(
+  sandbox: Sandbox,
+  pod: Pod,
+  node: NodeState,
+): 'stop' | 'remove' | null {
+  switch (sandbox.position.state) {
+    case 'terminated':
+      return isSatisfied(mayReleaseNetwork(sandbox, pod)) ? 'stop' : null;
+    case 'volumes-cleaned':
+      return isSatisfied(mayRemoveSandbox(sandbox, pod, node)) ? 'remove' : null;
+    default:
+      return null;
+  }
+}
+
+export const isDeadSandbox = ({ position }: Sandbox): boolean =>
+  position.state === 'terminated' || position.state === 'volumes-cleaned';
+
+/** For each pod with dead sandboxes, whether they can all be removed. */
+export const sandboxCollection: Projection<ReadonlyMap<PodKey, Verdict>> = perPod(
+  (pod, { node }) => {
+    const dead = pod.sandboxes.filter(isDeadSandbox);
+    return dead.length > 0
+      ? allOf(dead.map((each) => mayRemoveSandbox(each, pod, node)))
+      : undefined;
+  },
+);

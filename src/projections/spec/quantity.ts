@@ -1,0 +1,16 @@
+const QUANTITY = /^([+-]?(?:\d+\.?\d*|\.\d+))(?:[eE]([+-]?\d{1,3})|([KMGTPE]i)|([numkMGTPE]))?$/;
+const DECIMAL_SUFFIXES = ['n', 'u', 'm', '', 'k', 'M', 'G', 'T', 'P', 'E'];
+
+/**
+ * Reads a Kubernetes quantity such as `250m` or `1.5Gi`, times ten to the power of `scale`, rounded
+ * up as Kubernetes does. Undefined if it is no quantity.
+ */
+export function parseQuantity(quantity: string | number, scale = 0): number | undefined {
+  const [, digits, exponent, binary, decimal = ''] = QUANTITY.exec(String(quantity)) ?? [];
+  if (digits === undefined) return undefined;
+  const power = exponent ? Number(exponent) : 3 * (DECIMAL_SUFFIXES.indexOf(decimal) - 3);
+  const factor = binary ? 1024 ** (1 + 'KMGTPE'.indexOf(binary.charAt(0))) : 1;
+  // Shifting the point in the text is exact, where 1.1 * 1000 is not.
+  const value = Math.ceil(Number(`${digits}e${power + scale}`) * factor);
+  return Number.isFinite(value) ? value : undefined;
+}

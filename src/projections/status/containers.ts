@@ -1,0 +1,147 @@
+// Container statuses (convertToAPIContainerStatuses in kubelet 1.34).
+import { formatTime, SECOND, type Micros } from '../../events/index.js';
+import { hasTerminated, isRunning } from '../../machines/index.js';
+import type { Container, NodeState, Pod } from '../../machines/index.js';
+import {
+  endedAt,
+  hasStartedUp,
+  hasSucceeded,
+  isReady,
+  latestRun,
+  nextRun,
+  startedAt,
+  willRestart,
+} from '../runs.js';
+import type { Member } from '../spec/containers.js';
+import type { ContainerState, ContainerStatus, Termination } from './shape.js';
+
+/** How long a failed pull shows its own reason, before it shows that it is backing off. */
+export const PULL_ERROR_SHOWN = 2 * SECOND;
+
+const TIMES_CACHED_MAX = 256;
+const times = new Map<number, string>();
+
+/** The API keeps whole seconds. */
+export function apiTime(at: Micros): string {
+  const seconds = Math.floor(at / SECOND);
+  let text = times.get(seconds);
+  if (text === undefined) {
+    if (times.size >= TIMES_CACHED_MAX) times.clear();
+    times.set(seconds, (text = `${formatTime(seconds * SECOND).slice(0, -8)}Z`));
+  }
+  return text;
+}
+
+const timeIfKnown = (at: Micros | undefined): string | undefined =>
+  at === undefined ? undefined : apiTime(at);
+
+function idOf(run: Container | undefined, node: NodeState): string | undefined {
+  const runtime = node.live.config?.runtimeName ?? node.runtime;
+  if (!run?.id) return undefined;
+  return runtime ? `${runtime}://${run.id}` : run.id;
+}
+
+function terminationOf(run: Container | undefined, node: NodeState): Termination | undefined {
+  const exit = run?.context.exit;
+  if (!run || !exit) return undefined;
+  const byCode = exit.exitCode === undefined ? undefined : exit.exitCode ? 'Error' : 'Completed';
+  const isOomKilled = run.context.oomKill !== null && exit.exitCode !== 0;
+  return {
+    exitCode: exit.exitCode,
+    reason: isOomKilled ? 'OOMKilled' : exit.reason || byCode,
+    message: exit.reason === 'StartError' ? run.context.launchFailures?.last.error : undefined,
+    startedAt: timeIfKnown(startedAt(run)),
+    finishedAt: timeIfKnown(endedAt(run)),
+    containerID: idOf(run, node),
+  };
+}
+
+type Waiting = NonNullable<ContainerState['waiting']>;
+
+const LAUNCH_REASONS = {
+  'container.create-failed': 'CreateContainerError',
+  'container.start-failed': 'RunContainerError',
+  'container.hook-failed': 'PostStartHookError',
+} as const;
+
+function launchTrouble(run: Container | undefined): Waiting | undefined {
+  const failure = run?.context.launchFailures?.last;
+  return (
+    failure && { reason: failure.reason ?? LAUNCH_REASONS[failure.type], message: failure.error }
+  );
+}
+
+/** What keeps its next run from being created. */
+function troubleOf(next: Container, name: string, at: Micros): Waiting | undefined {
+  const { pullFailures, backOffs } = next.context;
+  const { substate } = next.position;
+  if (pullFailures && (substate === 'pull-failing' || substate === 'pulling')) {
+    const { reason = 'ErrImagePull', error, image = '', at: failedAt } = pullFailures.last;
+    if (reason !== 'ErrImagePull' || at < failedAt + PULL_ERROR_SHOWN) {
+      return { reason, message: error };
+    }
+    const message = `Back-off pulling image "${image}"${error ? `: ${error}` : ''}`;
+    return { reason: 'ImagePullBackOff', message };
+  }
+  if (next.context.launchFailures || !backOffs) return launchTrouble(next);
+  const delay = backOffs.last.delaySeconds === undefined ? '' : ` ${backOffs.last.delaySeconds}s`;
+  return {
+    reason: 'CrashLoopBackOff',
+    message: `back-off${delay} restarting failed container=${name}`,
+  };
+}
+
+const NEVER_RAN: Termination = {
+  exitCode: 137,
+  reason: 'ContainerStatusUnknown',
+  message: 'The container could not be located when the pod was terminated',
+};
+
+/** Its present state, and the run before that. */
+function statesOf(
+  pod: Pod,
+  member: Member,
+  run: Container | undefined,
+  node: NodeState,
+  at: Micros,
+): [ContainerState, Container | undefined] {
+  const earlier = run && latestRun(pod, member.name, run);
+  if (run && isRunning(run)) {
+    return [{ running: { startedAt: timeIfKnown(startedAt(run)) } }, earlier];
+  }
+  const next = nextRun(pod, member.name);
+  const trouble = next && troubleOf(next, member.name, at);
+  const terminated = terminationOf(run, node);
+  if (run && terminated) {
+    const isWaiting =
+      trouble && (!node.isLive || member.role === 'init' || willRestart(pod, member, run));
+    return isWaiting ? [{ waiting: trouble }, run] : [{ terminated }, earlier];
+  }
+  if (node.isLive && hasTerminated(pod)) return [{ terminated: NEVER_RAN }, earlier];
+  const reason = pod.spec?.initContainers?.length ? 'PodInitializing' : 'ContainerCreating';
+  return [{ waiting: trouble ?? launchTrouble(run) ?? { reason } }, earlier];
+}
+
+export function containerStatus(
+  pod: Pod,
+  member: Member,
+  run: Container | undefined,
+  node: NodeState,
+  at: Micros,
+): ContainerStatus {
+  const [state, earlier] = statesOf(pod, member, run, node, at);
+  const terminated = terminationOf(earlier, node);
+  const canBeReady = run !== undefined && member.role !== 'ephemeral';
+  return {
+    name: member.name,
+    state,
+    lastState: terminated ? { terminated } : {},
+    ready:
+      canBeReady && (member.role === 'init' ? hasSucceeded(run) : isReady(pod, member, run, node)),
+    started: run !== undefined && hasStartedUp(pod, member, run, node),
+    restartCount: run?.attempt ?? (earlier && earlier !== run ? (earlier.attempt ?? 0) + 1 : 0),
+    image: run?.image ?? member.spec.image ?? '',
+    imageID: run?.imageRef ?? '',
+    containerID: idOf(run, node),
+  };
+}
