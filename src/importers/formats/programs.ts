@@ -1,0 +1,43 @@
+// Which program wrote a line. Every Kubernetes component uses klog, and many daemons use logrus.
+import type { Program } from '../../events/index.js';
+
+export type Runtime = Extract<Program, 'containerd' | 'cri-o'>;
+
+/** `kubelet`, `/usr/bin/kubelet`, `kubelet.service`, `microk8s.daemon-kubelite`… */
+export const isKubeletTag = (tag: string): boolean => /kubelet|kubelite|kubenswrapper/i.test(tag);
+
+/** Programs whose lines look like a kubelet's or a runtime's, and are not. */
+export const isOtherTag = (tag: string): boolean =>
+  /kube-(?:proxy|apiserver|scheduler|controller)|daemon-(?:proxy|apiserver|scheduler|controller)|^dockerd|^etcd/.test(
+    tag,
+  );
+
+/** Source files that only the kubelet has. */
+export const isKubeletCaller = (caller: string): boolean =>
+  /\b(?:kubelet\w*|kuberuntime_\w+|pod_workers|eviction_manager|status_manager|remote_runtime|remote_image|topology_manager|prober|nodeshutdown_\w+|docker_sandbox|image_gc_manager|container_manager_\w+|reconciler_common)\.go\b/.test(
+    caller,
+  );
+
+/** Source files that the kubelet does not have. */
+export const isOtherCaller = (caller: string): boolean =>
+  /\b(?:leaderelection|controllermanager|proxier|schedule_one|replica_set|garbagecollector|secure_serving|httplog|cacher|main|\w+_controller)\.go\b/.test(
+    caller,
+  );
+
+const CRI_O_MESSAGE =
+  /^(?:Starting CRI-O|(?:Running|Ran|Stopping|Stopped|Removing|Removed) pod sandbox|(?:Creating|Created|Starting|Started|Stopping|Stopped|Removing|Removed) container\b|Got pod network|(?:Adding|Deleting) pod |Checking image status|Pull(?:ing|ed) image: )/;
+const CONTAINERD_MESSAGE =
+  /^(?:starting containerd|containerd successfully booted|(?:Run|Stop|Remove)Pod[Ss]andbox |(?:Create|Start|Stop|Remove)Container |PullImage |shim (?:disconnected|reaped))/;
+
+/** The runtime that a logrus line must be from, if the line shows it. */
+export function runtimeOf(
+  tag: string | undefined,
+  message: string,
+  fields: Readonly<Record<string, unknown>>,
+): Runtime | undefined {
+  if (tag?.includes('containerd')) return 'containerd';
+  if (tag !== undefined && /\bcri-?o\b/.test(tag)) return 'cri-o';
+  if (CONTAINERD_MESSAGE.test(message)) return 'containerd';
+  const isCriCall = typeof fields.name === 'string' && fields.name.startsWith('/runtime.v1');
+  return isCriCall || CRI_O_MESSAGE.test(message) ? 'cri-o' : undefined;
+}

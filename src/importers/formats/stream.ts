@@ -1,0 +1,77 @@
+import type { Micros, NodeEvent, Program } from '../../events/index.js';
+import type { LocalClock } from '../clock/local-clock.js';
+import type { Emit } from '../entry.js';
+
+/** Times are instants, readings of a clock that is yet to be settled, or time since boot. */
+export type Timebase = 'utc' | 'uptime' | LocalClock;
+
+/** A line's time as it was read. */
+export interface Moment {
+  readonly time: number;
+  readonly line: number;
+}
+
+export interface StreamKey {
+  readonly program: Program;
+  readonly format: string;
+  readonly tag?: string | undefined;
+  readonly node?: string | undefined;
+  readonly timebase: Timebase;
+}
+
+/** What one program said in one file about one node. */
+export class Stream {
+  readonly observations: NodeEvent[] = [];
+  /** Each observation's time as it was read, since settling overwrites it. */
+  readonly times: number[] = [];
+  lines = 0;
+  earliest: Moment = { time: Infinity, line: 0 };
+  readonly latest = { time: -Infinity, line: 0 };
+  /** Whether anything showed that the lines are, or are not, from the program that we take them for. */
+  identity: 'confirmed' | 'doubted' | 'unknown' = 'unknown';
+  /** The zone in which a program that writes full times wrote them. */
+  offset: Micros | undefined;
+  firstPid: string | undefined;
+  lastPid: string | undefined;
+
+  constructor(readonly key: StreamKey) {}
+
+  readonly emit: Emit = (observation) => {
+    this.observations.push(observation);
+    this.times.push(observation.at);
+  };
+
+  /** Extends the stream's span. */
+  cover(time: number, line: number): void {
+    if (time < this.earliest.time) this.earliest = { time, line };
+    if (time <= this.latest.time) return;
+    this.latest.time = time;
+    this.latest.line = line;
+  }
+}
+
+const isSameKey = (a: StreamKey, b: StreamKey): boolean =>
+  a.program === b.program &&
+  a.format === b.format &&
+  a.tag === b.tag &&
+  a.node === b.node &&
+  a.timebase === b.timebase;
+
+/** The streams of one file. */
+export class Streams {
+  private readonly byNode = new Map<string | undefined, Stream[]>();
+  private recent: Stream | undefined;
+
+  for(key: StreamKey): Stream {
+    if (this.recent && isSameKey(this.recent.key, key)) return this.recent;
+    const ofNode = this.byNode.get(key.node) ?? [];
+    this.byNode.set(key.node, ofNode);
+    this.recent = ofNode.find((stream) => isSameKey(stream.key, key));
+    if (!this.recent) ofNode.push((this.recent = new Stream(key)));
+    return this.recent;
+  }
+
+  all(): Stream[] {
+    return [...this.byNode.values()].flat();
+  }
+}

@@ -1,0 +1,61 @@
+import type { Micros } from '../../events/index.js';
+import type { Reading } from '../clock/wall.js';
+
+/** One line of a file. Each wrapper that is peeled off shortens `text` and adds what it knew. */
+export class Line {
+  node: string | undefined;
+  /** The syslog identifier, unit or container that wrote the line. */
+  tag: string | undefined;
+  pid: string | undefined;
+  stamp: Reading | undefined;
+  /** Time since boot, as the kernel counts it. */
+  uptime: Micros | undefined;
+  /** A container runtime split a long line, and the next one has the rest. */
+  isPartial = false;
+  /** The text parsed, when it is JSON. */
+  json: unknown;
+  /** Outermost first. */
+  readonly layers: Layer[] = [];
+
+  constructor(
+    public text: string,
+    readonly number: number,
+  ) {}
+
+  /** Keeps the stamp that says most. Of two equals, the inner one is nearer to the event. */
+  stampWith(stamp: Reading | undefined): void {
+    if (stamp && (!this.stamp || detailOf(stamp) >= detailOf(this.stamp))) this.stamp = stamp;
+  }
+}
+
+const detailOf = ({ year, offset }: Reading): number =>
+  Number(year !== undefined) + Number(offset !== undefined);
+
+export interface Layer {
+  readonly wrapper: Wrapper;
+  /** What was left of the line inside it. */
+  readonly inside: string;
+}
+
+export interface Wrapper {
+  readonly name: string;
+  /** Returns the text inside the wrapper, or undefined if the line does not start with it. */
+  peel(line: Line): string | undefined;
+}
+
+/** A wrapper that is a prefix. `learn` takes what its groups captured. */
+export function prefix(
+  name: string,
+  pattern: RegExp,
+  learn?: (line: Line, match: RegExpExecArray) => void,
+): Wrapper {
+  return {
+    name,
+    peel(line) {
+      const match = pattern.exec(line.text);
+      if (!match) return undefined;
+      learn?.(line, match);
+      return line.text.slice(match[0].length);
+    },
+  };
+}

@@ -1,0 +1,44 @@
+import { isKlog } from '../formats/klog.js';
+import { WRAPPER_LAYERS_MAX } from '../limits.js';
+import { withoutDamage } from './damage.js';
+import { ENVELOPES } from './envelopes.js';
+import type { Line, Wrapper } from './line.js';
+import { PREFIXES, uptime } from './prefixes.js';
+
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Removes wrappers from the outside in, until a record or something unknown is left. */
+export function peel(line: Line): void {
+  while (line.layers.length < WRAPPER_LAYERS_MAX && !line.isPartial) {
+    if (line.json === undefined) {
+      if (isKlog(line.text) || line.text.startsWith('time="')) return;
+      if (line.text.startsWith('{') && line.text.endsWith('}')) line.json = parseJson(line.text);
+    }
+    if (!peelOne(line, wrappersFor(line))) return;
+  }
+}
+
+function wrappersFor(line: Line): readonly Wrapper[] {
+  if (line.json !== undefined) return ENVELOPES;
+  // The kernel's messages are free text, and may begin like anything.
+  return line.tag === 'kernel' ? [uptime] : PREFIXES;
+}
+
+function peelOne(line: Line, wrappers: readonly Wrapper[]): boolean {
+  for (const wrapper of wrappers) {
+    const inside = wrapper.peel(line);
+    if (inside === undefined) continue;
+    // JSON can hold, escaped, what was already cleaned from the file's own text.
+    line.text = line.json === undefined ? inside : withoutDamage(inside);
+    line.json = undefined;
+    line.layers.push({ wrapper, inside: line.text });
+    return true;
+  }
+  return false;
+}

@@ -1,0 +1,177 @@
+// What journals, collectors and shell tools put in front of a line.
+import { SECOND } from '../../events/index.js';
+import { readDated, readSyslog, readTimeField } from '../clock/stamps.js';
+import { prefix, type Line, type Wrapper } from './line.js';
+
+const KLOG_HEADER = String.raw`[IWEF]\d{4} \d\d:\d\d:\d\d`;
+const RECORD = String.raw`${KLOG_HEADER}|time="\d{4}-|\{"(?:ts|level)":`;
+const STAMP = String.raw`[^\s:-]{2,10} {1,2}\d\d? \d\d:|\d{4}-\d\d-\d\d[T ]|\[ *\d`;
+
+const afterGap = (text: string, length: number): string | undefined => {
+  const gap = /^(?:[ \t]|: |, ?|$)/.exec(text.slice(length, length + 2));
+  return gap ? text.slice(length + gap[0].length) : undefined;
+};
+
+const timestamp: Wrapper = {
+  name: 'timestamp',
+  peel(line) {
+    const stamp = readDated(line.text);
+    const inside = stamp && afterGap(line.text, stamp.length);
+    if (inside !== undefined) line.stampWith(stamp);
+    return inside;
+  },
+};
+
+const KLOG_MONTH = /[IWEF](\d\d)\d\d \d\d:/;
+const UNKNOWN_MONTH = /^\p{L}[\p{L}\p{M}.]{1,9} {1,2}\d/u;
+
+const syslogTime: Wrapper = {
+  name: 'timestamp',
+  peel(line) {
+    const { text } = line;
+    const stamp =
+      readSyslog(text) ??
+      (UNKNOWN_MONTH.test(text) ? readSyslog(text, Number(KLOG_MONTH.exec(text)?.[1])) : undefined);
+    const inside = stamp && afterGap(text, stamp.length);
+    if (inside !== undefined) line.stampWith(stamp);
+    return inside;
+  },
+};
+
+/** `journalctl -o short-unix`, and Grafana's text download. */
+const epochTime = prefix('timestamp', /^(1\d{9}(?:\.\d{1,9}|\d{3,9}))[ \t]/, (line, match) => {
+  line.stampWith(readTimeField(match[1]));
+});
+
+const identify = (line: Line, [, node, tag, pid]: RegExpExecArray): void => {
+  if (node && node !== '-') line.node = node;
+  line.tag = tag;
+  line.pid = pid;
+};
+
+const onlyIf = (applies: (line: Line) => boolean, wrapper: Wrapper): Wrapper => ({
+  name: wrapper.name,
+  peel: (line) => (applies(line) ? wrapper.peel(line) : undefined),
+});
+const followsTimestamp = (line: Line): boolean => line.layers.at(-1)?.wrapper.name === 'timestamp';
+
+const HOST = String.raw`([\w.-]{1,253})`;
+const TAG = String.raw`([\w./@()-]{1,128})`;
+// BusyBox and OpenWrt put the facility and level between the host and the tag.
+const FACILITY = String.raw`(?:(?:daemon|kern|user|local\d)\.[a-z]{3,7} )?`;
+
+const syslog = onlyIf(
+  followsTimestamp,
+  prefix(
+    'syslog',
+    new RegExp(String.raw`^(?:${HOST} )??${FACILITY}${TAG}(?:\[(\d+)\])?:(?: |$)`),
+    identify,
+  ),
+);
+
+/** With no time in front, only a PID or a well-known name tells a tag from a message's own colon. */
+const syslogWithoutTime = prefix(
+  'syslog',
+  new RegExp(
+    String.raw`^(?:${HOST} )?(?=\S{1,128}\[\d+\]: |(?:kernel|kubelet|containerd|crio): )${TAG}(?:\[(\d+)\])?: `,
+  ),
+  identify,
+);
+
+const rfc5424 = onlyIf(
+  followsTimestamp,
+  prefix(
+    'rfc5424',
+    new RegExp(
+      String.raw`^${HOST} ${TAG} (\d+|-) \S{1,32} (?:-|(?:\[[^\]]{1,2048}\]){1,16})(?: {1,2}|$)`,
+    ),
+    identify,
+  ),
+);
+
+const syslogPriority = prefix('syslog', /^<\d{1,3}>(?:1 )?/);
+
+const criLog = onlyIf(
+  followsTimestamp,
+  prefix('cri-log', /^std(?:out|err) ([FP])(?: |$)/, (line, match) => {
+    line.isPartial = match[1] === 'P';
+  }),
+);
+
+const LOKI_NODE = /\b(?:node|node_name|nodename|hostname|host)="([^"]+)"/;
+const LOKI_TAG = /\b(?:unit|syslog_identifier|container)="([^"]+)"/;
+
+const lokiLabels = onlyIf(
+  followsTimestamp,
+  prefix('loki', /^\{(?:\w+="[^"]{0,512}"(?:, )?){0,64}\} +/, (line, [labels]) => {
+    line.node = LOKI_NODE.exec(labels)?.[1];
+    line.tag = LOKI_TAG.exec(labels)?.[1];
+  }),
+);
+
+/** `journalctl -o short-monotonic`, `dmesg`, and the kernel's lines in syslog. */
+export const uptime = prefix('dmesg', /^\[ {0,8}(\d{1,10}\.\d{6})\] ?/, (line, match) => {
+  line.uptime = Math.round(Number(match[1]) * SECOND);
+  if (!/^\S{1,253} (?:\S{1,128}\[\d+\]|kernel): /.test(line.text.slice(match[0].length))) {
+    line.tag ??= 'kernel';
+  }
+});
+
+/** `dmesg -T`. */
+const dmesgDate = prefix(
+  'dmesg',
+  /^\[\S{1,10} (\S{2,10} {1,2}\d\d?) (\d\d:\d\d:\d\d) (\d{4})\] /,
+  (line, [, date, clock, year]) => {
+    line.stampWith(readSyslog(`${date} ${year} ${clock}`));
+    line.tag ??= 'kernel';
+  },
+);
+
+const talosNode = prefix(
+  'talos',
+  /^(\d{1,3}(?:\.\d{1,3}){3}|[\da-f]{1,4}:[\da-f:]{2,36}|[\w.-]{1,253}(?=: (?:\{"|kern: ))): /,
+  (line, match) => {
+    line.node = match[1];
+  },
+);
+
+const talosKernel = prefix('talos', /^kern: {1,8}\w+: \[([^\]]{20,40})\]: /, (line, match) => {
+  line.stampWith(readDated(match[1] ?? ''));
+  line.tag = 'kernel';
+});
+
+/** `grep -n` and `-Hn`, `cat -n`; then `grep -H` and context lines, which need a log line to follow. */
+const grep = prefix(
+  'grep',
+  new RegExp(
+    String.raw`^(?:(?:[^\s:]{1,512}:)?\d{1,10}:| {0,6}\d{1,9}\t|\S{1,512}?[:-](?=${RECORD}|${STAMP}|\{"))`,
+  ),
+);
+
+const indent = prefix('indent', new RegExp(String.raw`^[ \t\x60*-]{1,16}(?=${RECORD}|${STAMP})`));
+
+/** The last resort: whatever stands before something that can only be the start of a record. */
+const unknownPrefix = prefix(
+  'prefix',
+  new RegExp(String.raw`^.{1,512}?(?=${KLOG_HEADER}\.\d{6} +\d+ |time="[^"]{20,40}" level=|\{"ts":1)`),
+);
+
+/** In the order in which they are tried. */
+export const PREFIXES: readonly Wrapper[] = [
+  syslog,
+  criLog,
+  rfc5424,
+  lokiLabels,
+  timestamp,
+  syslogTime,
+  epochTime,
+  syslogPriority,
+  uptime,
+  dmesgDate,
+  syslogWithoutTime,
+  talosKernel,
+  talosNode,
+  grep,
+  indent,
+  unknownPrefix,
+];
