@@ -7,6 +7,8 @@ export const LINE_BYTES_MAX = 64 * MIB;
 export const MESSAGE_CHARS_MAX = 256 * 1024;
 /** One API object, or one record of an export. */
 export const DOCUMENT_CHARS_MAX = 64 * MIB;
+/** The API server stores no object over 1.5 MiB, and YAML is slow to parse. */
+export const YAML_CHARS_MAX = 4 * MIB;
 export const DOCUMENT_DEPTH_MAX = 200;
 export const WRAPPER_LAYERS_MAX = 8;
 /** Compression and archives inside one another. A `.tar.gz` counts as two. */

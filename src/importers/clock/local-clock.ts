@@ -12,6 +12,8 @@ export interface OffsetHint {
   readonly offset: Micros;
 }
 
+type Order = 'earlier' | 'later';
+
 /** How often a clock whose zone is known looks for a change to or from summer time. */
 const RECHECK_AFTER = HOUR / 4;
 
@@ -49,15 +51,28 @@ export class LocalClock {
     return time;
   }
 
-  /** Learns from another stamp on the same line, which may say more than this clock does. */
-  compare(time: Provisional, other: Reading, line: number): void {
+  /**
+   * Learns from another stamp on the same line, which may say more than this clock does. A journal
+   * can fall behind, so it matters whether this clock stamped the line earlier or later.
+   */
+  compare(time: Provisional, other: Reading, line: number, order: Order = 'earlier'): void {
     if (other.year === undefined || !this.wantsHint(time)) return;
     const otherLocal = inYear(other.wall, other.year);
     this.year ??= nearestYear(time, otherLocal);
     if (other.offset === undefined) return;
     const lead = inYear(time, this.year) - (otherLocal - other.offset);
-    const offset = offsetExplaining(lead, LAG_MAX);
+    const offset = offsetExplaining(lead, order === 'earlier' ? LAG_MAX : -LAG_MAX);
     if (offset !== undefined) this.noteOffset(time, offset, line);
+  }
+
+  /** Records that the other clock stamped the same line, later, and read `lead` less. */
+  pairWith(other: LocalClock, lead: Micros): void {
+    if (this.peer) return;
+    const years = Math.round(lead / WALL_YEAR) * WALL_YEAR;
+    const zones = offsetExplaining(lead - years, LAG_MAX);
+    if (zones === undefined) return;
+    this.peer = { clock: other, lead: zones };
+    other.peer = { clock: this, lead: 0 - zones };
   }
 
   /** Learns from full dates in a message, such as a retry's deadline. */

@@ -85,9 +85,12 @@ export const SKEW_MAX = 2 * MINUTE;
 export const LAG_MAX = 28 * MINUTE;
 
 /**
- * The zone offset that explains why one clock read `lead` more than another that stamped the same
- * event, up to `lagMax` later.
+ * The zone offset that explains why one clock read `lead` more than another which stamped the same
+ * event up to `lagMax` later (or earlier, if that is negative).
  */
 export function offsetExplaining(lead: Micros, lagMax: Micros): Micros | undefined {
-  return OFFSETS_IN_USE.find((offset) => offset >= lead - SKEW_MAX && offset <= lead + lagMax);
+  const least = lead + Math.min(lagMax, -SKEW_MAX);
+  const most = lead + Math.max(lagMax, SKEW_MAX);
+  const fits = (offset: Micros): boolean => offset >= least && offset <= most;
+  return lagMax < 0 ? OFFSETS_IN_USE.findLast(fits) : OFFSETS_IN_USE.find(fits);
 }

@@ -1,6 +1,8 @@
 // klog's text format: `Lmmdd hh:mm:ss.uuuuuu pid file.go:line] message`.
 import { isDate, timeOfDay, wallDate, type Wall } from '../clock/wall.js';
 import type { LogEntry } from '../entry.js';
+import { MESSAGE_CHARS_MAX } from '../limits.js';
+import type { Line } from '../wrappers/line.js';
 
 const HEADER = /^[IWEF]\d{4} \d\d:\d\d:\d\d\.\d{6} /;
 const HEADER_CHARS = 22;
@@ -28,7 +30,7 @@ export function klogLevel(text: string): LogEntry['level'] {
 }
 
 /** Where the message begins, or the end of a line that was cut inside its header. */
-export function klogMessageStart(text: string): number {
+function klogMessageStart(text: string): number {
   const bracket = text.indexOf(']', HEADER_CHARS);
   return bracket < 0 || bracket > CALLER_END_MAX ? text.length : bracket + 2;
 }
@@ -36,5 +38,47 @@ export function klogMessageStart(text: string): number {
 export const klogCaller = (text: string): string =>
   text.slice(HEADER_CHARS, klogMessageStart(text));
 
-/** Whether the message ends inside a `key=<` value, whose lines follow until one of ` >`. */
-export const opensValue = (text: string): boolean => text.endsWith('=<');
+/** A message, and the lines that continue it. */
+export class KlogMessage {
+  text: string;
+  /** Inside a `key=<` value, whose lines are indented and end with one of ` >`. */
+  private isInValue: boolean;
+
+  constructor(readonly first: Line) {
+    this.text = first.text.slice(klogMessageStart(first.text));
+    this.isInValue = this.text.endsWith('=<');
+  }
+
+  appendToValue(line: Line): boolean {
+    const text = this.isInValue ? this.textOf(line) : undefined;
+    return text !== undefined && /^(?:\t| {2}|#011| >)/.test(text) && this.add(text);
+  }
+
+  append(line: Line): boolean {
+    const text = this.isIndentedUnder(line) ? line.text.trimStart() : this.textOf(line);
+    // A structured message escapes its newlines, so nothing but a value's lines can follow one.
+    const isComplete = this.text.startsWith('"') && !this.isInValue && !this.text.includes('={');
+    return text !== undefined && !isComplete && this.add(text);
+  }
+
+  /** journalctl shows the further lines of one record indented, with no prefix of their own. */
+  isIndentedUnder(line: Line): boolean {
+    return this.first.tag !== undefined && line.tag === undefined && line.text.startsWith('    ');
+  }
+
+  /** The line inside the same wrappers as the first, since it may itself begin like a wrapper. */
+  private textOf(line: Line): string | undefined {
+    const { layers, tag, node } = this.first;
+    if (layers.length === 0) return line.whole;
+    const isSameWriter = tag === undefined || (line.tag === tag && line.node === node);
+    const isWrappedAlike = layers.every(({ wrapper }, i) => line.layers[i]?.wrapper === wrapper);
+    return isSameWriter && isWrappedAlike ? line.layers[layers.length - 1]?.inside : undefined;
+  }
+
+  private add(text: string): true {
+    // rsyslog writes a tab as #011.
+    if (this.text.length < MESSAGE_CHARS_MAX) this.text += `\n${text.replace(/^#011/, '\t')}`;
+    if (/^ ?>/.test(text)) this.isInValue = text.endsWith('=<');
+    return true;
+  }
+}

@@ -1,6 +1,7 @@
 import type { Micros, NodeEvent, Program } from '../../events/index.js';
 import type { LocalClock } from '../clock/local-clock.js';
 import type { Emit } from '../entry.js';
+import { newMemory } from '../messages/index.js';
 
 /** Times are instants, readings of a clock that is yet to be settled, or time since boot. */
 export type Timebase = 'utc' | 'uptime' | LocalClock;
@@ -24,6 +25,7 @@ export class Stream {
   readonly observations: NodeEvent[] = [];
   /** Each observation's time as it was read, since settling overwrites it. */
   readonly times: number[] = [];
+  readonly memory = newMemory();
   lines = 0;
   earliest: Moment = { time: Infinity, line: 0 };
   readonly latest = { time: -Infinity, line: 0 };
@@ -69,6 +71,10 @@ export class Streams {
     this.recent = ofNode.find((stream) => isSameKey(stream.key, key));
     if (!this.recent) ofNode.push((this.recent = new Stream(key)));
     return this.recent;
+  }
+
+  get isEmpty(): boolean {
+    return this.recent === undefined;
   }
 
   all(): Stream[] {

@@ -3,6 +3,7 @@ import type { Reading } from '../clock/wall.js';
 
 /** One line of a file. Each wrapper that is peeled off shortens `text` and adds what it knew. */
 export class Line {
+  text: string;
   node: string | undefined;
   /** The syslog identifier, unit or container that wrote the line. */
   tag: string | undefined;
@@ -18,9 +19,11 @@ export class Line {
   readonly layers: Layer[] = [];
 
   constructor(
-    public text: string,
+    readonly whole: string,
     readonly number: number,
-  ) {}
+  ) {
+    this.text = whole;
+  }
 
   /** Keeps the stamp that says most. Of two equals, the inner one is nearer to the event. */
   stampWith(stamp: Reading | undefined): void {

@@ -1,0 +1,79 @@
+// From bytes to lines of text.
+import { LINE_BYTES_MAX } from '../limits.js';
+
+const NEWLINE = 0x0a;
+const SAMPLE_BYTES = 512;
+
+type Encoding = 'utf-8' | 'utf-16le' | 'utf-16be';
+
+/** By the byte order mark, or else by the zero that UTF-16 puts beside each ASCII character. */
+export function encodingOf(head: Buffer): Encoding {
+  if (head[0] === 0xff && head[1] === 0xfe) return 'utf-16le';
+  if (head[0] === 0xfe && head[1] === 0xff) return 'utf-16be';
+  const pairs = Math.min(head.length, SAMPLE_BYTES) >> 1;
+  let little = 0;
+  let big = 0;
+  for (let pair = 0; pair < pairs; pair += 1) {
+    const [first, second] = [head[2 * pair], head[2 * pair + 1]];
+    if (first !== 0 && second === 0) little += 1;
+    if (first === 0 && second !== 0) big += 1;
+  }
+  if (little > pairs * 0.8) return 'utf-16le';
+  return big > pairs * 0.8 ? 'utf-16be' : 'utf-8';
+}
+
+/** Turns chunks of bytes into runs of whole lines, each run ending in a newline. */
+export class LineDecoder {
+  encoding: Encoding | undefined;
+  /** How many lines were too long, and were replaced with empty ones. */
+  overlong = 0;
+
+  private utf16: InstanceType<typeof TextDecoder> | undefined;
+  private held: Buffer[] = [];
+  private heldBytes = 0;
+
+  write(bytes: Buffer): string {
+    const chunk = this.asUtf8(bytes);
+    const end = chunk.lastIndexOf(NEWLINE) + 1;
+    if (end === 0) {
+      this.hold(chunk);
+      return '';
+    }
+    const firstEnd = chunk.indexOf(NEWLINE);
+    this.hold(chunk.subarray(0, firstEnd));
+    const text = Buffer.concat([...this.release(), chunk.subarray(firstEnd, end)]).toString();
+    this.hold(chunk.subarray(end));
+    return text;
+  }
+
+  /** The last line, if no newline ended it. */
+  end(): string {
+    return this.heldBytes === 0 ? '' : `${Buffer.concat(this.release()).toString()}\n`;
+  }
+
+  /** Whether the line being read has already passed the limit. */
+  get isOverlong(): boolean {
+    return this.heldBytes > LINE_BYTES_MAX;
+  }
+
+  private asUtf8(bytes: Buffer): Buffer {
+    this.encoding ??= encodingOf(bytes);
+    if (this.encoding === 'utf-8') return bytes;
+    this.utf16 ??= new TextDecoder(this.encoding);
+    return Buffer.from(this.utf16.decode(bytes, { stream: true }));
+  }
+
+  private hold(bytes: Buffer): void {
+    this.heldBytes += bytes.length;
+    if (this.isOverlong) this.held = [];
+    else this.held.push(bytes);
+  }
+
+  private release(): Buffer[] {
+    const { held } = this;
+    if (this.isOverlong) this.overlong += 1;
+    this.held = [];
+    this.heldBytes = 0;
+    return held;
+  }
+}

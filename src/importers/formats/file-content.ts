@@ -1,0 +1,46 @@
+import { UNRELATED_LINES_MAX } from '../limits.js';
+import { detach } from '../messages/strings.js';
+import type { Line } from '../wrappers/line.js';
+import { Streams } from './stream.js';
+
+/** Lines with no clock of their own, which wait until the time of the other evidence is known. */
+export interface UndatedText {
+  readonly line: number;
+  readonly lines: readonly string[];
+}
+
+const LEFTOVER_CHARS_MAX = 4096;
+
+/** What was found in one file, before its times are settled. */
+export class FileContent {
+  readonly streams = new Streams();
+  readonly texts: UndatedText[] = [];
+  /** Lines in no log format, by number. Together they may yet prove to be a table or a listing. */
+  readonly leftovers = new Map<number, string>();
+  readonly wrappers = new Set<string>();
+  readonly notes: string[] = [];
+  lines = 0;
+  unparsed = 0;
+  firstUnparsed: number | undefined;
+  /** Lines that were understood, and are about something else. */
+  otherLines = 0;
+  /** A list of API objects is evidence even when it is empty. */
+  hasObjectList = false;
+
+  constructor(readonly file: string) {}
+
+  noteWrappers({ layers }: Line): void {
+    for (const { wrapper } of layers) this.wrappers.add(wrapper.name);
+  }
+
+  addUnparsed(line: number, count: number): void {
+    this.unparsed += count;
+    this.firstUnparsed ??= line;
+  }
+
+  addLeftover(text: string, line: number): void {
+    this.addUnparsed(line, 1);
+    if (this.leftovers.size >= UNRELATED_LINES_MAX) return;
+    this.leftovers.set(line, detach(text.slice(0, LEFTOVER_CHARS_MAX)));
+  }
+}

@@ -1,0 +1,230 @@
+// Turns peeled lines into log entries, and hands each to the message tables.
+import { isRecord, type Micros, type Program } from '../../events/index.js';
+import { LocalClock } from '../clock/local-clock.js';
+import { readTimeField } from '../clock/stamps.js';
+import { instantOf, type Reading, type Wall } from '../clock/wall.js';
+import type { LogEntry } from '../entry.js';
+import { translateEntry } from '../messages/index.js';
+import { intern } from '../messages/strings.js';
+import type { Line } from '../wrappers/line.js';
+import { KlogMessage, klogCaller, klogLevel, klogWall } from './klog.js';
+import { parseLogfmt } from './logfmt.js';
+import { isKubeletCaller, isKubeletTag, isOtherCaller, runtimeOf } from './programs.js';
+import type { Runtime } from './programs.js';
+import type { Stream, Streams, Timebase } from './stream.js';
+
+type Fields = Readonly<Record<string, unknown>>;
+
+interface Time {
+  readonly timebase: Timebase;
+  readonly at: number;
+}
+
+/** A node's two clocks without a year: the kubelet's own, and that of the syslog around it. */
+interface NodeClocks {
+  readonly klog: LocalClock;
+  readonly syslog: LocalClock;
+  /** When the node booted, by the klog clock. */
+  boot?: Micros;
+}
+
+const LEVELS = new Map<unknown, LogEntry['level']>([
+  ['trace', 'debug'],
+  ['debug', 'debug'],
+  ['info', 'info'],
+  ['warn', 'warning'],
+  ['warning', 'warning'],
+]);
+
+/** Lines of a newest-first log that wait for the header which they continue. */
+const ORPHAN_LINES_MAX = 200;
+
+export class LogReader {
+  isNewestFirst = false;
+
+  private readonly clocks = new Map<string | undefined, NodeClocks>();
+  private readonly runtimeByTag = new Map<string | undefined, Runtime>();
+  private pending: { message: KlogMessage; stream: Stream; at: number } | undefined;
+  private orphans: Line[] = [];
+
+  constructor(
+    private readonly file: string,
+    private readonly streams: Streams,
+    /** Takes a line that turned out to be no part of any entry. */
+    private readonly reject: (line: Line) => void,
+  ) {}
+
+  /** Whether the line lies inside a multi-line value, which may quote anything. */
+  continuesValue(line: Line): boolean {
+    return this.pending?.message.appendToValue(line) ?? false;
+  }
+
+  /** Reads a line that starts an entry. Returns false if it is in no log format. */
+  read(line: Line): boolean {
+    const wall = klogWall(line.text);
+    if (wall !== undefined) return this.readKlog(line, wall);
+    if (line.text.startsWith('time="')) return this.readLogrus(line, parseLogfmt(line.text));
+    if (isRecord(line.json)) {
+      return 'ts' in line.json
+        ? this.readKlogJson(line, line.json)
+        : this.readLogrus(line, line.json);
+    }
+    if (line.tag === 'kernel' || line.tag === 'systemd') return this.readSystem(line, line.tag);
+    return line.text.startsWith('level=') && this.readLogrus(line, parseLogfmt(line.text));
+  }
+
+  /** Takes a line that starts no entry, and so may be the rest of one. */
+  readContinuation(line: Line): void {
+    const message = this.pending?.message;
+    if (!this.isNewestFirst || message?.isIndentedUnder(line)) {
+      if (!message?.append(line)) this.reject(line);
+    } else if (this.orphans.length < ORPHAN_LINES_MAX) {
+      this.orphans.push(line);
+    } else {
+      this.reject(line);
+    }
+  }
+
+  /** Ends the entry that was waiting for more lines. */
+  flush(): void {
+    this.translatePending();
+    for (const line of this.orphans.splice(0)) this.reject(line);
+  }
+
+  private translatePending(): void {
+    if (!this.pending) return;
+    const { message, stream, at } = this.pending;
+    this.pending = undefined;
+    const { first, text } = message;
+    if (stream.key.timebase instanceof LocalClock) {
+      stream.key.timebase.search(at, text, first.number);
+    }
+    this.translate(stream, first, at, klogLevel(first.text), text);
+  }
+
+  private readKlog(line: Line, wall: Wall): boolean {
+    this.translatePending();
+    const clocks = this.clocksOf(line);
+    const at = clocks.klog.read(wall, line.stamp);
+    if (line.uptime !== undefined) clocks.boot = at - line.uptime;
+    if (line.stamp) {
+      clocks.klog.compare(at, line.stamp, line.number);
+      if (line.stamp.offset === undefined) this.pair(clocks, at, line.stamp);
+    }
+    const stream = this.streamOf(line, 'kubelet', 'klog', clocks.klog);
+    if (stream.identity !== 'confirmed') identifyKubelet(stream, klogCaller(line.text));
+
+    const message = new KlogMessage(line);
+    this.pending = { message, stream, at };
+    for (let orphan = this.orphans.pop(); orphan; orphan = this.orphans.pop()) {
+      if (!message.append(orphan)) this.reject(orphan);
+    }
+    return true;
+  }
+
+  private pair({ klog, syslog }: NodeClocks, at: number, stamp: Reading): void {
+    klog.pairWith(syslog, at - syslog.read(stamp.wall, stamp));
+  }
+
+  private readKlogJson(line: Line, fields: Fields): boolean {
+    const { ts, msg, caller } = fields;
+    const at = this.instantIn(line, readTimeField(ts));
+    if (at === undefined || typeof msg !== 'string') return false;
+    const stream = this.streamOf(line, 'kubelet', 'klog-json', 'utc');
+    if (stream.identity !== 'confirmed') identifyKubelet(stream, String(caller));
+    this.translate(stream, line, at, 'v' in fields ? 'info' : 'error', msg.trimEnd(), fields);
+    return true;
+  }
+
+  private readLogrus(line: Line, fields: Fields): boolean {
+    const { time, level, msg } = fields;
+    const reading = readTimeField(time);
+    const instant = this.instantIn(line, reading);
+    const when = instant === undefined ? this.timeOf(line) : { timebase: UTC, at: instant };
+    if (!when || typeof msg !== 'string' || typeof level !== 'string') return false;
+
+    const shown = runtimeOf(line.tag, msg, fields);
+    if (shown) this.runtimeByTag.set(line.tag, shown);
+    const program = shown ?? this.runtimeByTag.get(line.tag) ?? 'containerd';
+    const format = line.json === undefined ? 'logfmt' : 'logrus-json';
+    const stream = this.streamOf(line, program, format, when.timebase);
+    if (shown) stream.identity = 'confirmed';
+    stream.offset = reading?.offset;
+    this.translate(stream, line, when.at, LEVELS.get(level) ?? 'error', msg, fields);
+    return true;
+  }
+
+  private readSystem(line: Line, program: 'kernel' | 'systemd'): boolean {
+    const when = this.timeOf(line);
+    if (!when) return false;
+    const stream = this.streamOf(line, program, program, when.timebase);
+    this.translate(stream, line, when.at, 'info', line.text);
+    return true;
+  }
+
+  /** A program's own full time, which also tells the year and zone of the syslog around it. */
+  private instantIn(line: Line, reading: Reading | undefined): Micros | undefined {
+    if (!reading) return undefined;
+    if (line.stamp && line.stamp.offset === undefined) {
+      const { syslog } = this.clocksOf(line);
+      syslog.compare(syslog.read(line.stamp.wall, reading), reading, line.number, 'later');
+    }
+    return instantOf(reading);
+  }
+
+  /** The time of a line that has none but its wrapper's. */
+  private timeOf(line: Line): Time | undefined {
+    const { stamp, uptime } = line;
+    const instant = stamp && instantOf(stamp);
+    if (instant !== undefined) return { timebase: UTC, at: instant };
+    const { klog, syslog, boot } = this.clocksOf(line);
+    if (stamp) {
+      const at = syslog.read(stamp.wall, stamp);
+      syslog.compare(at, stamp, line.number);
+      return { timebase: syslog, at };
+    }
+    if (uptime === undefined) return undefined;
+    return boot === undefined
+      ? { timebase: 'uptime', at: uptime }
+      : { timebase: klog, at: boot + uptime };
+  }
+
+  private clocksOf({ node }: Line): NodeClocks {
+    let clocks = this.clocks.get(node);
+    if (!clocks) {
+      clocks = { klog: new LocalClock(), syslog: new LocalClock() };
+      this.clocks.set(node, clocks);
+    }
+    return clocks;
+  }
+
+  private streamOf(line: Line, program: Program, format: string, timebase: Timebase): Stream {
+    const node = line.node && intern(line.node);
+    const stream = this.streams.for({ program, format, tag: line.tag, node, timebase });
+    stream.firstPid ??= line.pid;
+    stream.lastPid = line.pid;
+    return stream;
+  }
+
+  private translate(
+    stream: Stream,
+    { number: line }: Line,
+    at: number,
+    level: LogEntry['level'],
+    message: string,
+    fields?: Fields,
+  ): void {
+    stream.lines += 1;
+    stream.cover(at, line);
+    const { program, node } = stream.key;
+    const entry = { file: this.file, line, node, program, at, level, message, fields };
+    translateEntry(entry, stream.emit, stream.memory);
+  }
+}
+
+const UTC: Timebase = 'utc';
+
+function identifyKubelet(stream: Stream, caller: string): void {
+  if (isKubeletTag(stream.key.tag ?? '') || isKubeletCaller(caller)) stream.identity = 'confirmed';
+  else if (isOtherCaller(caller)) stream.identity = 'doubted';
+}

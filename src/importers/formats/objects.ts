@@ -1,0 +1,47 @@
+// Hands API objects and audit events to their translators.
+import { isRecord, parseTime, type NodeEvent } from '../../events/index.js';
+import { translateObject } from '../objects/index.js';
+import type { Piece } from './block.js';
+import type { FileContent } from './file-content.js';
+
+const LIST_KIND = /\bkind"?: ?"?([A-Z]\w{0,64})List\b/;
+
+export const isListOfObjects = (value: unknown): boolean =>
+  isRecord(value) && Array.isArray(value.items) && String(value.kind).endsWith('List');
+
+export const kindOfItems = ({ kind }: Readonly<Record<string, unknown>>): string | undefined =>
+  typeof kind === 'string' ? `kind: ${kind}` : undefined;
+
+/** Returns false if the piece is no object of a kind that says anything about a node. */
+export function readObject(piece: Piece, content: FileContent): boolean {
+  const { value, line, lineOf, listHead } = piece;
+  if (!isRecord(value)) return false;
+  // The API server itself, unlike kubectl, names the kind only once for a whole list.
+  const kind = value.kind ?? LIST_KIND.exec(listHead ?? '')?.[1];
+  const object = kind === value.kind ? value : { ...value, kind };
+
+  const isAudit = 'auditID' in value;
+  const observations: NodeEvent[] = [];
+  const place = { file: content.file, line, lineOf };
+  if (!translateObject(object, place, (observation) => observations.push(observation))) {
+    // Another kind, as `kubectl get all` lists them, is understood and of no interest.
+    if (typeof kind !== 'string' || !isRecord(value.metadata)) return false;
+    content.otherLines += piece.lines;
+    return true;
+  }
+
+  const stream = content.streams.for(
+    isAudit
+      ? { program: 'audit', format: 'audit', timebase: 'utc' }
+      : { program: 'api', format: piece.format, timebase: 'utc' },
+  );
+  stream.identity = 'confirmed';
+  stream.lines += piece.lines;
+  const logged = isAudit ? parseTime(String(value.stageTimestamp)) : undefined;
+  if (logged !== undefined) stream.cover(logged, line);
+  for (const observation of observations) {
+    stream.emit(observation);
+    stream.cover(observation.at, line);
+  }
+  return true;
+}

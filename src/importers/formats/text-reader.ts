@@ -1,0 +1,159 @@
+// Reads one file's lines, whatever mixture of logs and documents they hold.
+import { isRecord } from '../../events/index.js';
+import { DOCUMENT_DEPTH_MAX, LINE_BYTES_MAX } from '../limits.js';
+import { isFurniture, withoutQuoteMarks } from '../wrappers/damage.js';
+import { recordsIn } from '../wrappers/envelopes.js';
+import { Line } from '../wrappers/line.js';
+import { peel } from '../wrappers/peel.js';
+import type { Block, Piece } from './block.js';
+import { openCsv } from './csv-block.js';
+import { openDescription, startsDescription } from './describe-block.js';
+import { FileContent } from './file-content.js';
+import { JsonBlock, startsJson } from './json-block.js';
+import { LogReader } from './log-reader.js';
+import { isListOfObjects, kindOfItems, readObject } from './objects.js';
+import { isKubeletTag } from './programs.js';
+import { startsYaml, YamlBlock } from './yaml-block.js';
+
+const HOST_ALONE = /^[a-z\d][a-z\d.-]{0,252}$/;
+
+export class TextReader {
+  readonly content: FileContent;
+
+  private readonly logs: LogReader;
+  private block: Block | undefined;
+  /** The start of a line that a container runtime split. */
+  private partial: Line | undefined;
+  /** Log viewers copy a record as several lines: its time, perhaps its node, then its text. */
+  private heading: Line | undefined;
+
+  constructor(file: string) {
+    this.content = new FileContent(file);
+    this.logs = new LogReader(file, this.content.streams, (line) => this.reject(line));
+  }
+
+  set isNewestFirst(value: boolean) {
+    this.logs.isNewestFirst = value;
+  }
+
+  push(whole: string, number: number): void {
+    const text = withoutQuoteMarks(whole);
+    if (this.block) {
+      if (this.block.push(text, number)) return;
+      this.endBlock();
+    }
+    const line = new Line(text, number);
+    if (this.readLine(line)) return;
+    if (line.json !== undefined) {
+      this.readValue({ format: 'json', value: line.json, line: number, lines: 1 }, line);
+    } else if (!this.startBlock(text, number)) {
+      this.readUnknown(line);
+    }
+  }
+
+  /** Ends what waits only in case more lines follow. An open document keeps waiting. */
+  flush(): void {
+    if (this.block?.isComplete) this.endBlock();
+    this.logs.flush();
+  }
+
+  end(): void {
+    this.endBlock();
+    if (this.partial) this.readPeeled(this.partial);
+    this.partial = undefined;
+    this.logs.flush();
+  }
+
+  private readLine(line: Line): boolean {
+    peel(line);
+    if (!line.isPartial && !this.partial) return this.readPeeled(line);
+
+    const first = this.partial ?? line;
+    const rest = line.layers[first.layers.length - 1]?.inside ?? line.text;
+    if (first !== line && first.text.length < LINE_BYTES_MAX) first.text += rest;
+    this.partial = line.isPartial ? first : undefined;
+    if (line.isPartial) return true;
+    first.isPartial = false;
+    if (!this.readLine(first)) this.readUnknown(first);
+    return true;
+  }
+
+  private readPeeled(line: Line): boolean {
+    if (this.logs.continuesValue(line)) return true;
+    if (this.heading) {
+      line.stamp ??= this.heading.stamp;
+      line.node ??= this.heading.node;
+    }
+    if (!this.logs.read(line)) return false;
+    this.heading = undefined;
+    this.content.noteWrappers(line);
+    return true;
+  }
+
+  private readUnknown(line: Line): void {
+    const text = line.text.trim();
+    if (text === '') {
+      if (line.stamp && line.tag === undefined) this.heading = line;
+    } else if (this.heading && HOST_ALONE.test(line.whole)) {
+      this.heading.node ??= line.whole;
+    } else if (isFurniture(text)) {
+      this.logs.flush();
+    } else {
+      this.logs.readContinuation(line);
+    }
+  }
+
+  private reject(line: Line): void {
+    const isOtherProgram = line.tag !== undefined && line.stamp && !isKubeletTag(line.tag);
+    if (isOtherProgram) this.content.otherLines += 1;
+    else this.content.addLeftover(line.whole, line.number);
+  }
+
+  private startBlock(text: string, number: number): boolean {
+    this.block = this.openBlock(text, number);
+    if (!this.block) return false;
+    this.logs.flush();
+    return this.block.push(text, number);
+  }
+
+  private openBlock(text: string, line: number): Block | undefined {
+    const take = (piece: Piece): void => this.readValue(piece);
+    if (startsJson(text)) return new JsonBlock(line, take);
+    if (startsYaml(text)) return new YamlBlock(line, take);
+    if (startsDescription(text)) {
+      return openDescription((lines) => this.content.texts.push({ line, lines }));
+    }
+    return openCsv(text, take);
+  }
+
+  private endBlock(): void {
+    this.block?.end();
+    this.block = undefined;
+  }
+
+  /** Reads an API object, a log store's record, or a list of either. */
+  private readValue(piece: Piece, peeled?: Line, depth = 0): void {
+    const { value, format } = piece;
+    const records = depth < DOCUMENT_DEPTH_MAX ? recordsIn(value) : undefined;
+    if (records) {
+      if (isListOfObjects(value)) this.content.hasObjectList = true;
+      const listHead = isRecord(value) ? kindOfItems(value) : undefined;
+      for (const record of records) {
+        const item = { format, value: record, line: piece.line, lines: 1, listHead };
+        this.readValue(item, undefined, depth + 1);
+      }
+      return;
+    }
+    if (readObject(piece, this.content)) return;
+
+    const line = peeled ?? new Line('', piece.line);
+    if (!peeled && isRecord(value)) {
+      line.json = value;
+      if (format === 'csv') this.content.wrappers.add('csv');
+      if (this.readLine(line)) return;
+    }
+    if (line.layers.length === 0) this.content.addUnparsed(piece.line, piece.lines);
+    else if (line.json === undefined) this.readUnknown(line);
+    else if (!readObject({ ...piece, value: line.json }, this.content)) this.reject(line);
+  }
+}
