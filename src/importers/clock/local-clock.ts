@@ -31,11 +31,15 @@ export class LocalClock {
   /** The year in which provisional time zero falls. */
   year: number | undefined;
   readonly offsets: OffsetHint[] = [];
+  /** What other stamps on the same lines stated outright. Anything else came from messages. */
+  readonly stamped = { year: false, zone: false };
   /** Another clock that stamped the same lines, and how far this one runs ahead of it. */
   peer: { readonly clock: LocalClock; readonly lead: Micros } | undefined;
 
   private previous: Provisional | undefined;
   private checkedAt: Provisional = -Infinity;
+
+  constructor(readonly kind: 'klog' | 'syslog') {}
 
   /** Places a reading in whichever year is closest to the one before, forwards or backwards. */
   read(wall: Wall, other?: Reading): Provisional {
@@ -58,11 +62,14 @@ export class LocalClock {
   compare(time: Provisional, other: Reading, line: number, order: Order = 'earlier'): void {
     if (other.year === undefined || !this.wantsHint(time)) return;
     const otherLocal = inYear(other.wall, other.year);
-    this.year ??= nearestYear(time, otherLocal);
+    if (this.year === undefined || !this.stamped.year) this.year = nearestYear(time, otherLocal);
+    this.stamped.year = true;
     if (other.offset === undefined) return;
     const lead = inYear(time, this.year) - (otherLocal - other.offset);
     const offset = offsetExplaining(lead, order === 'earlier' ? LAG_MAX : -LAG_MAX);
-    if (offset !== undefined) this.noteOffset(time, offset, line);
+    if (offset === undefined) return;
+    this.stamped.zone = true;
+    this.noteOffset(time, offset, line);
   }
 
   /** Records that the other clock stamped the same line, later, and read `lead` less. */
@@ -78,7 +85,7 @@ export class LocalClock {
   /** Learns from full dates in a message, such as a retry's deadline. */
   search(time: Provisional, message: string, line: number): void {
     if (this.year === undefined) this.searchYear(time, message);
-    if (!this.wantsHint(time) || !message.includes('m=+')) return;
+    if (this.stamped.zone || !this.wantsHint(time) || !message.includes('m=+')) return;
     const stamp = readDated(LOCAL_GO_TIME.exec(message)?.[1] ?? '');
     if (stamp?.year === undefined || stamp.offset === undefined) return;
     // An old time, quoted again, may date from before the clocks changed.

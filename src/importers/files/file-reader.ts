@@ -45,14 +45,15 @@ export class FileReader {
   }
 
   /** Whether so much has gone by with nothing recognised that the rest is not worth reading. */
-  get looksUnrelated(): boolean {
+  isHopeless(isNamed: boolean): boolean {
     const { unparsed, streams } = this.content;
-    return (unparsed > UNRELATED_LINES_MAX || this.decoder.isOverlong) && streams.isEmpty;
+    const isUnrelated = !isNamed && unparsed > UNRELATED_LINES_MAX;
+    return streams.isEmpty && (isUnrelated || this.decoder.isOverlong);
   }
 
   private split(run: string): void {
     const text = withoutDamage(run);
-    for (let start = 0; start < text.length; ) {
+    for (let start = 0; start < text.length;) {
       const end = text.indexOf('\n', start);
       const line = text.slice(start, end);
       start = end + 1;

@@ -7,13 +7,15 @@ const HEADER = /^"?[@\w][\w@./ [\]-]{0,127}"?([,;\t])/;
 /** The cells of a row, or undefined while a quoted cell is still open. */
 function splitRow(row: string, separator: string): string[] | undefined {
   const cells: string[] = [];
-  for (let start = 0; start <= row.length; ) {
+  for (let start = 0; start <= row.length;) {
     const isQuoted = row[start] === '"';
     const closing = isQuoted ? endOfQuoted(row, start) : start;
     if (closing < 0) return undefined;
     const next = row.indexOf(separator, closing);
     const end = next < 0 ? row.length : next;
-    cells.push(isQuoted ? row.slice(start + 1, closing).replaceAll('""', '"') : row.slice(start, end));
+    cells.push(
+      isQuoted ? row.slice(start + 1, closing).replaceAll('""', '"') : row.slice(start, end),
+    );
     start = end + 1;
   }
   return cells;

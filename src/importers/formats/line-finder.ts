@@ -53,7 +53,11 @@ function findKey(lines: readonly string[], { start, end }: Range, key: string): 
   return undefined;
 }
 
-function findItem(lines: readonly string[], { start, end }: Range, index: number): Found | undefined {
+function findItem(
+  lines: readonly string[],
+  { start, end }: Range,
+  index: number,
+): Found | undefined {
   const column = indentOf(lines[start] ?? '');
   let count = 0;
   for (let line = start; line < end; line += 1) {

@@ -192,7 +192,7 @@ export class LogReader {
   private clocksOf({ node }: Line): NodeClocks {
     let clocks = this.clocks.get(node);
     if (!clocks) {
-      clocks = { klog: new LocalClock(), syslog: new LocalClock() };
+      clocks = { klog: new LocalClock('klog'), syslog: new LocalClock('syslog') };
       this.clocks.set(node, clocks);
     }
     return clocks;

@@ -20,7 +20,7 @@ export function readObject(piece: Piece, content: FileContent): boolean {
   const kind = value.kind ?? LIST_KIND.exec(listHead ?? '')?.[1];
   const object = kind === value.kind ? value : { ...value, kind };
 
-  const isAudit = 'auditID' in value;
+  const isAudit = 'auditID' in value || 'verb' in value;
   const observations: NodeEvent[] = [];
   const place = { file: content.file, line, lineOf };
   if (!translateObject(object, place, (observation) => observations.push(observation))) {

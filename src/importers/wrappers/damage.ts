@@ -10,7 +10,11 @@ interface Damage {
 /* eslint-disable no-control-regex -- removing control characters is the point */
 const DAMAGE: readonly Damage[] = [
   { sign: '\0', pattern: /\0+/g, repair: '' },
-  { sign: '\x1b', pattern: /\x1b(?:\[[\d;:?]{0,64}[A-Za-z]|\][^\x07\n]{0,256}\x07|\(B)/g, repair: '' },
+  {
+    sign: '\x1b',
+    pattern: /\x1b(?:\[[\d;:?]{0,64}[A-Za-z]|\][^\x07\n]{0,256}\x07|\(B)/g,
+    repair: '',
+  },
   { sign: '\r', pattern: /\r{1,4}(?=\n|$)/g, repair: '' },
   { sign: '\ufeff', pattern: /\ufeff/g, repair: '' },
   { sign: '\u200b', pattern: /\u200b/g, repair: '' },

@@ -25,7 +25,9 @@ function peeled(text: string): Line {
 /** The rest of a broken line may happen to begin with a date, but not with a whole header. */
 export function startsRecord(text: string): boolean {
   const line = peeled(text);
-  return line.tag !== undefined || isKlog(line.text) || /^(?:time="|\{"(?:ts|level)")/.test(line.text);
+  return (
+    line.tag !== undefined || isKlog(line.text) || /^(?:time="|\{"(?:ts|level)")/.test(line.text)
+  );
 }
 
 export function detectLayout(sample: readonly string[]): Layout {

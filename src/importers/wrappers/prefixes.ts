@@ -153,7 +153,9 @@ const indent = prefix('indent', new RegExp(String.raw`^[ \t\x60*-]{1,16}(?=${REC
 /** The last resort: whatever stands before something that can only be the start of a record. */
 const unknownPrefix = prefix(
   'prefix',
-  new RegExp(String.raw`^.{1,512}?(?=${KLOG_HEADER}\.\d{6} +\d+ |time="[^"]{20,40}" level=|\{"ts":1)`),
+  new RegExp(
+    String.raw`^.{1,512}?(?=${KLOG_HEADER}\.\d{6} +\d+ |time="[^"]{20,40}" level=|\{"ts":1)`,
+  ),
 );
 
 /** In the order in which they are tried. */

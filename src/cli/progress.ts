@@ -1,0 +1,39 @@
+import type { Progress } from '../importers/read.js';
+import { printable } from './terminal.js';
+
+/** Most inputs are read sooner than this, and show nothing. */
+const QUIET_MS = 400;
+const REDRAW_MS = 100;
+const CLEAR_LINE = '\r\x1b[K';
+
+const megabytes = (bytes: number): string => String(Math.round(bytes / 1e6));
+
+export function progressLine({ file, bytesRead, bytesTotal }: Progress, columns: number): string {
+  const amount = bytesTotal
+    ? `${Math.min(100, Math.floor((100 * bytesRead) / bytesTotal))}% of ${megabytes(bytesTotal)} MB`
+    : `${megabytes(bytesRead)} MB`;
+  // A line that wrapped could not be drawn over.
+  const room = Math.max(2, columns - amount.length - 'Reading : '.length - 1);
+  const name = printable(file);
+  return `Reading ${name.length > room ? `…${name.slice(1 - room)}` : name}: ${amount}`;
+}
+
+/** Runs `read`, and shows how far it has come on stderr if that is a terminal. */
+export async function withProgress<Result>(
+  read: (onProgress: ((progress: Progress) => void) | undefined) => Promise<Result>,
+): Promise<Result> {
+  const { stderr } = process;
+  if (!stderr.isTTY || process.env.TERM === 'dumb') return read(undefined);
+  let drawAt = performance.now() + QUIET_MS;
+  let isShown = false;
+  try {
+    return await read((progress) => {
+      if (performance.now() < drawAt) return;
+      drawAt = performance.now() + REDRAW_MS;
+      isShown = true;
+      stderr.write(CLEAR_LINE + progressLine(progress, stderr.columns || 80));
+    });
+  } finally {
+    if (isShown) stderr.write(CLEAR_LINE);
+  }
+}

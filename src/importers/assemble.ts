@@ -1,0 +1,164 @@
+// Makes evidence of the files that were read: settles their clocks, and describes each as a source.
+import type { Micros, NodeEvent, Source } from '../events/index.js';
+import { LocalClock } from './clock/local-clock.js';
+import { notesOn } from './clock/notes.js';
+import { instantOn, placeUptimes, settleClocks } from './clock/settle.js';
+import type { ClockOptions, Setting, Settings } from './clock/settle.js';
+import type { Evidence } from './entry.js';
+import type { Skipped } from './files/unpack.js';
+import type { FileContent } from './formats/file-content.js';
+import { relevantStreams, renamedHosts } from './formats/relevance.js';
+import type { Moment, Stream } from './formats/stream.js';
+import { readTexts } from './formats/texts.js';
+import { verbosityOf } from './messages/index.js';
+
+export interface ReadFile {
+  readonly content: FileContent;
+  readonly modifiedAt: Micros;
+  /** The user gave this very file, rather than a folder or an archive with it inside. */
+  readonly named: boolean;
+}
+
+export interface ReadEvidence extends Evidence {
+  readonly skipped: readonly Skipped[];
+}
+
+type Span = Source['spans'][number];
+
+interface Timing {
+  readonly settings: Settings;
+  /** When texts with no clock are taken to have been printed. */
+  readonly takenAt: Micros;
+}
+
+function settingOf({ key }: Stream, settings: Settings): Setting | undefined {
+  return key.timebase instanceof LocalClock ? settings.get(key.timebase) : undefined;
+}
+
+function instantIn(stream: Stream, { time, line }: Moment, settings: Settings): Micros {
+  const setting = settingOf(stream, settings);
+  return setting ? instantOn(setting, time, line) : time;
+}
+
+const isDated = ({ key, latest }: Stream): boolean =>
+  key.timebase !== 'uptime' && Number.isFinite(latest.time);
+
+function spansOf(
+  streams: readonly Stream[],
+  settings: Settings,
+  renames: Map<string, string>,
+): Span[] {
+  const spans = new Map<string, Span>();
+  for (const stream of streams.filter(isDated)) {
+    const { program, node: host } = stream.key;
+    const node = renames.get(host ?? '') ?? host;
+    const known = spans.get(`${program} ${node}`);
+    spans.set(`${program} ${node}`, {
+      program,
+      from: Math.min(instantIn(stream, stream.earliest, settings), known?.from ?? Infinity),
+      to: Math.max(instantIn(stream, stream.latest, settings), known?.to ?? -Infinity),
+      ...(node !== undefined && { node }),
+    });
+  }
+  return [...spans.values()];
+}
+
+function renameHosts(streams: readonly Stream[], renames: Map<string, string>): void {
+  for (const { key, observations } of streams) {
+    const node = renames.get(key.node ?? '');
+    if (node) for (const { origin } of observations) Object.assign(origin ?? {}, { node });
+  }
+}
+
+/** The format of most lines comes first: `klog`, or `klog+logfmt+kernel` for a journal. */
+function formatOf(streams: readonly Stream[]): string {
+  const telling = streams.filter(({ key, times }) => key.program !== 'systemd' || times.length > 0);
+  const formats = telling.toSorted((a, b) => b.lines - a.lines).map(({ key }) => key.format);
+  return [...new Set(formats)].join('+') || 'json';
+}
+
+function verbosityIn(streams: readonly Stream[]): number | undefined {
+  const levels = streams.flatMap(({ memory }) => verbosityOf(memory) ?? []);
+  return levels.length > 0 ? levels.reduce((a, b) => Math.max(a, b)) : undefined;
+}
+
+function describe(
+  content: FileContent,
+  streams: readonly Stream[],
+  unparsed: number,
+  { settings }: Timing,
+): Source {
+  const renames = renamedHosts(streams);
+  renameHosts(streams, renames);
+  const [setting] = streams
+    .toSorted((a, b) => b.lines - a.lines)
+    .flatMap((stream) => settingOf(stream, settings) ?? []);
+  const verbosity = verbosityIn(streams);
+  const isUndated = streams.some(
+    ({ key }) => key.timebase === 'uptime' || ['describe', 'events'].includes(key.format),
+  );
+  const notes = [
+    ...(setting ? notesOn(setting) : []),
+    ...(isUndated ? ['Its ages are counted back from the end of the other evidence.'] : []),
+    ...[...renames].map(([from, to]) => `The host ${from} is taken to be ${to}, renamed.`),
+    ...content.notes,
+  ];
+  return {
+    file: content.file,
+    format: formatOf(streams),
+    lines: content.lines,
+    unparsed,
+    spans: spansOf(streams, settings, renames),
+    ...(content.wrappers.size > 0 && { wrappers: [...content.wrappers] }),
+    ...(verbosity !== undefined && { verbosity }),
+    ...(setting && { assumedYear: setting.firstYear, assumedZone: setting.zone.name }),
+    ...(notes.length > 0 && { notes }),
+  };
+}
+
+function whyUnusable({ lines, unparsed, otherLines, streams, texts, notes }: FileContent): string {
+  if (otherLines > 0 || texts.length > 0 || !streams.isEmpty) {
+    return 'it has nothing from a kubelet or a container runtime, and no pod, node or event';
+  }
+  if (unparsed === 0) return lines === 0 ? 'it is empty' : 'it has no log lines';
+  return ['none of its lines is in a known format', ...notes].join('. ');
+}
+
+/** May be called again as files grow. It then retimes the observations that it gave before. */
+export function assemble(read: readonly ReadFile[], options: ClockOptions): ReadEvidence {
+  const files = read.map((file) => ({
+    ...file,
+    streams: relevantStreams(file.content.streams.all(), file.named),
+  }));
+  const settings = settleClocks(files, options);
+  const end = files
+    .flatMap(({ streams }) => streams.filter(isDated))
+    .reduce((at, stream) => Math.max(at, instantIn(stream, stream.latest, settings)), -Infinity);
+  const newest = files.reduce((at, { modifiedAt }) => Math.max(at, modifiedAt), 0);
+  const timing = { settings, takenAt: Number.isFinite(end) ? end : newest };
+
+  const batches: NodeEvent[][] = [];
+  const sources: Source[] = [];
+  const skipped: Skipped[] = [];
+  for (const { content, named, streams: logs } of files) {
+    const texts = readTexts(content, timing.takenAt);
+    const streams = [...logs, ...texts.streams];
+    if (streams.length === 0 && !content.hasObjectList) {
+      skipped.push({ file: content.file, reason: whyUnusable(content), named });
+      continue;
+    }
+    for (const stream of streams) {
+      if (stream.key.timebase === 'uptime') placeUptimes(stream, timing.takenAt);
+      batches.push(stream.observations);
+    }
+    sources.push(describe(content, streams, content.unparsed - texts.claimedLines, timing));
+  }
+  return { observations: concatenated(batches), sources, skipped };
+}
+
+/** `flat` is several times slower, and spreading a huge bundle's streams would overflow the stack. */
+function concatenated(batches: readonly NodeEvent[][]): NodeEvent[] {
+  const all: NodeEvent[] = [];
+  for (const batch of batches) for (const observation of batch) all.push(observation);
+  return all;
+}

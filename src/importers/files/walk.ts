@@ -1,0 +1,84 @@
+// Lists the files that the user's arguments stand for.
+import { createReadStream, readdirSync, statSync, type Stats } from 'node:fs';
+import { sep } from 'node:path';
+import { InputError, MILLISECOND } from '../../events/index.js';
+import { FILES_MAX } from '../limits.js';
+import { chunksOf, type Chunks } from './chunks.js';
+import { causeOf } from './errors.js';
+import { CHUNK_BYTES, type InputFile, type Skipped } from './unpack.js';
+
+export const STDIN = '-';
+
+export interface ListedFile extends InputFile {
+  /** Unknown for a pipe. */
+  readonly bytes: number | undefined;
+}
+
+export type Listed = ListedFile | Skipped;
+
+/** Opens nothing until it is read, since a folder may hold more files than can be open at once. */
+async function* contentOf(file: string): Chunks {
+  yield* chunksOf(
+    file === STDIN ? process.stdin : createReadStream(file, { highWaterMark: CHUNK_BYTES }),
+  );
+}
+
+function listed(file: string, named: boolean, stats?: Stats): ListedFile {
+  const onDisk = stats?.isFile() ? stats : undefined;
+  return {
+    file,
+    named,
+    modifiedAt: Math.round(onDisk?.mtimeMs ?? Date.now()) * MILLISECOND,
+    chunks: contentOf(file),
+    path: onDisk && file,
+    bytes: onDisk?.size,
+  };
+}
+
+class Walk {
+  readonly found: Listed[] = [];
+  /** Links can lead to one file twice, or round in a circle. */
+  private readonly seen = new Set<string>();
+
+  visit(file: string, named: boolean): void {
+    if (this.seen.size > FILES_MAX) {
+      throw new InputError(`${file}: more than ${FILES_MAX} files. Name the ones to read.`);
+    }
+    try {
+      this.add(file, named, statSync(file));
+    } catch (error) {
+      if (error instanceof InputError) throw error;
+      if (named) throw new InputError(`${file}: ${causeOf(error)}`);
+      this.found.push({ file, named, reason: causeOf(error) });
+    }
+  }
+
+  private add(file: string, named: boolean, stats: Stats): void {
+    // Some network and Windows file systems number no files.
+    const identity = stats.ino === 0 || stats.ino > 2 ** 53 ? file : `${stats.dev} ${stats.ino}`;
+    if (this.seen.has(identity)) return;
+    this.seen.add(identity);
+
+    if (stats.isDirectory()) {
+      const names = readdirSync(file).filter((name) => name !== '.git');
+      if (named && names.length === 0) this.found.push({ file, named, reason: 'it is empty' });
+      const folder = file.endsWith(sep) ? file : file + sep;
+      for (const name of names.sort()) this.visit(folder + name, false);
+    } else if (stats.isFile() || (named && !stats.isBlockDevice())) {
+      this.found.push(listed(file, named, stats));
+    } else {
+      // A pipe that was merely found might never be written to.
+      this.found.push({ file, named, reason: 'it is not a regular file' });
+    }
+  }
+}
+
+/** Fails on a missing file before anything is read. */
+export function listInputs(inputs: readonly string[]): Listed[] {
+  const walk = new Walk();
+  for (const input of new Set(inputs)) {
+    if (input === STDIN) walk.found.push(listed(STDIN, true));
+    else walk.visit(input, true);
+  }
+  return walk.found;
+}

@@ -1,0 +1,48 @@
+// Tells a node's own evidence from the other logs that lie around it.
+import { isOtherTag } from './programs.js';
+import type { Stream } from './stream.js';
+
+/** A controller or a workload can log a line that a kubelet might have, but rarely one like this. */
+const isAboutOnePod = ({ observations }: Stream): boolean =>
+  observations.some((event) => 'pod' in event && (event.pod?.uid !== undefined || 'id' in event));
+
+function isEvidence(stream: Stream, isNamed: boolean): boolean {
+  if (isOtherTag(stream.key.tag ?? '')) return false;
+  if (stream.identity === 'confirmed') return true;
+  if (stream.identity === 'doubted') return false;
+  const mayBeAnyProgram = stream.key.program === 'kubelet' && !isNamed;
+  return mayBeAnyProgram ? isAboutOnePod(stream) : stream.observations.length > 0;
+}
+
+const isSystem = ({ key }: Stream): boolean =>
+  key.program === 'kernel' || key.program === 'systemd';
+
+/**
+ * The streams worth keeping. A file that the user named gets the benefit of the doubt. The kernel
+ * and systemd are kept beside other evidence even when they gave no fact, as they show time passing.
+ */
+export function relevantStreams(all: readonly Stream[], isNamed: boolean): Stream[] {
+  const evidence = new Set(all.filter((stream) => isEvidence(stream, isNamed)));
+  return evidence.size === 0
+    ? []
+    : all.filter((stream) => evidence.has(stream) || isSystem(stream));
+}
+
+/**
+ * A host's name can change while it runs. Where one process logs under a name and then only under
+ * another, this maps the earlier name to the later.
+ */
+export function renamedHosts(streams: readonly Stream[]): Map<string, string> {
+  const named = streams
+    .filter(({ key, firstPid }) => key.program === 'kubelet' && key.node && firstPid)
+    .sort((a, b) => b.earliest.time - a.earliest.time);
+  const renames = new Map<string, string>();
+  for (const [index, earlier] of named.entries()) {
+    const later = named[index - 1];
+    if (!later || later.firstPid !== earlier.lastPid) continue;
+    const gap = later.earliest.time - earlier.latest.time;
+    const [from, to] = [earlier.key.node, later.key.node];
+    if (from && to && from !== to && gap >= 0) renames.set(from, renames.get(to) ?? to);
+  }
+  return renames;
+}

@@ -1,0 +1,73 @@
+// Texts with no clock of their own: descriptions, tables of events and listings of leases.
+import type { Micros, Program } from '../../events/index.js';
+import {
+  translateDescription,
+  translateEventTable,
+  translateLeases,
+  type TextTranslator,
+} from '../objects/index.js';
+import type { FileContent, UndatedText } from './file-content.js';
+import { Stream } from './stream.js';
+
+interface TextFormat {
+  readonly format: string;
+  readonly program: Program;
+  readonly translate: TextTranslator;
+}
+
+const DESCRIPTION: TextFormat = {
+  format: 'describe',
+  program: 'api',
+  translate: translateDescription,
+};
+const LOOSE_FORMATS: readonly TextFormat[] = [
+  { format: 'events', program: 'api', translate: translateEventTable },
+  { format: 'leases', program: 'ipam', translate: translateLeases },
+];
+
+/** Leftovers that lie further apart than this are not parts of one table. */
+const GAP_LINES_MAX = 20;
+
+function leftoverTexts({ leftovers }: FileContent): UndatedText[] {
+  const texts: { readonly line: number; readonly lines: string[] }[] = [];
+  for (const [number, text] of [...leftovers].sort(([a], [b]) => a - b)) {
+    let current = texts.at(-1);
+    if (!current || number > current.line + current.lines.length + GAP_LINES_MAX) {
+      current = { line: number, lines: [] };
+      texts.push(current);
+    }
+    while (current.line + current.lines.length < number) current.lines.push('');
+    current.lines.push(text);
+  }
+  return texts;
+}
+
+export interface ReadTexts {
+  readonly streams: readonly Stream[];
+  /** How many lines, counted as unparsed until now, were understood after all. */
+  readonly claimedLines: number;
+}
+
+/** Reads a file's undated texts as if they were printed at `takenAt`. */
+export function readTexts(content: FileContent, takenAt: Micros): ReadTexts {
+  const read = (
+    { format, program, translate }: TextFormat,
+    { line, lines }: UndatedText,
+  ): Stream[] => {
+    const stream = new Stream({ program, format, timebase: 'utc' });
+    if (!translate(lines, { file: content.file, line }, takenAt, stream.emit)) return [];
+    stream.lines = lines.filter((text) => text !== '').length;
+    stream.cover(takenAt, line);
+    for (const { at } of stream.observations) stream.cover(at, line);
+    return [stream];
+  };
+
+  const streams = content.texts.flatMap((text) => read(DESCRIPTION, text));
+  let claimedLines = 0;
+  for (const text of leftoverTexts(content)) {
+    const found = LOOSE_FORMATS.flatMap((format) => read(format, text));
+    claimedLines += found[0]?.lines ?? 0;
+    streams.push(...found);
+  }
+  return { streams, claimedLines };
+}
