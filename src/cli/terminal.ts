@@ -50,6 +50,39 @@ export async function printLines(lines: Iterable<string>): Promise<void> {
   process.stdout.write(pending);
 }
 
+/** A list whose items are converted only as they are printed. */
+export function* lazily<Item>(items: Iterable<Item>, convert: (item: Item) => unknown): Generator {
+  for (const item of items) yield convert(item);
+}
+
+function* listLines(items: Iterable<unknown>): Generator<string> {
+  let previous: string | undefined;
+  for (const item of items) {
+    if (previous !== undefined) yield `${previous},`;
+    previous = `    ${toJson(item)}`;
+  }
+  if (previous !== undefined) yield previous;
+}
+
+/** Prints one JSON object, an item a line, since a long history is too large for one string. */
+export function printJsonLists(
+  fields: Readonly<Record<string, unknown>>,
+  lists: Readonly<Record<string, Iterable<unknown>>>,
+): Promise<void> {
+  function* lines(): Generator<string> {
+    yield '{';
+    for (const [key, value] of Object.entries(fields)) yield `  "${key}": ${toJson(value)},`;
+    const entries = Object.entries(lists);
+    for (const [index, [key, items]] of entries.entries()) {
+      yield `  "${key}": [`;
+      yield* listLines(items);
+      yield index < entries.length - 1 ? '  ],' : '  ]';
+    }
+    yield '}';
+  }
+  return printLines(lines());
+}
+
 /** The `Examples:` section that ends each command's help. */
 export const examples = (...lines: readonly string[]): string =>
   ['', 'Examples:', ...lines.map((line) => `  ${line}`)].join('\n');

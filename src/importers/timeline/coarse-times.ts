@@ -1,9 +1,12 @@
 // API objects round their times down to the second, which would put effects before their causes.
-import { podKey, SECOND, type Micros, type NodeEvent } from '../../events/index.js';
+import { MINUTE, podKey, SECOND, type Micros, type NodeEvent } from '../../events/index.js';
 import { append, isAboutPod, runtimeIdOf, type PodEvent } from './observation.js';
 
 /** A log reports the same thing within this time: PLEG alone lags by up to a second. */
 const MATCH_WINDOW = 3 * SECOND;
+
+/** kubectl prints ages such as `12m`, and nothing says exactly when it was run. */
+const AGE_ERROR = 2 * MINUTE;
 
 /** Progress goes to the end of its second, in this order, so that failures come before it. */
 const PROGRESS: readonly PodEvent['type'][] = [
@@ -26,8 +29,8 @@ const PROGRESS: readonly PodEvent['type'][] = [
   'pod.removed',
 ];
 
-const isCoarse = (event: NodeEvent): boolean =>
-  event.origin?.coarse === true && event.at % SECOND === 0;
+const isCoarse = ({ origin, at }: NodeEvent): boolean =>
+  origin?.undated === true || (origin?.coarse === true && at % SECOND === 0);
 
 function isSameSubject(a: PodEvent, b: PodEvent): boolean {
   const [idA, idB] = [runtimeIdOf(a), runtimeIdOf(b)];
@@ -36,10 +39,13 @@ function isSameSubject(a: PodEvent, b: PodEvent): boolean {
 }
 
 function sharpened(event: PodEvent, precise: readonly PodEvent[]): Micros {
-  const twin = precise.find(
+  const [before, after] = event.origin?.undated ? [AGE_ERROR, AGE_ERROR] : [0, MATCH_WINDOW];
+  const twins = precise.filter(
     (other) =>
-      other.at >= event.at && other.at < event.at + MATCH_WINDOW && isSameSubject(event, other),
+      other.at >= event.at - before && other.at < event.at + after && isSameSubject(event, other),
   );
+  // An undated failure or status still held when it was dumped, so it is as late as any report.
+  const twin = event.origin?.undated ? twins.at(-1) : twins[0];
   // A pod's creation stays first, since it carries the spec.
   if (twin && event.type !== 'pod.added') return twin.at + 1;
   const rank = PROGRESS.indexOf(event.type);

@@ -6,10 +6,19 @@ import { isFromApi, isStaticUid, type PodEvent } from './observation.js';
 export interface Lifetime {
   ref: PodRef;
   readonly firstSeen: Micros;
+  readonly isFirstSeenInApi: boolean;
   /** The node's first word of it, unless that was already about its end. */
   startedOnNode: Micros | undefined;
   endedAt: Micros | undefined;
 }
+
+const newLifetime = (ref: PodRef, firstSeen: Micros, isFirstSeenInApi: boolean): Lifetime => ({
+  ref,
+  firstSeen,
+  isFirstSeenInApi,
+  startedOnNode: undefined,
+  endedAt: undefined,
+});
 
 const ENDS: ReadonlySet<PodEvent['type']> = new Set([
   'pod.removed',
@@ -27,7 +36,7 @@ export function sight(lifetimes: Map<PodUid, Lifetime>, uid: PodUid, event: PodE
   let lifetime = lifetimes.get(uid);
   if (!lifetime) {
     const ref = { namespace: undefined, name: undefined, uid };
-    lifetime = { ref, firstSeen: event.at, startedOnNode: undefined, endedAt: undefined };
+    lifetime = newLifetime(ref, event.at, isFromApi(event));
     if (!isFromApi(event) && !isTeardown(event)) lifetime.startedOnNode = event.at;
     lifetimes.set(uid, lifetime);
   }
@@ -121,7 +130,11 @@ export class NameResolver {
     if (current?.hasArrived && isLeaving && !current.isClosed) return current;
 
     const reach = isLeaving ? at : at + ARRIVAL_SLACK;
-    const latest = this.tenures.findLast(({ since }) => since <= reach && since < nextArrival);
+    // The API may already know of the successor when the kubelet hears that this pod has left.
+    const isSuccessor = ({ since, lifetime }: Tenure): boolean =>
+      since >= nextArrival ||
+      (lifetime.isFirstSeenInApi && since > nextArrival - 2 * ARRIVAL_SLACK);
+    const latest = this.tenures.findLast((tenure) => tenure.since <= reach && !isSuccessor(tenure));
     const hasEnded = (latest?.lifetime.endedAt ?? Infinity) + AFTERMATH < at;
     if (latest && (!hasEnded || isLeaving)) return latest;
     const upcoming = this.tenures.find(({ since }) => since > reach && since < nextArrival);
@@ -132,7 +145,7 @@ export class NameResolver {
     this.aliases += 1;
     const { namespace, name } = this.name;
     const ref = { namespace, name, alias: `${this.aliasPrefix}#${this.aliases}` };
-    const lifetime = { ref, firstSeen: at, startedOnNode: undefined, endedAt: undefined };
+    const lifetime = newLifetime(ref, at, false);
     const tenure = { lifetime, since: at, isClosed: false, hasArrived: false };
     const later = this.tenures.findIndex(({ since }) => since > at);
     this.tenures.splice(later < 0 ? this.tenures.length : later, 0, tenure);

@@ -1,0 +1,169 @@
+import fc from 'fast-check';
+import { describe, expect, it } from 'vitest';
+import { eventCodecs } from '../../src/events/index.js';
+import { Fold } from '../../src/machines/index.js';
+import { mayDeletePod, TEARDOWN_STEPS } from '../../src/projections/deletion.js';
+import { findingsOf } from '../../src/projections/findings/index.js';
+import { holdingsOf } from '../../src/projections/ledger.js';
+import { blockersOf } from '../../src/projections/verdict.js';
+import { app, data, id, RUNTIME, sandbox, started, stopped, tell, web } from '../support/story.js';
+
+const answers = ({ pod, node }) =>
+  Object.values(TEARDOWN_STEPS).map((gate) => gate(pod, node).answer);
+
+describe('a pod’s teardown', () => {
+  it('passes through all five states', () => {
+    const fold = new Fold({ kind: 'evidence' });
+    const { history } = tell([
+      ...stopped,
+      [12.5, 'sandbox.network-released', sandbox],
+      [13, 'volume.unmounted', data],
+      [14, 'pod.removed'],
+    ]);
+    const seen = [...history.events].map((event) => {
+      fold.apply(event);
+      return fold.node.pods.get(web.uid).position.state;
+    });
+    expect([...new Set(seen)]).toEqual([
+      'pending',
+      'running',
+      'terminated',
+      'volumes-cleaned',
+      'deleted',
+    ]);
+  });
+
+  it('stays terminated while a volume is mounted, even after a force deletion', () => {
+    const story = tell([...stopped, [13, 'volume.unmount-failed', data], [14, 'pod.removed']]);
+    expect(story.states).toMatchObject({
+      pod: 'terminated.releasing-volumes',
+      volumes: ['terminated.unmount-failing'],
+    });
+    const mount = holdingsOf(story.pod, story.node).find(({ kind }) => kind === 'mount');
+    expect(mount.id).toBe(`/var/lib/kubelet/pods/${web.uid}/volumes/kubernetes.io~empty-dir/data`);
+  });
+
+  it('never invents clean-up when the object disappears', () => {
+    expect(tell([...started, [10, 'pod.removed']]).states).toEqual({
+      pod: 'running.stopping',
+      containers: ['running.active'],
+      volumes: ['running.mounted'],
+      sandboxes: ['running.stopping'],
+    });
+  });
+
+  it('takes the removal of its directory as word that nothing runs or is mounted', () => {
+    expect(tell([...started, [20, 'pod.directory-cleaned']]).states).toEqual({
+      pod: 'deleted',
+      containers: ['volumes-cleaned'],
+      volumes: ['volumes-cleaned'],
+      sandboxes: ['terminated.stopped'],
+    });
+  });
+
+  it('goes back when a second volume turns up', () => {
+    const beats = [
+      ...stopped,
+      [13, 'volume.unmounted', data],
+      [14, 'volume.unmount-failed', { name: 'logs' }],
+    ];
+    expect(tell(beats).states.pod).toBe('terminated.releasing-volumes');
+  });
+});
+
+describe('the deletion gates', () => {
+  it('answer unknown where a kubelet’s log cannot show a step', () => {
+    expect(answers(tell(stopped))).toEqual(['satisfied', 'unknown', 'blocked', 'unknown']);
+  });
+
+  it('answer satisfied where the runtime’s log shows it', () => {
+    const story = tell([...stopped, [13, 'sandbox.network-released', sandbox, RUNTIME]]);
+    expect(answers(story)[1]).toBe('satisfied');
+  });
+
+  it('name what blocks, with its evidence', () => {
+    const { pod, node } = tell([...stopped, [13, 'volume.unmount-failed', data]]);
+    expect(blockersOf(mayDeletePod(pod, node))).toMatchObject([
+      {
+        reason: 'unmount-failing',
+        detail: 'volume data cannot be unmounted',
+        evidence: [{ origin: { line: 9 } }],
+      },
+    ]);
+  });
+
+  it('answer unknown on a live node until it has listed what exists', () => {
+    const fold = new Fold({ kind: 'live' });
+    const answer = () => mayDeletePod(fold.node.pods.get(web.uid), fold.node).answer;
+    fold.apply({ type: 'pod.added', at: 1, pod: web });
+    fold.apply({ type: 'pod.deletion-requested', at: 2, pod: web });
+    expect(answer()).toBe('unknown');
+    fold.apply({ type: 'node.listed', at: 3, inventory: 'runtime' });
+    expect(answer()).toBe('unknown');
+    fold.apply({ type: 'node.listed', at: 4, inventory: 'volumes' });
+    expect(answer()).toBe('satisfied');
+  });
+});
+
+describe('what becomes of a fact', () => {
+  const outcomes = (...facts) => {
+    const fold = new Fold({ kind: 'evidence' });
+    return facts.map(([type, fields], at) => fold.apply({ type, at, pod: web, ...fields }));
+  };
+
+  it('is applied, then redundant', () => {
+    expect(outcomes(['container.started', app], ['container.started', app])).toEqual([
+      'applied',
+      'redundant',
+    ]);
+  });
+
+  it('is bridged when something unseen must have come first, which is marked as inferred', () => {
+    expect(outcomes(['container.exited', app])).toEqual(['bridged']);
+    expect(tell([[5, 'container.exited', app]]).pod.containers[0].context.start.inferred).toBe(
+      true,
+    );
+  });
+
+  it('is an anomaly when it cannot be squared with the past', () => {
+    expect(outcomes(['container.removed', app], ['container.stop-failed', app]).at(-1)).toBe(
+      'anomaly',
+    );
+  });
+
+  it('is refined by a later source that knows the exit code', () => {
+    const beats = [
+      ...started,
+      [5, 'container.exited', app],
+      [6, 'container.exited', { ...app, exitCode: 3 }],
+    ];
+    expect(tell(beats).states.containers).toEqual(['terminated.failed']);
+  });
+});
+
+it('never throws, whatever happens in whatever order', () => {
+  const types = [...eventCodecs.keys()].filter((type) =>
+    /^(pod|mirror|container|sandbox|volume)\./.test(type),
+  );
+  const fields = fc.record(
+    {
+      type: fc.constantFrom(...types),
+      id: fc.constantFrom(id('a'), id('b')),
+      name: fc.constantFrom('app', 'proxy'),
+      exitCode: fc.nat(1),
+      probe: fc.constantFrom('liveness', 'readiness'),
+      on: fc.constantFrom('cgroup', 'volumes'),
+      until: fc.constantFrom('network', 'predecessor'),
+      source: fc.constantFrom('api', 'file'),
+    },
+    { requiredKeys: ['type', 'probe', 'on', 'until'] },
+  );
+  const property = fc.property(fc.array(fields, { maxLength: 40, size: 'max' }), (facts) => {
+    const fold = new Fold({ kind: 'evidence' });
+    facts.forEach((fact, second) => fold.apply({ ...fact, at: second * 1e7, pod: web }));
+    for (const finding of findingsOf({ node: fold.node, now: fold.node.at, sources: [] })) {
+      expect(finding.evidence).not.toEqual([]);
+    }
+  });
+  fc.assert(property, { seed: 1, numRuns: 600 });
+});
