@@ -10,6 +10,7 @@ import type { FileContent } from './formats/file-content.js';
 import { relevantStreams, renamedHosts } from './formats/relevance.js';
 import type { Moment, Stream } from './formats/stream.js';
 import { readTexts } from './formats/texts.js';
+import { formatMib, LINE_BYTES_MAX } from './limits.js';
 import { verbosityOf } from './messages/index.js';
 
 export interface ReadFile {
@@ -102,6 +103,7 @@ function describe(
     ...(isUndated ? ['Its ages are counted back from the end of the other evidence.'] : []),
     ...[...renames].map(([from, to]) => `The host ${from} is taken to be ${to}, renamed.`),
     ...content.notes,
+    ...(content.fault ? [`Reading stopped at line ${content.lines}: ${content.fault}.`] : []),
   ];
   return {
     file: content.file,
@@ -116,12 +118,16 @@ function describe(
   };
 }
 
-function whyUnusable({ lines, unparsed, otherLines, streams, texts, notes }: FileContent): string {
+function whyUnusable(content: FileContent): string {
+  const { lines, unparsed, otherLines, streams, texts, fault } = content;
+  if (fault !== undefined) return fault;
   if (otherLines > 0 || texts.length > 0 || !streams.isEmpty) {
     return 'it has nothing from a kubelet or a container runtime, and no pod, node or event';
   }
   if (unparsed === 0) return lines === 0 ? 'it is empty' : 'it has no log lines';
-  return ['none of its lines is in a known format', ...notes].join('. ');
+  return content.hasOverlongLine
+    ? `it has a line longer than ${formatMib(LINE_BYTES_MAX)}`
+    : 'none of its lines is in a known format';
 }
 
 /** May be called again as files grow. It then retimes the observations that it gave before. */

@@ -1,14 +1,12 @@
 // From the user's files, folders, archives and pipes to evidence.
 import { InputError } from '../events/index.js';
-import { assemble, type ReadEvidence, type ReadFile } from './assemble.js';
+import type { ReadEvidence } from './assemble.js';
 import type { ClockOptions } from './clock/settle.js';
 import { isPlausibleYear } from './clock/wall.js';
 import { parseZone } from './clock/zones.js';
-import { causeOf } from './files/errors.js';
-import { FileReader } from './files/file-reader.js';
-import { unpack, type InputFile, type Skipped } from './files/unpack.js';
+import { Collection } from './files/collection.js';
+import type { Skipped } from './files/unpack.js';
 import { listInputs, type Listed } from './files/walk.js';
-import { FILES_MAX } from './limits.js';
 
 export type { ReadEvidence } from './assemble.js';
 export type { Skipped } from './files/unpack.js';
@@ -35,68 +33,6 @@ export function clockOptions({ year, timezone }: ReadOptions): ClockOptions {
   return { year, zone: timezone === undefined ? undefined : parseZone(timezone) };
 }
 
-async function readFile({
-  file,
-  modifiedAt,
-  named,
-  chunks,
-}: InputFile): Promise<ReadFile | Skipped> {
-  const reader = new FileReader(file);
-  const iterator = chunks[Symbol.asyncIterator]();
-  let fault: string | undefined;
-  // Only a failure to get bytes is the file's fault, so the reader runs outside the `catch`.
-  const next = (): Promise<IteratorResult<Buffer, unknown> | undefined> =>
-    iterator.next().catch((error: unknown) => {
-      if (error instanceof InputError) throw error;
-      fault = causeOf(error);
-      return undefined;
-    });
-  for (let chunk = await next(); chunk && !chunk.done; chunk = await next()) {
-    reader.write(chunk.value);
-    if (reader.isHopeless(named)) break;
-  }
-  reader.end();
-
-  const { content } = reader;
-  if (fault !== undefined && content.lines === 0) return { file, named, reason: fault };
-  if (fault !== undefined)
-    content.notes.push(`Reading stopped at line ${content.lines}: ${fault}.`);
-  return { content, modifiedAt, named };
-}
-
-export interface ReadFiles {
-  readonly files: ReadFile[];
-  readonly skipped: Skipped[];
-}
-
-export async function readFiles(
-  listed: readonly Listed[],
-  options: ReadOptions,
-): Promise<ReadFiles> {
-  const sizes = listed.map((input) => ('reason' in input ? 0 : (input.bytes ?? NaN)));
-  const total = sizes.reduce((sum, bytes) => sum + bytes, 0);
-  const bytesTotal = Number.isNaN(total) ? undefined : total;
-  let bytesRead = 0;
-
-  const read: ReadFiles = { files: [], skipped: [] };
-  for (const input of listed) {
-    const { file } = input;
-    const onRead = (bytes: number): void => {
-      bytesRead += bytes;
-      options.onProgress?.({ file, bytesRead, bytesTotal });
-    };
-    for await (const found of 'reason' in input ? [input] : unpack(input, onRead)) {
-      const result = 'reason' in found ? found : await readFile(found);
-      if ('reason' in result) read.skipped.push(result);
-      else read.files.push(result);
-      if (read.files.length + read.skipped.length > FILES_MAX) {
-        throw new InputError(`${file}: more than ${FILES_MAX} files. Name the ones to read.`);
-      }
-    }
-  }
-  return read;
-}
-
 const REFUSALS_SHOWN_MAX = 10;
 
 export function nothingUsable(inputs: readonly string[], skipped: readonly Skipped[]): InputError {
@@ -111,6 +47,14 @@ export function nothingUsable(inputs: readonly string[], skipped: readonly Skipp
   );
 }
 
+function sizeOf(listed: readonly Listed[]): number | undefined {
+  const sizes = listed.map((input) => ('reason' in input ? 0 : input.bytes));
+  return sizes.reduce(
+    (sum, bytes) => (sum === undefined || bytes === undefined ? undefined : sum + bytes),
+    0,
+  );
+}
+
 /**
  * Reads everything that the inputs hold. A missing input is an error. An unusable file is listed in
  * `skipped`, unless nothing else was usable either.
@@ -120,9 +64,18 @@ export async function readEvidence(
   options: ReadOptions = {},
 ): Promise<ReadEvidence> {
   const clocks = clockOptions(options);
-  const read = await readFiles(listInputs(inputs), options);
-  const evidence = assemble(read.files, clocks);
-  const skipped = [...read.skipped, ...evidence.skipped];
-  if (evidence.sources.length === 0) throw nothingUsable(inputs, skipped);
-  return { ...evidence, skipped };
+  const listed = listInputs(inputs);
+  const bytesTotal = sizeOf(listed);
+  let bytesRead = 0;
+
+  const collection = new Collection();
+  for (const input of listed) {
+    await collection.add(input, (bytes) => {
+      bytesRead += bytes;
+      options.onProgress?.({ file: input.file, bytesRead, bytesTotal });
+    });
+  }
+  const evidence = collection.toEvidence(clocks);
+  if (evidence.sources.length === 0) throw nothingUsable(inputs, evidence.skipped);
+  return evidence;
 }

@@ -33,13 +33,16 @@ export class FileReader {
     this.reader.flush();
   }
 
-  end(): void {
+  /** `fault` says why the bytes stopped, if they did so before the end of the file. */
+  end(fault?: string): void {
     this.split(this.decoder.end());
     this.flush();
     this.reader.end();
+    this.content.fault = fault;
     const { overlong, encoding } = this.decoder;
     if (encoding && encoding !== 'utf-8') this.content.wrappers.add('utf-16');
     if (overlong === 0) return;
+    this.content.hasOverlongLine = true;
     this.content.unparsed += overlong;
     this.content.notes.push(`Lines over ${formatMib(LINE_BYTES_MAX)} were skipped: ${overlong}.`);
   }

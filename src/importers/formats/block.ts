@@ -3,8 +3,8 @@ export interface Block {
   /** Takes the next line. Returns false, having taken nothing, if the document is over. */
   push(text: string, number: number): boolean;
   end(): void;
-  /** Set by a document that marks its own end, once it has. */
-  readonly isComplete?: boolean;
+  /** Whether a pause in the input, here, cannot be the end of the document. */
+  readonly isUnfinished?: boolean;
 }
 
 /** A parsed piece of a document, and the lines that it took up. */

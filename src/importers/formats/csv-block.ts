@@ -52,5 +52,6 @@ export function openCsv(header: string, take: TakePiece): Block | undefined {
       return true;
     },
     end: () => endRow(undefined),
+    isUnfinished: true,
   };
 }

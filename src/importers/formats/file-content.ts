@@ -21,11 +21,13 @@ export class FileContent {
   readonly notes: string[] = [];
   lines = 0;
   unparsed = 0;
-  firstUnparsed: number | undefined;
+  /** Why reading stopped before the end. */
+  fault: string | undefined;
   /** Lines that were understood, and are about something else. */
   otherLines = 0;
   /** A list of API objects is evidence even when it is empty. */
   hasObjectList = false;
+  hasOverlongLine = false;
 
   constructor(readonly file: string) {}
 
@@ -33,13 +35,8 @@ export class FileContent {
     for (const { wrapper } of layers) this.wrappers.add(wrapper.name);
   }
 
-  addUnparsed(line: number, count: number): void {
-    this.unparsed += count;
-    this.firstUnparsed ??= line;
-  }
-
   addLeftover(text: string, line: number): void {
-    this.addUnparsed(line, 1);
+    this.unparsed += 1;
     if (this.leftovers.size >= UNRELATED_LINES_MAX) return;
     this.leftovers.set(line, detach(text.slice(0, LEFTOVER_CHARS_MAX)));
   }

@@ -70,8 +70,8 @@ export class JsonBlock implements Block {
     return true;
   }
 
-  get isComplete(): boolean {
-    return this.depth <= 0;
+  get isUnfinished(): boolean {
+    return this.depth > 0;
   }
 
   end(): void {
@@ -85,7 +85,7 @@ export class JsonBlock implements Block {
       this.indent = indentOf(text);
       return true;
     }
-    if (this.isComplete || this.depth > DOCUMENT_DEPTH_MAX) return false;
+    if (!this.isUnfinished || this.depth > DOCUMENT_DEPTH_MAX) return false;
     if (indentOf(text) > this.indent) return true;
     // At the margin, another document or a log line follows one that was cut short.
     const rest = text.trimStart();

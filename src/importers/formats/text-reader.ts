@@ -51,9 +51,9 @@ export class TextReader {
     }
   }
 
-  /** Ends what waits only in case more lines follow. An open document keeps waiting. */
+  /** Ends what waits only in case more lines follow. */
   flush(): void {
-    if (this.block?.isComplete) this.endBlock();
+    if (!this.block?.isUnfinished) this.endBlock();
     this.logs.flush();
   }
 
@@ -152,7 +152,7 @@ export class TextReader {
       if (format === 'csv') this.content.wrappers.add('csv');
       if (this.readLine(line)) return;
     }
-    if (line.layers.length === 0) this.content.addUnparsed(piece.line, piece.lines);
+    if (line.layers.length === 0) this.content.unparsed += piece.lines;
     else if (line.json === undefined) this.readUnknown(line);
     else if (!readObject({ ...piece, value: line.json }, this.content)) this.reject(line);
   }

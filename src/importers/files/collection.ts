@@ -1,0 +1,57 @@
+import { InputError } from '../../events/index.js';
+import { assemble, type ReadEvidence, type ReadFile } from '../assemble.js';
+import type { ClockOptions } from '../clock/settle.js';
+import { FILES_MAX } from '../limits.js';
+import { causeOf } from './errors.js';
+import { FileReader } from './file-reader.js';
+import { unpack, type InputFile, type Skipped } from './unpack.js';
+import type { Listed } from './walk.js';
+
+/** Returns why the bytes stopped coming, if it was not the end of the file. */
+async function feed(reader: FileReader, { chunks, named }: InputFile): Promise<string | undefined> {
+  const iterator = chunks[Symbol.asyncIterator]();
+  while (!reader.isHopeless(named)) {
+    let chunk: IteratorResult<Buffer, unknown>;
+    try {
+      chunk = await iterator.next();
+    } catch (error) {
+      if (error instanceof InputError) throw error;
+      return causeOf(error);
+    }
+    if (chunk.done) break;
+    reader.write(chunk.value);
+  }
+  return undefined;
+}
+
+/** The files that have been read, or are being read, and those that could not be. */
+export class Collection {
+  readonly files: ReadFile[] = [];
+  readonly skipped: Skipped[] = [];
+  /** The readers of files that have not ended yet. */
+  readonly open = new Set<FileReader>();
+
+  async add(input: Listed, onRead: (bytes: number) => void): Promise<void> {
+    for await (const found of 'reason' in input ? [input] : unpack(input, onRead)) {
+      if ('reason' in found) this.skipped.push(found);
+      else await this.read(found);
+      if (this.files.length + this.skipped.length > FILES_MAX) {
+        throw new InputError(`${input.file}: more than ${FILES_MAX} files. Name the ones to read.`);
+      }
+    }
+  }
+
+  toEvidence(options: ClockOptions): ReadEvidence {
+    const evidence = assemble(this.files, options);
+    return { ...evidence, skipped: [...this.skipped, ...evidence.skipped] };
+  }
+
+  private async read(input: InputFile): Promise<void> {
+    const { file, modifiedAt, named } = input;
+    const reader = new FileReader(file);
+    this.files.push({ content: reader.content, modifiedAt, named });
+    this.open.add(reader);
+    reader.end(await feed(reader, input));
+    this.open.delete(reader);
+  }
+}
