@@ -27,8 +27,14 @@ export interface Recording {
   readonly name: string;
   /** Opens the oldest segment that it still holds. */
   readonly opening: Opening;
+  /** These two throw `TapeDamage` on reaching a record that is missing or unreadable. */
   records(): Iterable<AnyRecord>;
   entries(): Iterable<Entry>;
+  /** Every record that can still be made out, in order, passing over damage. */
+  survivors(): Iterable<AnyRecord>;
+  /** For one that can still grow: the batches that are committed after those, as they come. */
+  followOn?(signal: AbortSignal): AsyncIterable<Batch>;
+  close(): void;
 }
 
 export function decodeContent(
@@ -73,7 +79,7 @@ export function parseBody(source: string, seq: number, body: string): unknown {
 }
 
 export function openingOf(source: string, first: AnyRecord | undefined): Opening {
-  if (!first) throw new TapeDamage(source, 1, 'it holds no record');
+  if (!first) throw new InputError(`${source} is empty`);
   const stored = 'body' in first ? parseBody(source, first.seq, first.body) : null;
   return decodeOpening(source, first.seq, stored);
 }

@@ -95,3 +95,9 @@ const escape = (character: string): string =>
 
 export const encodeBody = (value: object): string =>
   JSON.stringify(value).replace(TROUBLESOME, escape);
+
+const OPENING_START = `{"type":"${SEGMENT_OPENED}"`;
+
+/** An opening is written with its type first, and is never withheld. */
+export const isOpening = (record: AnyRecord): boolean =>
+  'body' in record && record.body.startsWith(OPENING_START);

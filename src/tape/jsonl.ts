@@ -1,5 +1,5 @@
 // A tape as JSON Lines: the lossless export, and what a stream's messages hold.
-import { openSync, readSync } from 'node:fs';
+import { closeSync, openSync, readSync } from 'node:fs';
 import { StringDecoder } from 'node:string_decoder';
 import { entryOf, openingOf, type Entry, type Recording } from './entries.js';
 import { attempt, newerFormat, TapeDamage } from './errors.js';
@@ -98,6 +98,17 @@ export class ExportReader implements Recording {
       }
     }
     if (!hasEnded) throw damage('the export is cut short, and has no end line');
+  }
+
+  *survivors(): Generator<AnyRecord> {
+    for (const line of linesOf(this.fd, this.name)) {
+      const record = parseRecordLine(line);
+      if (record) yield record;
+    }
+  }
+
+  close(): void {
+    closeSync(this.fd);
   }
 
   *entries(): Generator<Entry> {

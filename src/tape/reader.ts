@@ -4,7 +4,7 @@ import { InputError } from '../events/index.js';
 import { openForReading } from './database.js';
 import { batchesOf, foldable, openingOf } from './entries.js';
 import type { Batch, Entry, Recording } from './entries.js';
-import { attempt } from './errors.js';
+import { attempt, TapeDamage } from './errors.js';
 import { GENESIS, type Head, type Opening, type TapeRecord } from './format.js';
 import { Rows } from './rows.js';
 
@@ -50,8 +50,17 @@ export class TapeReader implements Recording {
     return this.inSnapshot((from) => this.rows.records(from, this.head.seq));
   }
 
+  /** Up to the newest record as of now, from that one or from the oldest that is left. */
+  recordsFrom(seq: number): Generator<TapeRecord> {
+    return this.inSnapshot((from) => this.rows.records(Math.max(from, seq), this.extent().through));
+  }
+
   entries(): Generator<Entry> {
     return this.inSnapshot((from) => this.rows.entries(from, this.head.seq));
+  }
+
+  survivors(): Generator<TapeRecord> {
+    return this.inSnapshot((from) => this.pastDamage(from));
   }
 
   batches(): Generator<Batch> {
@@ -83,8 +92,23 @@ export class TapeReader implements Recording {
     }
   }
 
+  followOn(signal: AbortSignal): AsyncGenerator<Batch> {
+    return this.follow({ after: this.head.seq, signal });
+  }
+
   close(): void {
     this.db.close();
+  }
+
+  private *pastDamage(from: number): Generator<TapeRecord> {
+    for (let next = from; next <= this.head.seq;) {
+      try {
+        return yield* this.rows.records(next, this.head.seq);
+      } catch (error) {
+        if (!(error instanceof TapeDamage)) throw error;
+        next = this.rows.firstAfter(error.seq);
+      }
+    }
   }
 
   /** Holds a read transaction, so that retention cannot take records from under the reader. */

@@ -49,6 +49,15 @@ export class Rows {
     return row && recordOf(row);
   }
 
+  /** Where to try again after a record that could not be read. */
+  firstAfter(seq: number): number {
+    try {
+      return this.selectRange.get(seq + 1, Number.MAX_SAFE_INTEGER)?.[0] ?? Infinity;
+    } catch {
+      return seq + 1;
+    }
+  }
+
   /** Every record of the range, or as many as are intact and then an error. */
   *records(from: number, through: number): Generator<TapeRecord> {
     for (let seq = from; seq <= through;) {

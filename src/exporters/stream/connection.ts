@@ -1,0 +1,93 @@
+import { readFileSync } from 'node:fs';
+import { jetstreamManager, JetStreamApiCodes, JetStreamApiError } from '@nats-io/jetstream';
+import type { JetStreamManager } from '@nats-io/jetstream';
+import { AuthorizationError, connect, credsAuthenticator } from '@nats-io/transport-node';
+import { nkeyAuthenticator, PermissionViolationError } from '@nats-io/transport-node';
+import type { NatsConnection, NodeConnectionOptions } from '@nats-io/transport-node';
+import { InputError, messageOf } from '../../events/index.js';
+import { attempt, codeOf } from '../../tape/errors.js';
+import type { StreamAddress } from './address.js';
+
+const CONNECT_TIMEOUT_MS = 5000;
+const REQUEST_TIMEOUT_MS = 5000;
+const RECONNECT_WAIT_MS = 500;
+const PING_INTERVAL_MS = 10_000;
+
+/** Paths of files. Each defaults to the variable that the `nats` command reads. */
+export interface Credentials {
+  readonly creds?: string;
+  readonly nkey?: string;
+  readonly tlsCa?: string;
+  readonly tlsCert?: string;
+  readonly tlsKey?: string;
+}
+
+export interface Session {
+  readonly address: StreamAddress;
+  readonly connection: NatsConnection;
+  readonly manager: JetStreamManager;
+}
+
+const read = (path: string): Buffer => attempt('read', path, () => readFileSync(path));
+
+function identity(address: StreamAddress, given: Credentials): NodeConnectionOptions {
+  const { env } = process;
+  const { creds = env.NATS_CREDS, nkey = env.NATS_NKEY } = given;
+  if (creds) return { authenticator: credsAuthenticator(read(creds)) };
+  if (nkey) return { authenticator: nkeyAuthenticator(Buffer.from(String(read(nkey)).trim())) };
+  const { user = env.NATS_USER, password = env.NATS_PASSWORD } = address;
+  return user && password ? { user, pass: password } : { token: user ?? env.NATS_TOKEN };
+}
+
+function transport(address: StreamAddress, given: Credentials): NodeConnectionOptions {
+  const { env } = process;
+  const { tlsCa = env.NATS_CA, tlsCert = env.NATS_CERT, tlsKey = env.NATS_KEY } = given;
+  if (!tlsCert !== !tlsKey) throw new InputError('a client certificate and its key go together');
+  if (!address.requiresTls && !tlsCa && !tlsCert) return {};
+  const [ca, cert, key] = [tlsCa, tlsCert, tlsKey].map((path) => path && String(read(path)));
+  return { tls: { ...(ca && { ca }), ...(cert && { cert, key }) } };
+}
+
+export async function openSession(address: StreamAddress, given: Credentials): Promise<Session> {
+  const connection = await connect({
+    servers: [...address.servers],
+    name: 'kubetape',
+    timeout: CONNECT_TIMEOUT_MS,
+    reconnectTimeWait: RECONNECT_WAIT_MS,
+    pingInterval: PING_INTERVAL_MS,
+    ...identity(address, given),
+    ...transport(address, given),
+  });
+  // The check would need a permission that a node's own credentials have no other use for.
+  const options = { checkAPI: false, timeout: REQUEST_TIMEOUT_MS };
+  return { address, connection, manager: await jetstreamManager(connection, options) };
+}
+
+export const isStreamMissing = (error: unknown): boolean =>
+  error instanceof JetStreamApiError && error.code === JetStreamApiCodes.StreamNotFound;
+
+function causesOf(error: unknown): unknown[] {
+  return error instanceof Error && error.cause ? [error, ...causesOf(error.cause)] : [error];
+}
+
+const TLS_FAILURE = /CERT|SSL|TLS|SIGNATURE|^'tls'|unable to parse credentials|nkeys:/;
+
+/** Trying again cannot help: the credentials, the certificates or the input are wrong. */
+export const isPermanent = (error: unknown): boolean =>
+  causesOf(error).some(
+    (cause) =>
+      cause instanceof InputError ||
+      cause instanceof AuthorizationError ||
+      cause instanceof PermissionViolationError ||
+      TLS_FAILURE.test(codeOf(cause)) ||
+      TLS_FAILURE.test(messageOf(cause)) ||
+      /support 'tls'/.test(messageOf(cause)),
+  );
+
+export function streamError(address: StreamAddress, error: unknown): InputError {
+  if (error instanceof InputError) return error;
+  const cause = isStreamMissing(error)
+    ? `there is no stream ${address.stream}; \`kubetape ship\` creates it`
+    : messageOf(error).trim();
+  return new InputError(`${address.label}: ${cause}`, { cause: error });
+}

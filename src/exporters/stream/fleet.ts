@@ -1,0 +1,153 @@
+// Reads tapes back from a stream.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { AckPolicy, DeliverPolicy, type JsMsg } from '@nats-io/jetstream';
+import { nanos } from '@nats-io/transport-node';
+import { InputError } from '../../events/index.js';
+import type { Run } from '../../tape/chain.js';
+import type { Recording } from '../../tape/entries.js';
+import { backoffMs } from '../backoff.js';
+import { parseAddress, parseSubject, subjectFor } from './address.js';
+import { isPermanent, isStreamMissing, openSession, streamError } from './connection.js';
+import type { Session } from './connection.js';
+import { Spool } from './spool.js';
+
+const FAILURES_MAX = 7;
+const FETCH_MESSAGES_MAX = 64;
+const FETCH_TIMEOUT_MS = 5000;
+const CONSUMER_IDLE_MS = 30_000;
+
+export interface Download {
+  /** The newest records that can be folded. Undefined if no segment's opening is left. */
+  readonly recording: Recording | undefined;
+  readonly gaps: readonly Run[];
+  /** Sentences on what the recording leaves out. */
+  readonly notices: readonly string[];
+}
+
+export class Fleet {
+  static async open(url: string): Promise<Fleet> {
+    const address = parseAddress(url);
+    try {
+      return new Fleet(await openSession(address, {}));
+    } catch (error) {
+      throw streamError(address, error);
+    }
+  }
+
+  private constructor(private readonly session: Session) {}
+
+  get label(): string {
+    return this.session.address.label;
+  }
+
+  /** The subjects of each node's tapes, with the nodes in order of name. */
+  async list(node?: string): Promise<ReadonlyMap<string, readonly string[]>> {
+    const { manager, address } = this.session;
+    const options = { subjects_filter: subjectFor(address, node) };
+    const { state } = await this.persist(() => manager.streams.info(address.stream, options));
+    const nodes = new Map<string, string[]>();
+    for (const subject of Object.keys(state.subjects ?? {}).sort()) {
+      const { node: name, tape } = parseSubject(subject);
+      if (tape.startsWith(address.tape ?? ''))
+        nodes.set(name, [...(nodes.get(name) ?? []), subject]);
+    }
+    return nodes;
+  }
+
+  /** Fetches whichever of a node's tapes was written last. */
+  async download(node: string, subjects: readonly string[]): Promise<Download> {
+    const { manager, address } = this.session;
+    let newest = { subject: '', seq: 0 };
+    for (const subject of subjects) {
+      const query = { last_by_subj: subject };
+      const last = await this.persist(() => manager.streams.getMessage(address.stream, query));
+      if (last && last.seq > newest.seq) newest = { subject, seq: last.seq };
+    }
+    const spool = new Spool(address.through);
+    let readThrough = 0;
+    await this.persist(async () => {
+      if (readThrough >= newest.seq) return;
+      for await (const message of this.messages(newest.subject, readThrough + 1)) {
+        for (const line of message.string().split('\n')) spool.add(line);
+        readThrough = message.seq;
+      }
+    });
+    const others = subjects.filter((subject) => subject !== newest.subject);
+    return {
+      recording: spool.finish(`${node} in ${this.label}`),
+      gaps: spool.gaps,
+      notices: [...noticesOf(spool, others)].map((notice) => `${node}: ${notice}`),
+    };
+  }
+
+  close(): Promise<void> {
+    return this.session.connection.close();
+  }
+
+  /** What the subject holds from there on. If a message is lost on the way, this throws. */
+  private async *messages(subject: string, startSeq: number): AsyncGenerator<JsMsg> {
+    const { manager, address } = this.session;
+    const info = await manager.consumers.add(address.stream, {
+      filter_subject: subject,
+      deliver_policy: DeliverPolicy.StartSequence,
+      opt_start_seq: startSeq,
+      ack_policy: AckPolicy.None,
+      inactive_threshold: nanos(CONSUMER_IDLE_MS),
+      mem_storage: true,
+      num_replicas: 1,
+    });
+    const consumer = manager.jetstream().consumers.getConsumerFromInfo(info);
+    try {
+      for (let delivered = 0; delivered < info.num_pending;) {
+        const wanted = Math.min(FETCH_MESSAGES_MAX, info.num_pending - delivered);
+        const target = delivered + wanted;
+        const fetched = await consumer.fetch({ max_messages: wanted, expires: FETCH_TIMEOUT_MS });
+        for await (const message of fetched) {
+          if (message.info.deliverySequence !== delivered + 1) break;
+          delivered += 1;
+          yield message;
+        }
+        if (delivered < target) throw new Error('the stream stopped delivering');
+      }
+    } finally {
+      // The server removes an idle consumer anyway.
+      consumer.delete().catch(() => undefined);
+    }
+  }
+
+  /** Rides out the election of a new leader. */
+  private async persist<Result>(request: () => Promise<Result>): Promise<Result> {
+    for (let failures = 1; ; failures += 1) {
+      try {
+        return await request();
+      } catch (error) {
+        const isFinal = failures >= FAILURES_MAX || isPermanent(error) || isStreamMissing(error);
+        if (isFinal) throw streamError(this.session.address, error);
+        await sleep(backoffMs(failures));
+      }
+    }
+  }
+}
+
+function* noticesOf(
+  { gaps, kept, oldestSeq }: Spool,
+  others: readonly string[],
+): Generator<string> {
+  if (others.length > 0) {
+    const ids = others.map((subject) => parseSubject(subject).tape).join(', ');
+    yield `reading its latest tape. Add ?tape=ID to the URL for another: ${ids}`;
+  }
+  for (const { from, through } of gaps) yield `gap: the stream lacks records ${from} to ${through}`;
+  if (!kept) {
+    yield 'the stream holds no whole opening of a segment, so there is nowhere to start';
+  } else if (gaps.length > 0 || kept.from !== oldestSeq) {
+    const hint = gaps.some(({ from }) => from < kept.from)
+      ? ' ?through=SEQ reads earlier ones.'
+      : '';
+    yield `reading records ${kept.from} to ${kept.head.seq}.${hint}`;
+  }
+}
+
+export function noSuchNode(label: string, node: string | undefined): InputError {
+  return new InputError(`${label} holds no tape${node === undefined ? '' : ` of node "${node}"`}`);
+}

@@ -1,0 +1,93 @@
+// Checks records against the hash chain.
+import { Integer, isRecord } from '../events/index.js';
+import { decodeOpening, parseBody, type Recording } from './entries.js';
+import { TapeDamage } from './errors.js';
+import { chainHash, digestOf, GENESIS, isOpening, SEGMENT_OPENED } from './format.js';
+import type { AnyRecord, Opening, Outline } from './format.js';
+
+/** A record whose hash follows from the one before. */
+export interface Link {
+  readonly record: AnyRecord;
+  readonly outline: Outline;
+  /** The parsed body, which is not yet validated, or null if it is withheld. */
+  readonly stored: unknown;
+  readonly opening?: Opening;
+}
+
+function parse(source: string, record: AnyRecord): Link {
+  if ('withheld' in record) return { record, outline: record.withheld, stored: null };
+  const stored = parseBody(source, record.seq, record.body);
+  if (!isRecord(stored) || typeof stored.type !== 'string' || !Integer.is(stored.at)) {
+    throw new TapeDamage(source, record.seq, 'its body has no type or no time');
+  }
+  const outline = { type: stored.type, at: stored.at, digest: digestOf(record.salt, record.body) };
+  if (stored.type !== SEGMENT_OPENED) return { record, outline, stored };
+  return { record, outline, stored, opening: decodeOpening(source, record.seq, stored) };
+}
+
+/** Checks one record. Without `previous` it must open a segment, and so name its predecessor. */
+export function link(source: string, record: AnyRecord, previous: AnyRecord | undefined): Link {
+  const parsed = parse(source, record);
+  const start = record.seq === 1 ? GENESIS.hash : parsed.opening?.previous;
+  const previousHash = previous?.hash ?? start ?? '';
+  if (chainHash(previousHash, record, parsed.outline) !== record.hash) {
+    throw new TapeDamage(source, record.seq, 'it was edited: it does not match its hash');
+  }
+  if (parsed.outline.type === SEGMENT_OPENED && parsed.opening?.previous !== previousHash) {
+    throw new TapeDamage(source, record.seq, 'it does not say what its segment follows');
+  }
+  return parsed;
+}
+
+/** Yields each record once it is checked, and throws `TapeDamage` at the first that fails. */
+export function* linksOf(recording: Recording): Generator<Link> {
+  let previous: AnyRecord | undefined;
+  for (const record of recording.records()) {
+    yield link(recording.name, record, previous);
+    previous = record;
+  }
+  if (previous && !previous.last) {
+    throw new TapeDamage(recording.name, previous.seq + 1, 'the rest of its batch is missing');
+  }
+}
+
+function holds(check: () => unknown): boolean {
+  try {
+    check();
+    return true;
+  } catch (error) {
+    if (error instanceof TapeDamage) return false;
+    throw error;
+  }
+}
+
+/** The survivors whose hash follows from their predecessor's, or that have none left to check. */
+export function* soundRecords(recording: Recording): Generator<AnyRecord> {
+  let previous: AnyRecord | undefined;
+  for (const record of recording.survivors()) {
+    const before = previous?.seq === record.seq - 1 ? previous : undefined;
+    const isCheckable = before !== undefined || isOpening(record);
+    const check = isCheckable ? link : parse;
+    if (holds(() => check(recording.name, record, before))) yield record;
+    previous = record;
+  }
+}
+
+export interface Run {
+  readonly from: number;
+  readonly through: number;
+}
+
+/** The newest stretch of whole batches that opens with a segment and has no gap. */
+export function newestRun(records: Iterable<AnyRecord>): Run | undefined {
+  let newest: Run | undefined;
+  let from: number | undefined;
+  let next = 0;
+  for (const record of records) {
+    if (record.seq !== next) from = undefined;
+    if (isOpening(record)) from ??= record.seq;
+    if (from !== undefined && record.last) newest = { from, through: record.seq };
+    next = record.seq + 1;
+  }
+  return newest;
+}

@@ -1,0 +1,55 @@
+import { closeSync, openSync } from 'node:fs';
+import { InputError } from '../events/index.js';
+import { entryOf, openingOf, type Entry, type Recording } from './entries.js';
+import { attempt, codeOf, TapeDamage } from './errors.js';
+import { isOpening, type Opening, type TapeRecord } from './format.js';
+import { PageScanner } from './pages.js';
+import { TapeReader } from './reader.js';
+
+const REASON = 'the file is truncated or corrupt';
+
+/** What is left of a tape that SQLite cannot open. Reading it always ends in `TapeDamage`. */
+class Wreck implements Recording {
+  readonly opening: Opening;
+  private readonly fd: number;
+
+  constructor(readonly name: string) {
+    this.fd = attempt('read', name, () => openSync(name, 'r'));
+    const [first] = this.records();
+    this.opening = openingOf(name, first);
+  }
+
+  *records(): Generator<TapeRecord> {
+    let next: number | undefined;
+    for (const record of this.survivors()) {
+      if (next === undefined && !isOpening(record)) continue;
+      if (next !== undefined && record.seq !== next) break;
+      next = record.seq + 1;
+      yield record;
+    }
+    throw new TapeDamage(this.name, next ?? 1, REASON);
+  }
+
+  *entries(): Generator<Entry> {
+    for (const record of this.records()) yield entryOf(this.name, record);
+  }
+
+  survivors(): Generator<TapeRecord> {
+    return new PageScanner(this.fd).records();
+  }
+
+  close(): void {
+    closeSync(this.fd);
+  }
+}
+
+/** Opens a file that is known to be a tape, however little of it is intact. */
+export function openTapeOrWreck(path: string): Recording {
+  try {
+    return TapeReader.open(path);
+  } catch (error) {
+    const code = error instanceof InputError ? codeOf(error.cause) : '';
+    if (/^SQLITE_(CORRUPT|NOTADB)/.test(code)) return new Wreck(path);
+    throw error;
+  }
+}
