@@ -1,0 +1,28 @@
+import type { Command } from 'commander';
+import type { ExplainFlags } from '../explain/run.js';
+import { atOption, jsonOption, podOption, withInputs } from '../options.js';
+import { examples } from '../terminal.js';
+
+export function declareExplain(program: Command): void {
+  withInputs(program.command('explain'))
+    .description('say what is wrong on a node, why, and what the evidence is')
+    .addOption(podOption())
+    .addOption(atOption())
+    .option('--all', 'show every finding in full, resolved ones too')
+    .option('-f, --follow', 'keep diagnosing a growing log or a pipe')
+    .option('--fail-on-findings', 'exit with status 1 if any finding is open')
+    .addOption(jsonOption())
+    .addHelpText(
+      'after',
+      examples(
+        'kubetape explain kubelet.log',
+        'kubetape explain support-bundle.tar.gz --pod shop/checkout-0',
+        'journalctl -u kubelet -u containerd --since -1h | kubetape explain -',
+        'journalctl -fu kubelet | kubetape explain - --follow',
+      ),
+    )
+    .action(async (inputs: string[], flags: ExplainFlags) => {
+      const { explain } = await import('../explain/run.js');
+      await explain(inputs, flags);
+    });
+}

@@ -1,0 +1,23 @@
+import type { Command } from 'commander';
+import { atOption, jsonOption, podOption, withInputs } from '../options.js';
+import type { ReplayFlags } from '../replay/run.js';
+import { examples } from '../terminal.js';
+
+export function declareReplay(program: Command): void {
+  withInputs(program.command('replay'))
+    .description('show the state of a node’s pods at one moment (default: the end)')
+    .addOption(podOption())
+    .addOption(atOption())
+    .addOption(jsonOption())
+    .addHelpText(
+      'after',
+      examples(
+        'kubetape replay kubelet.log containerd.log',
+        'kubetape replay node.tape --at 05:16:01 --pod shop/checkout-0',
+      ),
+    )
+    .action(async (inputs: string[], flags: ReplayFlags) => {
+      const { replay } = await import('../replay/run.js');
+      await replay(inputs, flags);
+    });
+}

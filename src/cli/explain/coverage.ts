@@ -1,0 +1,89 @@
+// What was read, and what was assumed: a diagnosis is only as good as its evidence.
+import { formatDuration, type Source } from '../../events/index.js';
+import { kubeletVerbosity, type Scene } from '../../projections/scene.js';
+import { clock, day, plural } from '../text/layout.js';
+import type { Report } from './report.js';
+
+const FILES_NAMED_MAX = 6;
+const NOTES_MAX = 4;
+
+/** Drops the folder that all the files share. */
+export function shortener(sources: readonly Source[]): (file: string) => string {
+  let shared = sources[0]?.file.replace(/[^/\\]*$/, '') ?? '';
+  for (const { file } of sources) {
+    while (!file.startsWith(shared)) shared = shared.replace(/[^/\\]*[/\\]$/, '');
+  }
+  return (file) => (file.startsWith(shared) ? file.slice(shared.length) : file);
+}
+
+export function timeSpan({ sources, now }: Scene): string | undefined {
+  // A dump's times reach back to the creation of its oldest object, which is no coverage.
+  const all = sources.flatMap(({ spans }) => spans);
+  const logs = all.filter(({ program }) => program !== 'api');
+  if (logs.length === 0) return `as of ${day(now)} ${clock(now)} UTC`;
+  const from = logs.reduce((first, span) => Math.min(first, span.from), now);
+  const end = day(from) === day(now) ? clock(now) : `${day(now)} ${clock(now)}`;
+  return `${day(from)} ${clock(from)} to ${end} UTC (${formatDuration(now - from)})`;
+}
+
+export function versions(scene: Scene): string | undefined {
+  const { kubeletVersion, runtime, runtimeVersion } = scene.node;
+  const verbosity = kubeletVerbosity(scene);
+  const kubelet = [kubeletVersion, verbosity === undefined ? null : `at -v=${verbosity}`].filter(
+    Boolean,
+  );
+  const parts = [
+    kubelet.length > 0 ? `${scene.node.isLive ? 'version' : 'kubelet'} ${kubelet.join(' ')}` : null,
+    runtime && [runtime, runtimeVersion].filter(Boolean).join(' '),
+  ].filter(Boolean);
+  return parts.length > 0 ? parts.join(', ') : undefined;
+}
+
+function listed(names: readonly string[]): string {
+  const rest = names.length - FILES_NAMED_MAX;
+  return names.slice(0, FILES_NAMED_MAX).join(', ') + (rest > 0 ? ` and ${rest} more` : '');
+}
+
+function whatWasRead(sources: readonly Source[]): string {
+  const total = (count: (source: Source) => number): number =>
+    sources.reduce((sum, source) => sum + count(source), 0);
+  const unparsed = total((source) => source.unparsed);
+  const understood =
+    unparsed === 0 ? 'all understood' : `${unparsed.toLocaleString('en-US')} not understood`;
+  const files = sources.map(({ file }) => file).map(shortener(sources));
+  return `Read ${listed(files)}: ${plural(
+    total(({ lines }) => lines),
+    'line',
+  )}, ${understood}.`;
+}
+
+/** Sentences that a reader should see even when all is well. */
+export function caveats({ nodes, otherNodes, skipped }: Report): string[] {
+  const sources = nodes.flatMap(({ scene }) => scene.sources);
+  const notes = [...new Set(sources.flatMap((source) => source.notes ?? []))];
+  const shorten = shortener(sources);
+  return [
+    ...notes.slice(0, NOTES_MAX),
+    ...(notes.length > NOTES_MAX
+      ? [`--json has ${plural(notes.length - NOTES_MAX, 'more note')}.`]
+      : []),
+    ...(skipped.length > 0 ? [`Skipped ${listed(skipped.map(({ file }) => shorten(file)))}.`] : []),
+    ...(otherNodes.length > 0 ? [`Also in the input, for --node: ${listed(otherNodes)}.`] : []),
+  ];
+}
+
+export function coverage(report: Report): string[] {
+  const sources = [
+    ...new Map(
+      report.nodes.flatMap(({ scene }) => scene.sources.map((each) => [each.file, each])),
+    ).values(),
+  ];
+  const [only] = report.nodes.length === 1 ? report.nodes : [];
+  const seen =
+    only && [only.name, versions(only.scene), timeSpan(only.scene)].filter(Boolean).join(', ');
+  return [
+    ...(sources.length > 0 ? [whatWasRead(sources)] : []),
+    ...(seen ? [`Saw ${seen}.`] : []),
+    ...caveats(report),
+  ];
+}

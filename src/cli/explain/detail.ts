@@ -1,0 +1,146 @@
+// One cause in full: the cause first, then where the pod stands, the evidence and what to do.
+import { formatDuration } from '../../events/index.js';
+import type { Pod } from '../../machines/index.js';
+import type { Citation, Finding, Scene } from '../../projections/findings/index.js';
+import { podName } from '../../projections/names.js';
+import { printable } from '../terminal.js';
+import {
+  abbreviateIds,
+  clip,
+  clipMiddle,
+  moment,
+  plural,
+  wrap,
+  type Page,
+} from '../text/layout.js';
+import type { Group } from './groups.js';
+import { headline, isNodeLevel } from './headlines.js';
+import { isTearingDown, lifecycleLine, podFacts, startLine, teardownLine } from './pod-progress.js';
+import type { NodeReport } from './report.js';
+
+const LABEL_WIDTH = 11;
+const INDENT = 2 + LABEL_WIDTH;
+const PODS_NAMED_MAX = 8;
+
+function field(label: string, lines: readonly string[], { colors }: Page): string[] {
+  const first = `  ${colors.dim(label.padEnd(LABEL_WIDTH))}`;
+  return lines.map((line, index) => `${index === 0 ? first : ' '.repeat(INDENT)}${line}`);
+}
+
+const prose = (label: string, text: string, page: Page): string[] =>
+  field(label, wrap(text, page.width - INDENT), page);
+
+function title(group: Group, node: string | null, { width, colors }: Page): string[] {
+  const { code, state, confidence, summary } = group.lead;
+  const isOpen = state === 'open';
+  const tag = `${code} · ${isOpen ? '' : 'resolved · '}${confidence}`;
+  const subject = isOpen ? headline(group.lead, group.pods, node) : subjectOf(group, node);
+  const text = printable(subject);
+  const gap = width - 2 - text.length - tag.length;
+  const mark = isOpen ? colors.red('✗') : colors.green('✓');
+  const head = `${mark} ${colors.bold(text)}`;
+  return [
+    ...(gap >= 2
+      ? [`${head}${' '.repeat(gap)}${colors.dim(tag)}`]
+      : [head, `  ${colors.dim(tag)}`]),
+    ...wrap(abbreviateIds(summary), width - 2).map(
+      (line) => `  ${isOpen ? colors.red(line) : line}`,
+    ),
+  ];
+}
+
+export function subjectOf({ lead, pods }: Group, node: string | null): string {
+  const [pod] = pods;
+  if (!pod || isNodeLevel(lead)) return node ? `node ${node}` : 'the node';
+  return pods.length > 1 ? `${podName(pod.ref)} and ${pods.length - 1} more` : podName(pod.ref);
+}
+
+const COUNTED: Partial<Record<Finding['code'], string>> = {
+  'oom-killed': 'kill',
+  'crash-loop': 'exit',
+  'probe-failed': 'failed probe',
+  'sandbox-lost': 'time',
+};
+
+function period({ code, since, resolvedAt, attempts }: Finding, now: number): string {
+  const start = moment(since, now);
+  const span =
+    resolvedAt === null
+      ? `${start} UTC, ${formatDuration(now - since)} before the evidence ends`
+      : `${start} UTC, until ${moment(resolvedAt, now)} (${formatDuration(resolvedAt - since)})`;
+  return attempts !== null && attempts > 1
+    ? `${span}; ${plural(attempts, COUNTED[code] ?? 'attempt')}`
+    : span;
+}
+
+function podList(pods: readonly Pod[]): string {
+  const names = pods.slice(0, PODS_NAMED_MAX).map(({ ref }) => podName(ref));
+  const rest = pods.length - names.length;
+  return names.join(', ') + (rest > 0 ? ` and ${rest} more` : '');
+}
+
+export function podFields(
+  pod: Pod,
+  code: Finding['code'] | null,
+  scene: Scene,
+  page: Page,
+): string[] {
+  const start = code && !pod.deletion ? startLine(code, page.colors) : undefined;
+  return [
+    ...prose('Pod', podFacts(pod, scene), page),
+    ...field('Lifecycle', [lifecycleLine(pod, page.colors)], page),
+    ...(start ? field('Start', [start], page) : []),
+    ...(isTearingDown(pod) ? field('Teardown', [teardownLine(pod, scene, page.colors)], page) : []),
+  ];
+}
+
+function citation(
+  { event, shows }: Citation,
+  now: number,
+  page: Page,
+  shorten: (file: string) => string,
+): string[] {
+  const { colors } = page;
+  const { origin } = event;
+  const time = moment(event.at, now);
+  const place = origin
+    ? `  ${colors.cyan(printable(`${shorten(origin.file)}:${origin.line}`))}`
+    : '';
+  const heading = `${time}${place}  ${clip(shows, page.width)}${event.inferred ? colors.dim(' (inferred)') : ''}`;
+  const quote =
+    origin?.quote ?? ('error' in event && typeof event.error === 'string' ? event.error : '');
+  if (quote === '') return [heading];
+  return [heading, colors.dim(`  │ ${clipMiddle(abbreviateIds(quote), page.width - INDENT - 4)}`)];
+}
+
+export function detail(
+  group: Group,
+  { name, scene }: NodeReport,
+  page: Page,
+  shorten: (file: string) => string,
+): string[] {
+  const { lead, pods, consequences } = group;
+  const [pod] = isNodeLevel(lead) ? [] : lead.pods;
+  const isOpen = lead.state === 'open';
+  const shown = pod && pods.length > 1 ? `. What follows is about ${podName(pod.ref)}.` : '';
+  const evidence = lead.evidence.flatMap((each) => citation(each, scene.now, page, shorten));
+  const commands = lead.nextSteps.map((step) => `${page.colors.dim('$')} ${printable(step)}`);
+  const results = consequences.flatMap(({ code, summary }) =>
+    wrap(`${abbreviateIds(summary)} (${code})`, page.width - INDENT),
+  );
+  return [
+    ...title(group, name, page),
+    '',
+    ...(pods.length > (pod ? 1 : 0) ? prose('Pods', podList(pods) + shown, page) : []),
+    ...prose('Since', period(lead, scene.now), page),
+    ...(pod && (pod.ref.name ?? pod.ref.uid)
+      ? podFields(pod, isOpen ? lead.code : null, scene, page)
+      : []),
+    ...(isOpen ? prose('Meaning', lead.explanation, page) : []),
+    ...field('Result', results, page),
+    ...(isOpen && lead.wouldSettle ? prose('To settle', lead.wouldSettle, page) : []),
+    '',
+    ...field('Evidence', evidence, page),
+    ...(isOpen && commands.length > 0 ? ['', ...field('Next', commands, page)] : []),
+  ];
+}

@@ -1,0 +1,56 @@
+import type { Pod } from '../../machines/index.js';
+import type { Finding, FindingCode } from '../../projections/findings/index.js';
+import { podName } from '../../projections/names.js';
+import { plural } from '../text/layout.js';
+
+type Predicate = readonly [one: string, many: string];
+
+const WONT_START: Predicate = ['cannot start', 'cannot start'];
+const KEEPS_DYING: Predicate = ['keeps dying', 'keep dying'];
+const STUCK: Predicate = ['is stuck terminating', 'are stuck terminating'];
+const LEFT_BEHIND: Predicate = ['left something behind', 'left something behind'];
+
+/** What a user sees of each cause. A node's own trouble has no predicate. */
+const PREDICATES: Readonly<Partial<Record<FindingCode, Predicate>>> = {
+  'admission-rejected': ['was refused', 'were refused'],
+  'volume-mount-failed': WONT_START,
+  'ip-exhausted': WONT_START,
+  'sandbox-create-failed': WONT_START,
+  'image-pull-failed': WONT_START,
+  'container-create-failed': WONT_START,
+  'static-pod-blocked': WONT_START,
+  'sync-failed': WONT_START,
+  'mirror-pod-failed': ['is missing from the API', 'are missing from the API'],
+  'oom-killed': ['ran out of memory', 'ran out of memory'],
+  'probe-failed': ['is unhealthy', 'are unhealthy'],
+  'crash-loop': KEEPS_DYING,
+  'sandbox-lost': ['lost its sandbox', 'lost their sandboxes'],
+  evicted: ['was evicted', 'were evicted'],
+  preempted: ['was preempted', 'were preempted'],
+  'container-stop-failed': STUCK,
+  'network-teardown-failed': STUCK,
+  'volume-teardown-failed': STUCK,
+  'finalizer-pending': STUCK,
+  'termination-stalled': STUCK,
+  'grace-period-running': ['is still in its grace period', 'are still in their grace periods'],
+  'ip-leaked': ['leaked an IP address', 'leaked IP addresses'],
+  'orphaned-pod-directory': LEFT_BEHIND,
+  'stale-status-write': ['got another pod’s status', 'got other pods’ statuses'],
+};
+
+export const isNodeLevel = ({ code, pods }: Finding): boolean =>
+  pods.length === 0 || PREDICATES[code] === undefined;
+
+export function headline(finding: Finding, pods: readonly Pod[], node: string | null): string {
+  const predicate = PREDICATES[finding.code];
+  const [pod] = pods;
+  if (!predicate || !pod) {
+    const heldUp = pods.length > 0 ? `, holding up ${plural(pods.length, 'pod')}` : '';
+    return `${node ? `Node ${node}` : 'The node'} is in trouble${heldUp}`;
+  }
+  if (pods.length > 1) return `${plural(pods.length, 'pod')} ${predicate[1]}`;
+  if (predicate === STUCK && pod.removal)
+    return `${podName(pod.ref)} is gone, but not from its node`;
+  if (predicate === STUCK && !pod.context.stop) return `${podName(pod.ref)} cannot restart`;
+  return `${podName(pod.ref)} ${predicate[0]}`;
+}

@@ -1,0 +1,67 @@
+import { formatTime, type Micros, type Source } from '../../events/index.js';
+import { identityOf, type Citation, type Finding } from '../../projections/findings/index.js';
+import type { Report } from './report.js';
+
+const timeOrNull = (at: Micros | null): string | null => (at === null ? null : formatTime(at));
+
+function citationJson({ event: { at, origin }, shows }: Citation): object {
+  const place = origin ? { file: origin.file, line: origin.line, quote: origin.quote ?? null } : {};
+  return { ...place, at: formatTime(at), shows };
+}
+
+const findingJson = (finding: Finding, node: string | null): object => ({
+  code: finding.code,
+  state: finding.state,
+  node,
+  pods: finding.pods.map(({ ref }) => identityOf(ref)).filter(({ name, uid }) => name ?? uid),
+  summary: finding.summary,
+  explanation: finding.explanation,
+  confidence: finding.confidence,
+  since: formatTime(finding.since),
+  resolvedAt: timeOrNull(finding.resolvedAt),
+  attempts: finding.attempts,
+  evidence: finding.evidence.map(citationJson),
+  nextSteps: finding.nextSteps,
+  wouldSettle: finding.wouldSettle,
+});
+
+function sourceJson(source: Source): object {
+  const { file, format, lines, unparsed, spans } = source;
+  return {
+    file,
+    format,
+    lines,
+    unparsed,
+    wrappers: source.wrappers ?? [],
+    programs: [...new Set(spans.map(({ program }) => program))],
+    from: timeOrNull(spans.length > 0 ? Math.min(...spans.map(({ from }) => from)) : null),
+    to: timeOrNull(spans.length > 0 ? Math.max(...spans.map(({ to }) => to)) : null),
+    verbosity: source.verbosity ?? null,
+    assumedYear: source.assumedYear ?? null,
+    assumedZone: source.assumedZone ?? null,
+    notes: source.notes ?? [],
+  };
+}
+
+export function reportJson({ nodes, skipped }: Report): object {
+  const inState = (wanted: Finding['state']): object[] =>
+    nodes.flatMap(({ name, findings }) =>
+      findings.filter(({ state }) => state === wanted).map((finding) => findingJson(finding, name)),
+    );
+  const sources = new Map(
+    nodes.flatMap(({ scene }) => scene.sources.map((each) => [each.file, each])),
+  );
+  return {
+    findings: [...inState('open'), ...inState('resolved')],
+    nodes: nodes.map(({ name, scene: { node, now } }) => ({
+      name,
+      at: formatTime(now),
+      kubeletVersion: node.kubeletVersion,
+      runtime: node.runtime,
+      runtimeVersion: node.runtimeVersion,
+      pods: node.pods.size,
+    })),
+    sources: [...sources.values()].map(sourceJson),
+    skipped: skipped.map(({ file, reason }) => ({ file, reason })),
+  };
+}

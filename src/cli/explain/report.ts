@@ -1,0 +1,63 @@
+import type { History } from '../../events/index.js';
+import type { Pod } from '../../machines/index.js';
+import {
+  diagnose,
+  type Diagnosis,
+  type Finding,
+  type Scene,
+} from '../../projections/findings/index.js';
+import type { ViewFlags } from '../options.js';
+import { matchesPod, selectPods, selectTime } from '../selectors.js';
+
+export interface NodeReport {
+  readonly name: string | null;
+  readonly scene: Scene;
+  readonly findings: readonly Finding[];
+  /** The pods that --pod chose, if it was given. */
+  readonly selected: readonly Pod[] | null;
+}
+
+export interface Skipped {
+  readonly file: string;
+  readonly reason: string;
+}
+
+export interface Report {
+  readonly nodes: readonly NodeReport[];
+  /** Nodes that the input mentions, and that were not diagnosed. */
+  readonly otherNodes: readonly string[];
+  readonly skipped: readonly Skipped[];
+}
+
+export function narrowedTo(
+  selector: string | undefined,
+  name: string | null,
+  { findings, ...scene }: Diagnosis,
+): NodeReport {
+  if (selector === undefined) return { name, scene, findings, selected: null };
+  const selected = [...scene.node.pods.values()].filter(({ ref }) => matchesPod(selector, ref));
+  // What is wrong with the node as a whole may be what is wrong with the pod.
+  const isRelevant = ({ pods, state }: Finding): boolean =>
+    pods.length === 0 ? state === 'open' : pods.some((pod) => selected.includes(pod));
+  return { name, scene, findings: findings.filter(isRelevant), selected };
+}
+
+export function reportOn(history: History, flags: ViewFlags): NodeReport {
+  const diagnosis = diagnose(history, { at: selectTime(history, flags.at) });
+  return narrowedTo(flags.pod, history.node ?? diagnosis.node.name, diagnosis);
+}
+
+export function assembleReport(
+  all: readonly NodeReport[],
+  { otherNodes, skipped }: Omit<Report, 'nodes'>,
+  selector: string | undefined,
+): Report {
+  const nodes = all.filter(({ selected }) => selected?.length !== 0);
+  // No node has the pod: this throws, with suggestions.
+  if (nodes.length === 0 && all[0]) selectPods(all[0].scene.node, selector);
+  const diagnosed = new Set(all.map(({ name }) => name));
+  return { nodes, otherNodes: otherNodes.filter((name) => !diagnosed.has(name)), skipped };
+}
+
+export const hasOpenFindings = ({ nodes }: Report): boolean =>
+  nodes.some(({ findings }) => findings.some(({ state }) => state === 'open'));

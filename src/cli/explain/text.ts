@@ -1,0 +1,156 @@
+import { formatDuration } from '../../events/index.js';
+import type { Finding } from '../../projections/findings/index.js';
+import { podName } from '../../projections/names.js';
+import { kubeletVerbosity } from '../../projections/scene.js';
+import { printable } from '../terminal.js';
+import { abbreviateIds, clip, moment, plural, wrap, type Page } from '../text/layout.js';
+import { caveats, coverage, shortener, timeSpan } from './coverage.js';
+import { detail, podFields, subjectOf } from './detail.js';
+import { groupByCause, type Group } from './groups.js';
+import { isTearingDown } from './pod-progress.js';
+import type { NodeReport, Report } from './report.js';
+
+/** With more causes than this, details would scroll the first one off the screen. */
+const DETAILED_MAX = 3;
+const OVERVIEW_ROWS_MAX = 12;
+const RESOLVED_ROWS_MAX = 3;
+
+const inState = (findings: readonly Finding[], wanted: Finding['state']): Finding[] =>
+  findings.filter(({ state }) => state === wanted);
+
+function row(group: Group, { name, scene }: NodeReport, { width, colors }: Page): string[] {
+  const { code, state, since, resolvedAt, summary, confidence } = group.lead;
+  const mark = state === 'open' ? colors.red('✗') : colors.green('✓');
+  const when =
+    resolvedAt === null
+      ? `since ${moment(since, scene.now)}`
+      : `resolved at ${moment(resolvedAt, scene.now)}, after ${formatDuration(resolvedAt - since)}`;
+  const rest = [subjectOf(group, name), when, ...(confidence === 'inferred' ? [confidence] : [])];
+  return [
+    `${mark} ${colors.bold(code)}  ${clip(rest.join(' · '), width - code.length - 4)}`,
+    `  ${colors.dim(clip(abbreviateIds(summary), width - 2))}`,
+  ];
+}
+
+function overview(
+  findings: readonly Finding[],
+  rowsMax: number,
+  report: NodeReport,
+  page: Page,
+): string[] {
+  const byCause = groupByCause(findings);
+  const groups = byCause.length > rowsMax ? groupByCause(findings, ({ code }) => code) : byCause;
+  const hidden = groups.slice(rowsMax).map(({ lead, size }) => `${lead.code} (${size})`);
+  return [
+    ...groups.slice(0, rowsMax).flatMap((group) => row(group, report, page)),
+    ...(hidden.length > 0 ? wrap(`Also ${hidden.join(', ')}.`, page.width) : []),
+  ];
+}
+
+function allClear(report: NodeReport, { colors }: Page): string {
+  const { name, scene, findings, selected } = report;
+  const pods =
+    selected ?? [...scene.node.pods.values()].filter(({ mirrorOf }) => mirrorOf === null);
+  const [only] = selected?.length === 1 ? selected : [];
+  const subject = only ? `with ${podName(only.ref)}` : `on ${name ?? 'this node'}`;
+  const leaving = pods.filter((pod) => isTearingDown(pod) && !pod.removal).length;
+  const count = plural(pods.length, 'pod') + (leaving > 0 ? ` (${leaving} terminating)` : '');
+  const facts = [only ? undefined : count, timeSpan(scene)].filter(Boolean).join(', ');
+  const verdict = findings.length > 0 ? 'Nothing is wrong any more' : 'Nothing is wrong';
+  return `${colors.green('✓')} ${colors.bold(printable(`${verdict} ${subject}`))}: ${facts}`;
+}
+
+function nodeSections(
+  report: NodeReport,
+  showAll: boolean,
+  detailedMax: number,
+  page: Page,
+): string[][] {
+  const { findings, selected, scene } = report;
+  const [open, resolved] = [inState(findings, 'open'), inState(findings, 'resolved')];
+  const shorten = shortener(scene.sources);
+  const details = (groups: readonly Group[]): string[][] =>
+    groups.map((group) => detail(group, report, page, shorten));
+  const isVerbose = showAll || selected !== null;
+  const causes = groupByCause(open);
+
+  const sections: string[][] = [];
+  if (open.length === 0) {
+    const pods = findings.length === 0 ? (selected ?? []) : [];
+    sections.push(
+      [allClear(report, page)],
+      ...pods.map((pod) => podFields(pod, null, scene, page)),
+    );
+  } else if (isVerbose || causes.length <= detailedMax) {
+    sections.push(...details(causes));
+  } else {
+    const pods = new Set(open.flatMap((finding) => finding.pods)).size;
+    const total = `${plural(open.length, 'open finding')} on ${report.name ?? 'this node'}, about ${plural(pods, 'pod')}`;
+    sections.push(
+      [page.colors.bold(printable(total))],
+      overview(open, OVERVIEW_ROWS_MAX, report, page),
+    );
+  }
+  if (isVerbose) sections.push(...details(groupByCause(resolved)));
+  else if (resolved.length > 0) sections.push(overview(resolved, RESOLVED_ROWS_MAX, report, page));
+  return sections;
+}
+
+const FLEET_NODES_MAX = 5;
+
+/** One line for each code, with the nodes that have it. */
+function fleetSummary(nodes: readonly NodeReport[], { width, colors }: Page): string[] {
+  const nodesByCode = new Map<string, Set<string>>();
+  for (const { name, findings } of nodes) {
+    for (const { code } of inState(findings, 'open')) {
+      nodesByCode.set(code, (nodesByCode.get(code) ?? new Set<string>()).add(name ?? 'unnamed'));
+    }
+  }
+  const troubled = new Set([...nodesByCode.values()].flatMap((names) => [...names])).size;
+  const rows = [...nodesByCode].map(([code, names]) => {
+    const where = `${plural(names.size, 'node')}: ${[...names].slice(0, 20).join(', ')}`;
+    return `${colors.red('✗')} ${colors.bold(code.padEnd(24))} ${clip(where, width - 27)}`;
+  });
+  return [
+    colors.bold(`${troubled} of ${plural(nodes.length, 'node')} have open findings`),
+    ...rows,
+  ];
+}
+
+function blindSpots({ nodes: [only, other] }: Report): string[] {
+  if (!only || other || only.scene.node.isLive) return [];
+  const verbosity = kubeletVerbosity(only.scene);
+  if (verbosity === undefined)
+    return ['There is no kubelet log here, which is where most causes show.'];
+  return verbosity < 2
+    ? ['Below -v=2 a kubelet logs no deletions, kills or exits, so some trouble cannot show.']
+    : [];
+}
+
+function footer(report: Report, showAll: boolean, isAbridged: boolean): string[] {
+  const isQuiet = report.nodes.every(({ findings }) => findings.length === 0);
+  const more =
+    report.nodes.length > 1 ? '--node NAME, --pod NAMESPACE/NAME' : '--pod NAMESPACE/NAME';
+  if (isQuiet && !showAll) return [...blindSpots(report), ...caveats(report)];
+  return [...coverage(report), ...(isAbridged ? [`For details, add ${more} or --all.`] : [])];
+}
+
+export function reportText(report: Report, showAll: boolean, page: Page): string[] {
+  const { nodes } = report;
+  const isFleet = nodes.length > 1;
+  const detailedMax = isFleet ? 0 : DETAILED_MAX;
+  const sections =
+    nodes.length > FLEET_NODES_MAX && !showAll
+      ? [fleetSummary(nodes, page)]
+      : nodes.flatMap((node) => nodeSections(node, showAll, detailedMax, page));
+  const isAbridged = nodes.some(
+    ({ findings, selected }) =>
+      !showAll &&
+      selected === null &&
+      (inState(findings, 'resolved').length > 0 || groupByCause(findings).length > detailedMax),
+  );
+  const notes = footer(report, showAll, isAbridged).flatMap((note) => wrap(note, page.width));
+  return [...sections, notes.map((line) => page.colors.dim(line))]
+    .filter((section) => section.length > 0)
+    .flatMap((section, index) => (index === 0 ? section : ['', ...section]));
+}

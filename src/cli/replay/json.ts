@@ -1,0 +1,62 @@
+import { formatTime } from '../../events/index.js';
+import { isStatic, type AnyEntity, type Pod } from '../../machines/index.js';
+import { TEARDOWN_STEPS } from '../../projections/deletion.js';
+import { identityOf, type Scene } from '../../projections/findings/index.js';
+import { addressOf, disagreementsOf, holdingsOf, mountPath } from '../../projections/ledger.js';
+import { podStatus } from '../../projections/status/index.js';
+import { blockersOf } from '../../projections/verdict.js';
+
+const standing = ({ position, entered }: AnyEntity): object => ({
+  state: position.state,
+  substate: position.substate,
+  since: formatTime(entered.at),
+  inferred: entered.inferred ?? false,
+});
+
+function teardownJson(pod: Pod, { node }: Scene): object[] | null {
+  if (pod.context.stop === null) return null;
+  return Object.entries(TEARDOWN_STEPS).map(([step, gate]) => {
+    const verdict = gate(pod, node);
+    const blockers = blockersOf(verdict).map(({ reason, detail }) => ({ reason, detail }));
+    return { step, answer: verdict.answer, blockers };
+  });
+}
+
+export function podJson(pod: Pod, scene: Scene): object {
+  const { node, now } = scene;
+  const { phase, conditions } = podStatus(pod, node, now);
+  return {
+    ...identityOf(pod.ref),
+    ...standing(pod),
+    phase,
+    conditions,
+    static: isStatic(pod),
+    mirrorOf: pod.mirrorOf,
+    deletionRequestedAt: pod.deletion && formatTime(pod.deletion.at),
+    removedAt: pod.removal && formatTime(pod.removal.at),
+    containers: pod.containers.map((run) => ({
+      name: run.name,
+      id: run.id,
+      image: run.image,
+      ...standing(run),
+      exitCode: run.context.exit?.exitCode ?? null,
+    })),
+    volumes: pod.volumes.map((volume) => ({
+      name: volume.name,
+      path: mountPath(pod, volume, node),
+      ...standing(volume),
+    })),
+    sandboxes: pod.sandboxes.map((sandbox) => ({
+      id: sandbox.id,
+      ip: addressOf(pod, sandbox),
+      ...standing(sandbox),
+    })),
+    teardown: teardownJson(pod, scene),
+    holds: holdingsOf(pod, node).map(({ kind, id, isCertain }) => ({
+      kind,
+      id,
+      certain: isCertain,
+    })),
+    disagreements: disagreementsOf(pod, node).map(({ detail }) => detail),
+  };
+}

@@ -1,0 +1,27 @@
+import { formatTime } from '../../events/index.js';
+import { sceneOf } from '../../projections/findings/index.js';
+import { loadHistory } from '../history.js';
+import type { ViewFlags } from '../options.js';
+import { withProgress } from '../progress.js';
+import { selectPods, selectTime } from '../selectors.js';
+import { lazily, printJsonLists, printLines } from '../terminal.js';
+import { pageFor } from '../text/layout.js';
+import { podJson } from './json.js';
+import { replayText } from './text.js';
+
+export type ReplayFlags = ViewFlags;
+
+export async function replay(inputs: readonly string[], flags: ReplayFlags): Promise<void> {
+  const history = await withProgress((onProgress) => loadHistory(inputs, { ...flags, onProgress }));
+  const scene = sceneOf(history, { at: selectTime(history, flags.at) });
+  const pods = selectPods(scene.node, flags.pod);
+  const name = history.node ?? scene.node.name;
+  if (flags.json) {
+    const described = lazily(pods, (pod) => podJson(pod, scene));
+    await printJsonLists({ at: formatTime(scene.now), node: name }, { pods: described });
+  } else {
+    await printLines(
+      replayText(pods, flags.pod !== undefined, name, scene, pageFor(process.stdout)),
+    );
+  }
+}

@@ -1,0 +1,93 @@
+import { formatTime } from '../../events/index.js';
+import { isStatic, type AnyEntity, type Pod } from '../../machines/index.js';
+import { mayDeletePod } from '../../projections/deletion.js';
+import type { Scene } from '../../projections/findings/index.js';
+import { addressOf, disagreementsOf } from '../../projections/ledger.js';
+import { containerName, podName, sandboxName, volumeName } from '../../projections/names.js';
+import { podStatus } from '../../projections/status/index.js';
+import { blockersOf } from '../../projections/verdict.js';
+import { printable } from '../terminal.js';
+import { clip, moment, plural, wrap, type Page } from '../text/layout.js';
+import { paintPosition } from '../text/states.js';
+
+const NAME_WIDTH = 34;
+const STATE_WIDTH = 33;
+
+/** A container that has restarted for days has hundreds of runs; --json lists them all. */
+const RUNS_SHOWN_MAX = 12;
+
+function row(
+  label: string,
+  entity: AnyEntity,
+  note: string,
+  { now }: Scene,
+  { colors }: Page,
+): string {
+  const { position, entered } = entity;
+  const since = `${entered.inferred ? '~' : ' '}${moment(entered.at, now)}`;
+  const columns = [
+    label,
+    paintPosition(position, colors, STATE_WIDTH),
+    colors.dim(since),
+    printable(note),
+  ];
+  return columns.join(' ').trimEnd();
+}
+
+function partRows(pod: Pod, scene: Scene, page: Page): string[] {
+  const part = (name: string, entity: AnyEntity, note = ''): string =>
+    row(clip(`  ${name}`, NAME_WIDTH).padEnd(NAME_WIDTH), entity, note, scene, page);
+  const hidden = pod.containers.length - RUNS_SHOWN_MAX;
+  return [
+    ...pod.volumes.map((volume) => part(volumeName(volume), volume)),
+    ...pod.sandboxes.map((sandbox) =>
+      part(sandboxName(sandbox), sandbox, addressOf(pod, sandbox) ?? ''),
+    ),
+    ...(hidden > 0 ? [page.colors.dim(`  (${plural(hidden, 'earlier run')})`)] : []),
+    ...pod.containers.slice(-RUNS_SHOWN_MAX).map((run) => {
+      const code = run.context.exit?.exitCode;
+      return part(containerName(run), run, code === undefined ? '' : `exit ${code}`);
+    }),
+  ];
+}
+
+function remarks(pod: Pod, { node }: Scene, page: Page): string[] {
+  const verdict = pod.deletion && !pod.removal ? mayDeletePod(pod, node) : undefined;
+  const blockers = verdict?.answer === 'blocked' ? blockersOf(verdict) : [];
+  const sentences = [
+    ...(blockers.length > 0
+      ? [`deletion waits: ${blockers.map(({ detail }) => detail).join('; ')}`]
+      : []),
+    ...disagreementsOf(pod, node).map(({ detail }) => detail),
+  ];
+  return sentences
+    .flatMap((text) => wrap(text, page.width - 2))
+    .map((line) => `  ${page.colors.yellow(line)}`);
+}
+
+function podRows(pod: Pod, isExpanded: boolean, scene: Scene, page: Page): string[] {
+  const role = pod.mirrorOf ? 'mirror' : isStatic(pod) ? 'static' : '';
+  const { phase } = podStatus(pod, scene.node, scene.now);
+  const note = [pod.ref.uid?.slice(0, 8), phase, role].filter(Boolean).join(' ');
+  const label = page.colors.bold(printable(podName(pod.ref)).padEnd(NAME_WIDTH));
+  const parts = isExpanded ? [...partRows(pod, scene, page), ...remarks(pod, scene, page)] : [];
+  return [row(label, pod, note, scene, page), ...parts];
+}
+
+/** Deleted pods take one line each, unless they were asked for. */
+export function* replayText(
+  pods: readonly Pod[],
+  isSelection: boolean,
+  name: string | null,
+  scene: Scene,
+  page: Page,
+): Generator<string> {
+  const { colors } = page;
+  const deleted = isSelection ? [] : pods.filter(({ position }) => position.state === 'deleted');
+  const present = isSelection ? pods : pods.filter(({ position }) => position.state !== 'deleted');
+  const title = printable(`${name ?? 'The node'} at ${formatTime(scene.now)}`);
+  yield `${colors.bold(title)}: ${plural(pods.length, 'pod')}   ${colors.dim('~ inferred')}`;
+  for (const pod of present) yield* ['', ...podRows(pod, true, scene, page)];
+  if (deleted.length > 0) yield '';
+  for (const pod of deleted) yield* podRows(pod, false, scene, page);
+}
