@@ -1,11 +1,18 @@
 import { Command } from 'commander';
+import { declareExplain } from './commands/explain.js';
+import { declareReplay } from './commands/replay.js';
+import { declareTimeline } from './commands/timeline.js';
 import { version } from './version.js';
 
 /**
  * Each file in `commands/` declares one command's flags and help, and imports the code that runs
  * it only when it is run, so that no command pays for another's dependencies.
  */
-const COMMANDS: readonly ((program: Command) => void)[] = [];
+const COMMANDS: readonly ((program: Command) => void)[] = [
+  declareExplain,
+  declareReplay,
+  declareTimeline,
+];
 
 export function createProgram(): Command {
   const program = new Command('kubetape')
