@@ -127,6 +127,12 @@ const dmesgDate = prefix(
   },
 );
 
+/** `dmesg --time-format iso`, which alone puts a comma before six digits and a zone. */
+const dmesgIso = prefix('dmesg', /^([\d-]{10}T[\d:]{8},\d{6}[+-][\d:]{4,5}) /, (line, match) => {
+  line.stampWith(readDated(match[1] ?? ''));
+  line.tag ??= 'kernel';
+});
+
 const talosNode = prefix(
   'talos',
   /^(\d{1,3}(?:\.\d{1,3}){3}|[\da-f]{1,4}:[\da-f:]{2,36}|[\w.-]{1,253}(?=: (?:\{"|kern: ))): /,
@@ -164,6 +170,7 @@ export const PREFIXES: readonly Wrapper[] = [
   criLog,
   rfc5424,
   lokiLabels,
+  dmesgIso,
   timestamp,
   syslogTime,
   epochTime,

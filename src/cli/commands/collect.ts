@@ -1,0 +1,55 @@
+import { InvalidArgumentError, Option, type Command } from 'commander';
+import { HOUR, parseDuration, type Micros } from '../../events/time.js';
+import { jsonOption } from '../options.js';
+import { examples } from '../terminal.js';
+
+export interface CollectFlags {
+  readonly output?: string;
+  readonly since: Micros;
+  readonly node?: string;
+  readonly kubeconfig?: string;
+  readonly api: boolean;
+  readonly root: string;
+  readonly log?: readonly string[];
+  readonly json?: boolean;
+}
+
+function parseSince(text: string): Micros {
+  const span = parseDuration(text);
+  if (!span) throw new InvalidArgumentError('Give a duration such as 30m, 6h or 2d.');
+  return span;
+}
+
+export function declareCollect(program: Command): void {
+  program
+    .command('collect')
+    .summary('gather a node’s evidence into one file')
+    .description(
+      'Gather this node’s logs, IP leases and API objects into a bundle that explain reads. ' +
+        'It only reads, and leaves out the values of environment variables.',
+    )
+    .option('-o, --output <file>', 'the bundle to write (default: kubetape-NODE-TIME.tar.gz)')
+    .addOption(
+      new Option('--since <duration>', 'how far back to read the journal')
+        .argParser(parseSince)
+        .default(24 * HOUR, '24h'),
+    )
+    .option('--node <name>', 'this node’s name in the cluster (default: its host name)')
+    .option('--kubeconfig <file>', 'the credentials for kubectl (default: kubectl’s own)')
+    .option('--no-api', 'do not ask the API server for pods, events and the node')
+    .option('--root <folder>', 'where the node’s file system is mounted', '/')
+    .option('--log <file...>', 'further log files to include')
+    .addOption(jsonOption())
+    .addHelpText(
+      'after',
+      examples(
+        'sudo kubetape collect',
+        'sudo kubetape collect --since 2h --kubeconfig /etc/kubernetes/kubelet.conf',
+        'kubetape collect --root /host --node worker-3 -o worker-3.tar.gz',
+      ),
+    )
+    .action(async (flags: CollectFlags) => {
+      const { collect } = await import('../collect/collect.js');
+      await collect(flags);
+    });
+}
