@@ -1,4 +1,5 @@
 import { Command } from 'commander';
+import { declareCollect } from './commands/collect.js';
 import { declareExplain } from './commands/explain.js';
 import { declareReplay } from './commands/replay.js';
 import { declareTimeline } from './commands/timeline.js';
@@ -12,6 +13,7 @@ const COMMANDS: readonly ((program: Command) => void)[] = [
   declareExplain,
   declareReplay,
   declareTimeline,
+  declareCollect,
 ];
 
 export function createProgram(): Command {
