@@ -85,13 +85,23 @@ export function scrub(text: string): string {
   return clean.replace(BLANKS, ' ').trim();
 }
 
+/** The end of the text, from the start of a clause or else of a word. */
+export function tailOf(text: string, lengthMax: number): string {
+  const tail = text.slice(-lengthMax);
+  const boundary = [': ', ' '].find((mark) => tail.slice(0, lengthMax / 2).includes(mark));
+  return boundary
+    ? tail.slice(tail.indexOf(boundary) + boundary.length)
+    : tail.replace(/^[\udc00-\udfff]/, '');
+}
+
 /** Go wraps errors from the left, so the cause is at the end and the middle is what goes. */
 export function bound(text: string, lengthMax: number): string {
   if (text.length <= lengthMax) return text;
-  const headLength = Math.floor(lengthMax * 0.4);
-  const head = text.slice(0, headLength).replace(/[\ud800-\udbff]$/, '');
-  const tail = text.slice(headLength + 3 - lengthMax).replace(/^[\udc00-\udfff]/, '');
-  return `${head} … ${tail}`;
+  const room = text.slice(0, lengthMax * 0.4);
+  const head = room
+    .slice(0, Math.max(room.lastIndexOf(' '), room.length / 2))
+    .replace(/[\ud800-\udbff]$/, '');
+  return `${head} … ${tailOf(text, lengthMax - head.length - 3)}`;
 }
 
 /** What a mount helper was called with: long, and its options may hold a password. */
@@ -120,8 +130,9 @@ export function scrubError(text: string): string {
 
 const LONG_ID = /\b([0-9a-f]{12})[0-9a-f]{52}\b/g;
 
-/** Shortens text that is scrubbed already, for an origin's `quote`. */
-export const asQuote = (scrubbed: string): string =>
-  bound(scrubbed.length < 64 ? scrubbed : scrubbed.replace(LONG_ID, '$1'), QUOTE_LENGTH_MAX);
+export const shortenIds = (text: string): string =>
+  text.length < 64 ? text : text.replace(LONG_ID, '$1');
 
-export const scrubQuote = (text: string): string => asQuote(scrub(text));
+/** A line's words as an origin's `quote` holds them. */
+export const scrubQuote = (text: string): string =>
+  bound(shortenIds(scrub(text)), QUOTE_LENGTH_MAX);

@@ -17,12 +17,14 @@ const ALREADY_GONE =
 /** The caller gave up, as a pod's worker does when the pod is deleted in mid-sync. */
 const CANCELED = /context canceled"?$/;
 
-const TIMED_OUT = /deadline ?exceeded|timed? ?out/i;
+const TIMED_OUT = /deadline ?exceeded|timed out|timeout\b(?!=)/i;
 
 const RUNTIME_SOCKET_DOWN =
   /dial unix:? [\w/.:-]{0,200}(?:containerd|crio|docker|dockershim|dockerd)\.sock(?:: connect)?: |Cannot connect to the Docker daemon/;
 
-const API_REQUEST = /https?:\/\/[^\s/"]{1,300}\/apis?\//;
+/** Only what a kubelet asks for: k3s logs the control plane's own requests to the same place. */
+const API_REQUEST =
+  /https?:\/\/[^\s/"]{1,300}\/(?:api\/v1\/(?:nodes|pods|namespaces|services)|apis\/(?:coordination|storage|node|certificates|authentication|authorization)\.k8s\.io)|to (?:watch|list) \*v1(?:beta1)?\.(?:Node|Pod|Service|ConfigMap|Secret|CSIDriver|RuntimeClass):/;
 const TRANSPORT_FAILURE =
   /dial tcp|connection (?:refused|reset|lost)|closed network connection|no route to host|i\/o timeout|Client\.Timeout|deadline exceeded|TLS handshake|x509: |tls: |http2: |\bEOF\b|broken pipe|Service Unavailable|Bad Gateway/;
 const SERVER_FAILURE =
@@ -49,7 +51,11 @@ export function apiOutageIn(error: string): Fact | undefined {
   return isOutage ? impaired('api', error) : undefined;
 }
 
-export const mentionsApiRequest = (text: string): boolean => API_REQUEST.test(text);
+/** For an error that could be about anything. cAdvisor tries every runtime's socket, without gRPC. */
+export function outageIn(error: string): Fact | undefined {
+  if (API_REQUEST.test(error)) return apiOutageIn(error);
+  return /rpc error|transport: |Docker daemon/.test(error) ? runtimeOutageIn(error) : undefined;
+}
 
 /** The reasons in a Ready condition's message, or in the kubelet's refusal to sync pods. */
 export function impairmentsIn(reasons: string): Fact[] {
@@ -108,6 +114,12 @@ export function sandboxFailure(
     error: errorOf(error),
     cause: sandboxFailureCause(error),
   };
+}
+
+/** For a network plugin's own error, which need not say that it is about the network. */
+export function networkSetupFailure(pod: PodRef, error: string, id?: SandboxId): Fact {
+  const cause = sandboxFailureCause(error) === 'ip-exhausted' ? 'ip-exhausted' : 'network';
+  return { type: 'sandbox.create-failed', pod, id, error: errorOf(error), cause };
 }
 
 export function sandboxCreateFailures(pod: PodRef, error: string): Fact[] {
@@ -217,7 +229,10 @@ export function syncFailures(pod: PodRef, error: string): (Fact | undefined)[] {
   if (facts) return [outage, ...facts];
   if (error.includes('network is not ready')) return deferredForNetwork(pod, error);
   if (error === '' || isCanceled(error) || isAlreadyGone(error)) return [];
-  if (/detected running containers after a successful KillPod/.test(error)) {
+  if (error.includes('failed to delete cgroup paths')) {
+    return [{ type: 'pod.cgroup-remove-failed', pod, error: errorOf(error) }];
+  }
+  if (error.includes('detected running containers after a successful KillPod')) {
     return [{ type: 'container.stop-failed', pod, error: errorOf(error) }];
   }
   return [outage, { type: 'pod.sync-failed', pod, error: errorOf(error) }];

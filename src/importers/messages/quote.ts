@@ -1,6 +1,6 @@
 // Chooses the part of a line that is shown as evidence.
 import type { Fact } from '../../events/index.js';
-import { asQuote, bound, scrubQuote } from '../scrub.js';
+import { bound, QUOTE_LENGTH_MAX, scrubQuote, shortenIds, tailOf } from '../scrub.js';
 import type { Line } from './line.js';
 import { cached, intern } from './strings.js';
 
@@ -27,22 +27,26 @@ function headlineOf(line: Line): string {
   if (line.headline !== undefined) return line.headline;
   let headline = line.text;
   const error = line.captured('err');
-  if (error) headline = headline.slice(0, headline.lastIndexOf(error));
+  if (error) headline = headline.slice(0, headline.lastIndexOf(error)).replace(/: $/, '');
   for (const key of line.keys) {
     if (TELLING_KEYS.has(key)) headline += ` ${key}=${line.prose(key) ?? ''}`;
   }
   return headline;
 }
 
-export function explanationIn(fact: Fact): string | undefined {
+function explanationIn(fact: Fact): string | undefined {
   if ('error' in fact) return fact.error;
   return 'message' in fact ? fact.message : undefined;
 }
 
 export function quoteFor(line: Line, fact: Fact): string {
+  const whole = quoteOf(headlineOf(line));
   const explanation = explanationIn(fact);
-  if (explanation === undefined) return quoteOf(headlineOf(line));
-  const headline = quoteOf(headlineOf(line)).replace(/[:,. ]{1,4}$/, '');
-  if (headline.includes(explanation)) return intern(headline);
-  return intern(asQuote(`${bound(headline, HEADLINE_LENGTH_MAX)}: ${explanation}`));
+  if (explanation === undefined || whole.includes(explanation)) return whole;
+  const headline = whole && `${bound(whole.replace(/[:,. ]{1,4}$/, ''), HEADLINE_LENGTH_MAX)}: `;
+  const cause = shortenIds(explanation);
+  const room = QUOTE_LENGTH_MAX - headline.length;
+  return intern(
+    cause.length <= room ? headline + cause : `${headline}… ${tailOf(cause, room - 2)}`,
+  );
 }

@@ -99,6 +99,11 @@ export function podOf(text: Text, uidText?: Text): PodRef {
   return last.pod;
 }
 
+const FULL_POD_NAME = /[ "=]([a-z0-9.-]{1,253}_[a-z0-9-]{1,63}\([0-9a-f-]{32,36}\))/;
+
+/** The pod that a message mentions as `name_namespace(uid)`. */
+export const podNamedIn = (text: string): PodRef => podOf(FULL_POD_NAME.exec(text)?.[1]);
+
 /** A list of pods, bracketed or not, quoted or not. The last is dropped if the list was cut. */
 export function podsOf(text: Text): PodRef[] {
   if (text === undefined) return [];

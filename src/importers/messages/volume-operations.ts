@@ -59,7 +59,7 @@ export function volumeFailure(sentence: string, known?: PodRef): Fact | undefine
   const innermost = sentence.slice(
     sentence.lastIndexOf(' for volume "', sentence.lastIndexOf(' : ')),
   );
-  const cause = after(innermost, ' : ')?.replace(/^([^"]*)"$/, '$1') ?? operation;
+  const cause = after(innermost, ' : ') ?? operation;
   const { pod, name, uniqueName } = volumeIn(sentence, known);
   return {
     type: UNMOUNTING.test(operation) ? 'volume.unmount-failed' : 'volume.mount-failed',

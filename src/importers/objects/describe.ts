@@ -2,7 +2,7 @@
 import { formatTime, MILLISECOND, SECOND, type Micros } from '../../events/index.js';
 import { between } from '../messages/strings.js';
 import { integerOf } from '../messages/values.js';
-import { ageOf, eventRowsIn, podNamedIn, reportEventRows, type EventRow } from './event-table.js';
+import { ageOf, eventRowsIn, podOfRows, reportEventRows, type EventRow } from './event-table.js';
 import { reportNode } from './nodes.js';
 import { refOf, workloadOf, type ContainerStatus, type PodObject } from './pod-object.js';
 import { lastChangeOf, reportCreation, reportStatus } from './pods.js';
@@ -89,7 +89,7 @@ function indexOfPodField(root: Field, [, key, position, state]: Path): number | 
 
 function podIn(root: Field, lines: readonly string[], rows: readonly EventRow[]): PodObject {
   const name = valueOf(root, 'Name');
-  const named = podNamedIn(rows);
+  const named = podOfRows(rows);
   const mirror = lines.join('\n').match(/kubernetes\.io\/config\.mirror[:=] ?(\w{32})/)?.[1];
   return {
     metadata: {

@@ -1,7 +1,7 @@
 // The tables of Events that `kubectl describe`, `kubectl get events` and `kubectl events` print.
 import { parseDuration, type Micros, type PodRef } from '../../events/index.js';
 import { containerInFieldPath } from '../messages/events.js';
-import { integerOf, NO_POD, podOf, podRef } from '../messages/values.js';
+import { integerOf, NO_POD, podNamedIn, podOf, podRef } from '../messages/values.js';
 import { reportOccurrence, type Occurrence } from './events.js';
 import { estimate, type Witness } from './witness.js';
 
@@ -45,19 +45,17 @@ export function eventRowsIn(lines: readonly string[]): EventRow[] {
 
 export const ageOf = (text: string | undefined): Micros | undefined => parseDuration(text ?? '');
 
-const FULL_POD_NAME = /[ "=]([a-z0-9.-]{1,253}_[a-z0-9-]{1,63}\([0-9a-f-]{32,36}\))/;
 const SHORT_POD_NAME =
   /assigned (\S{1,63}\/\S{1,253}) to |pod "([a-z0-9.-]{1,253}_[a-z0-9-]{1,63})" network/;
 
 /** A table under `describe` does not name its pod, but its messages often do. */
-export function podNamedIn(rows: readonly EventRow[]): PodRef {
-  for (const pattern of [FULL_POD_NAME, SHORT_POD_NAME]) {
-    for (const { message } of rows) {
-      const [, name, otherName] = pattern.exec(message) ?? [];
-      if (name ?? otherName) return podOf(name ?? otherName);
-    }
-  }
-  return NO_POD;
+export function podOfRows(rows: readonly EventRow[]): PodRef {
+  const withUid = rows.map(({ message }) => podNamedIn(message));
+  const byName = rows.map(({ message }) => {
+    const [, assigned, networked] = SHORT_POD_NAME.exec(message) ?? [];
+    return podOf(assigned ?? networked);
+  });
+  return [...withUid, ...byName].find((pod) => pod !== NO_POD) ?? NO_POD;
 }
 
 function subjectOf(row: EventRow, described: Occurrence['about']): Occurrence['about'] | undefined {
@@ -65,7 +63,7 @@ function subjectOf(row: EventRow, described: Occurrence['about']): Occurrence['a
   if (kind === undefined) return described;
   if (kind.toLowerCase() === 'node') return { node: name };
   if (kind.toLowerCase() !== 'pod') return undefined;
-  const named = podNamedIn([row]);
+  const named = podOfRows([row]);
   const pod = named.name === name ? named : podRef(namespace, name);
   return { pod, container: containerInFieldPath(fieldPath) };
 }

@@ -3,7 +3,7 @@ import { isRecord, type Micros, type Program } from '../../events/index.js';
 import type { Emit, Place } from '../entry.js';
 import { AuditEntry, reportAuditEntry } from './audit.js';
 import { reportDescription } from './describe.js';
-import { eventRowsIn, podNamedIn, reportEventRows } from './event-table.js';
+import { eventRowsIn, podOfRows, reportEventRows } from './event-table.js';
 import { EventObject, occurrenceOf, reportOccurrence } from './events.js';
 import { reportLeases } from './leases.js';
 import { NodeObject, reportNode } from './nodes.js';
@@ -98,7 +98,7 @@ export const translateEventTable: TextTranslator = (lines, place, takenAt, emit)
   const isOfNode = rows.some(({ cells }) =>
     /^Node(?:Has|Allocatable|Ready)/.test(cells.reason ?? ''),
   );
-  const about = isOfNode ? { node: undefined } : { pod: podNamedIn(rows) };
+  const about = isOfNode ? { node: undefined } : { pod: podOfRows(rows) };
   reportEventRows(rows, about, takenAt, byLineIndex(place, 'api', emit));
   return rows.length > 0;
 };

@@ -181,6 +181,7 @@ export const containerRows: readonly Row[] = [
     v: 2,
     says: [
       'Killing container with a grace period',
+      'Killing container with a grace period override',
       'Killing container "{containerID}" with a {gracePeriod} second grace period',
       'Killing container "{containerID}" with {gracePeriod} second grace period',
     ],

@@ -14,7 +14,7 @@ function unfit(line: Line): Fact {
 function preemption(line: Line): Fact {
   const preemptor = line.get('requestingPod');
   const lacking = /res: ([\w./-]{1,253})/.exec(line.get('insufficientResources') ?? '')?.[1];
-  const message = errorOf(lacking && `Preempted to free up ${lacking} for a critical pod`);
+  const message = errorOf(lacking && `insufficient ${lacking}`);
   const fact = { type: 'pod.preempted', pod: line.pod, message } as const;
   return preemptor ? { ...fact, preemptor: podOf(preemptor) } : fact;
 }
@@ -124,7 +124,10 @@ export const disruptionRows: readonly Row[] = [
   },
   {
     v: 1,
-    says: ['Shutdown manager processing shutdown event'],
+    says: [
+      'Shutdown manager detected shutdown event',
+      'Shutdown manager processing shutdown event',
+    ],
     gives: () => ({ type: 'node.shutdown-started' }),
   },
   {
@@ -158,11 +161,18 @@ export const disruptionRows: readonly Row[] = [
   },
   {
     v: 1,
-    says: ['Shutdown manager completed processing shutdown event…'],
+    says: [
+      'Shutdown manager completed processing shutdown event…',
+      'Shutdown manager detected shutdown cancellation',
+    ],
     gives: () => ({ type: 'node.shutdown-finished' }),
   },
   {
-    says: ['Failed to start node shutdown manager', 'Failed to start node shutdown manager: {err}'],
+    says: [
+      'Shutdown manager failed killing pod',
+      'Failed to start node shutdown manager',
+      'Failed to start node shutdown manager: {err}',
+    ],
     gives: (line) => ({ type: 'node.shutdown-failed', error: line.error }),
   },
 ];

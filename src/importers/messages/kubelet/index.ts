@@ -1,4 +1,4 @@
-import { apiOutageIn, mentionsApiRequest, runtimeOutageIn } from '../failures.js';
+import { outageIn } from '../failures.js';
 import type { Line } from '../line.js';
 import type { Facts, Row } from '../table.js';
 import { containerRows } from './containers.js';
@@ -23,7 +23,7 @@ export const kubeletRows: readonly Row[] = [
 /** A line that no row lists can still tie a pod's name to its UID, or show a dead connection. */
 export function readUnlistedKubeletLine(line: Line): Facts {
   const error = line.rawError || (line.entry.level === 'info' ? '' : line.text);
-  const outage = mentionsApiRequest(error) ? apiOutageIn(error) : runtimeOutageIn(error);
+  const outage = outageIn(error);
   if (outage && error === line.text) line.headline = '';
   return outage ?? podSeen(line);
 }

@@ -2,15 +2,15 @@
 import type { Fact } from '../../../events/index.js';
 import { containerInFieldPath, nodeEventFacts, podEventFacts } from '../events.js';
 import {
-  apiOutageIn,
   impaired,
   impairmentsIn,
   isCanceled,
-  mentionsApiRequest,
+  outageIn,
   runtimeOutageIn,
+  stepFailures,
 } from '../failures.js';
 import type { Line } from '../line.js';
-import { after, between } from '../strings.js';
+import { between } from '../strings.js';
 import type { Facts, Row } from '../table.js';
 import { errorOf, nameOf, pathOf, podOf, podRef } from '../values.js';
 import { unhandledStartFailure } from './containers.js';
@@ -53,11 +53,11 @@ function copiedEvent(line: Line): Facts {
   return podEventFacts({ pod, reason, message, container });
 }
 
+/** Recent releases send errors that once had a line of their own through this one. */
 function unhandledError(line: Line): Facts {
   const { rawError } = line;
   if (rawError.includes(' start failed in pod ')) return unhandledStartFailure(line);
-  const isRequest = rawError.includes('Failed to watch') || mentionsApiRequest(rawError);
-  return isRequest ? apiOutageIn(after(rawError, 'Failed to watch ') ?? rawError) : undefined;
+  return stepFailures(line.pod, rawError) ?? outageIn(rawError);
 }
 
 export const nodeRows: readonly Row[] = [
@@ -183,7 +183,8 @@ export const nodeRows: readonly Row[] = [
       'failed to ensure … exists, will retry in …, error: {err}',
       'Failed to update lease',
       'failed to update …lease, error: {err}',
-      'Failed to watch',
+      'Server rejected event (will not retry!)',
+      "Server rejected event '…': '{err}' (will not retry!)",
       'Unable to write event (may retry after sleeping)',
       "Unable to write event: '…': '{err}'…",
       "Unable to write event: '{err}' (may retry after sleeping)",
@@ -192,17 +193,21 @@ export const nodeRows: readonly Row[] = [
   },
   {
     says: [
-      '…: Failed to watch {err}',
-      '…: Failed to list {err}',
-      '…: failed to list *{err}',
-      'failed to list *{err}',
+      '…: Failed to watch *…',
+      '…: Failed to list *…',
+      '…: failed to list *…',
+      'failed to list *…',
     ],
-    gives: (line) => (/^\*?v1/.test(line.rawError) ? apiOutage(line) : runtimeOutage(line)),
+    gives: (line) => {
+      line.headline = '';
+      return outageIn(line.text.slice(line.text.search(/[fF]ailed to (?:watch|list) /)));
+    },
   },
   {
     v: 2,
     says: ['Caches populated', 'Caches populated for …'],
     gives: () => ({ type: 'node.recovered', subsystem: 'api' }),
   },
+  { says: ['Failed to watch'], gives: (line) => outageIn(line.rawError) },
   { says: ['Unhandled Error'], gives: unhandledError },
 ];

@@ -2,9 +2,21 @@
 import { PodSource, type EventOf, type Fact } from '../../../events/index.js';
 import { apiOutageIn, stepFailures, syncFailures } from '../failures.js';
 import type { Line } from '../line.js';
-import { after, between, intern } from '../strings.js';
+import { after, between } from '../strings.js';
 import type { Reading, Row } from '../table.js';
-import { containerIdOf, errorOf, integerOf, pathOf, podOf, podsOf, uidOf } from '../values.js';
+import {
+  containerIdOf,
+  errorOf,
+  integerOf,
+  NO_POD,
+  pathOf,
+  podNamedIn,
+  podOf,
+  podOfCgroup,
+  podRef,
+  podsOf,
+  uidOf,
+} from '../values.js';
 import { volumePathIn } from '../volume-operations.js';
 import { orPodSeen, podSeen } from './readings.js';
 
@@ -33,7 +45,9 @@ function failedSync(line: Line): ReturnType<Reading> {
   line.headline = backOff
     ? `Error syncing pod: ${backOff.replace(': "', ': ')}`
     : 'Error syncing pod';
-  return orPodSeen(line, syncFailures(line.pod, rawError));
+  // The pod comes after the error, so it is the first thing that a pager cuts off.
+  const pod = line.pod === NO_POD ? podNamedIn(rawError) : line.pod;
+  return orPodSeen(line, syncFailures(pod, rawError));
 }
 
 /** The API server refuses a write whose UID is not that of the pod which now has the name. */
@@ -45,8 +59,7 @@ function refusedWrite(line: Line): Fact | undefined {
   const successor = after(error, 'UID in object meta: ');
   // With no UID in the object, the pod is simply gone.
   if (!writtenFor || (successor !== undefined && !uidOf(successor))) return undefined;
-  const { namespace = '', name = '' } = line.pod;
-  const pod = podOf(`${namespace}/${name}`, successor);
+  const pod = podRef(line.pod.namespace, line.pod.name, successor);
   return { type: 'pod.status-misdirected', pod, writtenFor, refused: true, error: line.error };
 }
 
@@ -75,8 +88,8 @@ function orphanFailure(line: Line): Fact | undefined {
 
 function mirrorDeleted(line: Line): Fact {
   // The UID on these lines is the mirror's, not the static pod's.
-  const { namespace = '', name = '' } = line.pod;
-  return { type: 'mirror.deleted', pod: podOf(intern(`${namespace}/${name}`)) };
+  const { namespace, name } = line.pod;
+  return { type: 'mirror.deleted', pod: podRef(namespace, name) };
 }
 
 export const podRows: readonly Row[] = [
@@ -104,9 +117,8 @@ export const podRows: readonly Row[] = [
   {
     says: ['Topology Admit Handler'],
     gives: (line) => {
-      const name = line.get('podName');
-      const pod = podOf(`${line.get('podNamespace') ?? ''}/${name ?? ''}`, line.get('podUID'));
-      return name ? { type: 'pod.seen', pod } : undefined;
+      const pod = podRef(line.get('podNamespace'), line.get('podName'), line.get('podUID'));
+      return pod.name ? { type: 'pod.seen', pod } : undefined;
     },
   },
   {
@@ -118,15 +130,16 @@ export const podRows: readonly Row[] = [
     gives: failedSync,
   },
   {
-    says: ['Failed killing the pod "{pod}": {err}', 'Failed killing the pod'],
+    says: [
+      'Failed killing the pod "{pod}": {err}',
+      'Failed killing the pod',
+      'error killing pod: {err}',
+    ],
     gives: (line) => stepFailures(line.pod, line.rawError),
   },
   {
     v: 4,
-    says: [
-      'Pod cannot start yet',
-      'Pod cannot start yet because another pod with the same name is…',
-    ],
+    says: ['Pod cannot start yet'],
     gives: (line) => ({ type: 'pod.start-deferred', pod: line.pod, until: 'predecessor' }),
   },
 
@@ -149,7 +162,15 @@ export const podRows: readonly Row[] = [
     says: ['Clean up containers for orphaned pod we had not seen before'],
     gives: teardown('orphaned'),
   },
-  { v: 2, says: ['Killing unwanted pod "{pod}"', 'Killing unwanted pod'], gives: teardown() },
+  {
+    v: 2,
+    says: [
+      'Killing unwanted pod "{pod}"',
+      'Killing unwanted pod',
+      'Pod is being evicted by the kubelet, begin teardown',
+    ],
+    gives: teardown(),
+  },
   {
     v: 4,
     says: ['Pod terminating with grace period'],
@@ -208,6 +229,16 @@ export const podRows: readonly Row[] = [
     v: 4,
     says: ['Pod worker has been requested for removal but is still not fully terminated'],
     gives: waitingOn('worker'),
+  },
+  {
+    says: [
+      'Failed to delete cgroup paths',
+      'Failed to delete cgroup paths for {cgroupName} : {err}',
+    ],
+    gives: (line) => {
+      const pod = podOfCgroup(line.get('cgroupName'));
+      return pod.uid && { type: 'pod.cgroup-remove-failed', pod, error: line.error };
+    },
   },
   {
     v: 4,

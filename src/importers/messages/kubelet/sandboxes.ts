@@ -2,6 +2,7 @@
 import {
   isAlreadyGone,
   networkNotReady,
+  networkSetupFailure,
   runtimeOutageIn,
   sandboxCreateFailures,
   sandboxFailure,
@@ -24,6 +25,8 @@ export const sandboxRows: readonly Row[] = [
     says: [
       'No ready sandbox for pod can be found. Need to start a new one',
       'No ready sandbox for pod "{pod}" can be found…',
+      'Sandbox for pod has no IP address. Need to start a new one',
+      'Sandbox for pod "{pod}" has no IP address…',
     ],
     gives: (line) => ({ type: 'sandbox.found-unready', pod: line.pod }),
   },
@@ -94,9 +97,12 @@ export const sandboxRows: readonly Row[] = [
   },
 
   {
-    says: ['Error adding pod to network', 'Error adding {pod}/{podSandboxID} to network …: {err}'],
-    gives: (line) =>
-      sandboxFailure('sandbox.create-failed', line.pod, `cni: ${line.rawError}`, line.sandboxId),
+    says: [
+      'Error adding pod to network',
+      'Error adding {pod}/{podSandboxID} to network …: {err}',
+      'Error adding network: {err}',
+    ],
+    gives: (line) => networkSetupFailure(line.pod, line.rawError, line.sandboxId),
   },
   {
     // dockershim prints this for a rollback too; the line that follows says which it was.

@@ -19,7 +19,8 @@ function step(name: Step): Reading {
 }
 
 function failedOperation(line: Line): Facts {
-  const sentence = after(line.text, 'Error: ')?.replace(/^"/, '') ?? line.text;
+  const error = after(line.text, 'Error: ') ?? line.text;
+  const sentence = error.startsWith('"') ? error.slice(1).replace(/"$/, '') : error;
   line.headline = volumeHeadline(sentence);
   const pod = podOf(line.get('pod'), between(line.text, ' podName:', ' '));
   return volumeFailure(sentence, pod);

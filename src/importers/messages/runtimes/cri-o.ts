@@ -1,7 +1,7 @@
 // CRI-O. Its `id` field is a request's, never a container's, and it names a container as
 // `<namespace>/<pod>/<container>`, without a UID.
 import type { Fact, PodRef } from '../../../events/index.js';
-import { sandboxFailure } from '../failures.js';
+import { networkSetupFailure, sandboxFailure } from '../failures.js';
 import type { Line } from '../line.js';
 import { between } from '../strings.js';
 import { routine, type Reading, type Row } from '../table.js';
@@ -76,7 +76,7 @@ export const crioRows: readonly Row[] = [
   },
   {
     says: ['Error adding network: {err}', 'Error while adding pod to CNI network "…": {err}'],
-    gives: (line) => sandboxFailure('sandbox.create-failed', NO_POD, `cni: ${line.rawError}`),
+    gives: (line) => networkSetupFailure(NO_POD, line.rawError),
   },
   {
     says: ['Error stopping network on cleanup: {err}', 'Could not stop network on cleanup: {err}'],

@@ -1,0 +1,467 @@
+import { describe, expect, test } from 'vitest';
+import { newMemory, verbosityOf } from '../../../src/importers/messages/index.js';
+import {
+  factsOf,
+  FULL_NAME,
+  ID,
+  NAMED,
+  OTHER_UID,
+  POD,
+  q,
+  read,
+  SANDBOX,
+  STATIC_UID,
+  UID,
+} from './support.js';
+
+const ABOUT = `pod="shop/web-0" podUID="${UID}"`;
+const syncError = (error) => `"Error syncing pod, skipping" err=${q(error)} ${ABOUT}`;
+const step = (action, target, reason, message) =>
+  `failed to "${action}" for "${target}" with ${reason}: ${q(message)}`;
+const rpc = (text, code = 'Unknown') => `rpc error: code = ${code} desc = ${text}`;
+
+const UNIQUE = `kubernetes.io/empty-dir/${UID}-data`;
+const DATA = { name: 'data', uniqueName: UNIQUE };
+const volume = (pod) => `for volume "data" (UniqueName: "${UNIQUE}") pod "${pod}" (UID: "${UID}")`;
+const operation = (error) =>
+  `Operation for "{volumeName:${UNIQUE} podName:${UID} nodeName:}" failed. No retries permitted until 2024-03-01 10:00:02.5 +0000 UTC m=+9.1 (durationBeforeRetry 2s). Error: ${error}`;
+const PATH = `/var/lib/kubelet/pods/${UID}/volumes/kubernetes.io~empty-dir/data`;
+const REFUSED =
+  'Get "https://192.0.2.1:6443/api/v1/nodes/n1?timeout=10s": dial tcp 192.0.2.1:6443: connect: connection refused';
+const NO_SOCKET =
+  'transport: Error while dialing: dial unix /run/k3s/containerd/containerd.sock: connect: no such file or directory';
+
+const examples = (rows) =>
+  test.each(rows)('%s', (_, message, ...facts) => expect(factsOf(message)).toEqual(facts));
+
+describe('one fact in every era', () => {
+  const added = { type: 'pod.added', source: 'api' };
+  const other = { namespace: 'ops', name: 'db-1' };
+  const died = { type: 'task.exited', pod: POD, id: ID };
+  examples([
+    [
+      'printf list',
+      `SyncLoop (ADD, "api"): "${FULL_NAME}, db-1_ops(${OTHER_UID})"`,
+      { ...added, pod: POD },
+      { ...added, pod: { ...other, uid: OTHER_UID } },
+    ],
+    [
+      'bare list',
+      '"SyncLoop ADD" source="api" pods=[shop/web-0 ops/db-1]',
+      { ...added, pod: NAMED },
+      { ...added, pod: other },
+    ],
+    [
+      'JSON list',
+      '"SyncLoop ADD" source="api" pods=["shop/web-0","ops/db-1"]',
+      { ...added, pod: NAMED },
+      { ...added, pod: other },
+    ],
+    [
+      'printf PLEG',
+      `SyncLoop (PLEG): "${FULL_NAME}", event: &pleg.PodLifecycleEvent{ID:"${UID}", Type:"ContainerDied", Data:"${ID}"}`,
+      died,
+    ],
+    [
+      'struct PLEG',
+      `"SyncLoop (PLEG): event for pod" pod="shop/web-0" event=&{ID:${UID} Type:ContainerDied Data:${ID}}`,
+      died,
+    ],
+    [
+      'JSON PLEG',
+      `"SyncLoop (PLEG): event for pod" pod="shop/web-0" event={"ID":"${UID}","Type":"ContainerDied","Data":"${ID}"}`,
+      died,
+    ],
+    [
+      'static pod',
+      `SyncLoop (REMOVE, "file"): "web-0_shop(${STATIC_UID})"`,
+      { type: 'pod.removed', source: 'file', pod: { ...NAMED, uid: STATIC_UID } },
+    ],
+  ]);
+
+  test('JSON logging', () => {
+    const fields = { pod: NAMED, event: { ID: UID, Type: 'ContainerDied', Data: ID } };
+    expect(factsOf('SyncLoop (PLEG): event for pod', { fields })).toEqual([died]);
+    expect(factsOf('SyncLoop ADD', { fields: { source: 'api', pods: [NAMED] } })).toEqual([
+      { ...added, pod: NAMED },
+    ]);
+    expect(
+      factsOf(`${operation(`MountVolume.SetUp failed ${volume('web-0')} : no space`)}\n`, {
+        fields: {},
+      }),
+    ).toMatchObject([{ type: 'volume.mount-failed', error: 'no space' }]);
+  });
+});
+
+describe('a failed sync', () => {
+  const app = { pod: POD, name: 'app' };
+  examples([
+    [
+      'gives each of its failures',
+      syncError(
+        `[${step('StartContainer', 'app', 'CrashLoopBackOff', `back-off 2m40s restarting failed container=app pod=${FULL_NAME}`)}, ${step('StartContainer', 'side', 'ImagePullBackOff', 'Back-off pulling image "r.example/side:1"')}]`,
+      ),
+      { type: 'container.backed-off', ...app, delaySeconds: 160 },
+      {
+        type: 'container.pull-failed',
+        pod: POD,
+        name: 'side',
+        reason: 'ImagePullBackOff',
+        image: 'r.example/side:1',
+        error: 'Back-off pulling image "r.example/side:1"',
+      },
+    ],
+    [
+      'printf',
+      `Error syncing pod ${UID} ("${FULL_NAME}"), skipping: ${step('StartContainer', 'app', 'CreateContainerConfigError', 'secret "db" not found')}`,
+      {
+        type: 'container.create-failed',
+        ...app,
+        reason: 'CreateContainerConfigError',
+        error: 'secret "db" not found',
+      },
+    ],
+    [
+      'whose backslashes Markdown ate',
+      syncError(step('StartContainer', 'app', 'RunContainerError', 'no such user')).replaceAll(
+        '\\',
+        '',
+      ),
+      {
+        type: 'container.start-failed',
+        ...app,
+        reason: 'RunContainerError',
+        error: 'no such user',
+      },
+    ],
+    [
+      'postStart hook',
+      syncError(step('StartContainer', 'app', 'PostStartHookError', 'exit 3')),
+      {
+        type: 'container.hook-failed',
+        ...app,
+        hook: 'postStart',
+        reason: 'PostStartHookError',
+        error: 'exit 3',
+      },
+    ],
+    [
+      'kill',
+      syncError(
+        `[${step('KillContainer', 'app', 'KillContainerError', rpc('context deadline exceeded', 'DeadlineExceeded'))}, ${step('KillPodSandbox', UID, 'KillPodSandboxError', rpc(`failed to destroy network for sandbox "${SANDBOX}": agent down`))}]`,
+      ),
+      { type: 'container.stop-failed', ...app, error: 'context deadline exceeded' },
+      { type: 'sandbox.stop-failed', pod: POD, id: SANDBOX, error: 'agent down', cause: 'network' },
+    ],
+    [
+      'network not ready',
+      syncError(
+        'network is not ready: container runtime network not ready: NetworkReady=false reason:NetworkPluginNotReady message:no CNI config',
+      ),
+      { type: 'node.impaired', subsystem: 'network', error: 'no CNI config' },
+      { type: 'pod.start-deferred', pod: POD, until: 'network', error: 'no CNI config' },
+    ],
+    [
+      'volumes that will not mount',
+      syncError(
+        'unmounted volumes=[data], unattached volumes=[data token]: timed out waiting for the condition',
+      ),
+      {
+        type: 'volume.mount-failed',
+        pod: POD,
+        name: 'data',
+        error: 'timed out waiting for the condition',
+      },
+    ],
+    [
+      'volumes that will not unmount',
+      syncError('mounted volumes=[data]: context deadline exceeded'),
+      { type: 'pod.teardown-waiting', pod: POD, on: 'volumes' },
+    ],
+    [
+      'anything else',
+      syncError('failed to ensure cgroups exist'),
+      { type: 'pod.sync-failed', pod: POD, error: 'failed to ensure cgroups exist' },
+    ],
+    [
+      'canceled',
+      syncError('unmounted volumes=[data], unattached volumes=[]: context canceled'),
+      { type: 'pod.seen', pod: POD },
+    ],
+    [
+      'lost a race',
+      syncError(step('KillContainer', 'app', 'KillContainerError', rpc('gone', 'NotFound'))),
+      { type: 'pod.seen', pod: POD },
+    ],
+  ]);
+});
+
+describe('volumes', () => {
+  examples([
+    [
+      'mounted',
+      `${q(`MountVolume.SetUp succeeded ${volume('web-0')} `)} pod="shop/web-0"`,
+      { type: 'volume.mounted', pod: POD, ...DATA },
+    ],
+    [
+      'an unmount has the UID where the name should be',
+      `operationExecutor.UnmountVolume started ${volume(UID)} `,
+      { type: 'volume.unmount-started', pod: { uid: UID }, ...DATA },
+    ],
+    [
+      'unmounted',
+      `UnmountVolume.TearDown succeeded for volume "${UNIQUE}" (OuterVolumeSpecName: "data") pod "${UID}" (UID: "${UID}"). InnerVolumeSpecName "data".`,
+      { type: 'volume.unmounted', pod: { uid: UID }, ...DATA },
+    ],
+    [
+      'the cause is on a later line',
+      operation(
+        `UnmountVolume.TearDown failed ${volume(UID)} : unmount failed: exit status 32\nUnmounting arguments: ${PATH}\nOutput: umount: ${PATH}: target is busy.\n`,
+      ),
+      {
+        type: 'volume.unmount-failed',
+        pod: { uid: UID },
+        ...DATA,
+        path: PATH,
+        error: `unmount failed: exit status 32: umount: ${PATH}: target is busy.`,
+      },
+    ],
+    [
+      'a quoted error',
+      operation(q(`MountVolume.SetUp failed ${volume('web-0')} : secret "tls" not found`)),
+      {
+        type: 'volume.mount-failed',
+        pod: { uid: UID, name: 'web-0' },
+        ...DATA,
+        error: 'secret "tls" not found',
+      },
+    ],
+    [
+      'an attach that is only pending',
+      operation(
+        `Volume has not been added to the list of VolumesInUse in the node's volume status ${volume('web-0')} `,
+      ),
+    ],
+    [
+      'a CSI volume names no pod',
+      'Volume detached for volume "pv-1" (UniqueName: "kubernetes.io/csi/d.example^v1") on node "n1" DevicePath ""',
+      {
+        type: 'volume.detached',
+        pod: {},
+        name: 'pv-1',
+        uniqueName: 'kubernetes.io/csi/d.example^v1',
+      },
+    ],
+    [
+      'orphan',
+      `orphaned pod "${UID}" found, but volume paths are still present on disk : There were a total of 3 errors similar to this. Turn up verbosity to see them.`,
+      {
+        type: 'pod.directory-clean-failed',
+        pod: { uid: UID },
+        error: 'volume paths are still present on disk',
+        similar: 3,
+      },
+    ],
+  ]);
+});
+
+describe('probes, disruptions and status', () => {
+  const probe = { type: 'container.probe-failed', pod: POD, name: 'app', probe: 'liveness' };
+  examples([
+    [
+      'multi-line output',
+      `"Probe failed" probeType="Liveness" output=<\n\tdb: down\n\tcache: up\n > ${ABOUT} containerName="app"`,
+      { ...probe, error: 'db: down cache: up' },
+    ],
+    [
+      'printf probe',
+      `Liveness probe for "${FULL_NAME}:app" failed (failure): statuscode: 500`,
+      { ...probe, error: 'statuscode: 500' },
+    ],
+    [
+      'an initial verdict',
+      '"SyncLoop (probe)" probe="startup" status="unhealthy" pod="shop/web-0"',
+    ],
+    [
+      'a liveness verdict',
+      '"SyncLoop (probe)" probe="liveness" status="unhealthy" pod="shop/web-0"',
+      { type: 'container.probe-settled', pod: NAMED, probe: 'liveness', passed: false },
+    ],
+    [
+      'pressure',
+      '"Eviction manager: attempting to reclaim" resourceName="pids"',
+      { type: 'node.pressure-raised', pressure: 'pid', resource: 'pids' },
+    ],
+    [
+      'refused under pressure',
+      `Failed to admit pod ${FULL_NAME} - node has conditions: [DiskPressure]`,
+      {
+        type: 'pod.rejected',
+        pod: POD,
+        reason: 'Evicted',
+        message: 'The node had condition: [DiskPressure]',
+      },
+    ],
+    [
+      'a canceled shutdown',
+      '"Shutdown manager detected new shutdown event" event="cancelled"',
+      { type: 'node.shutdown-finished' },
+    ],
+    ["a mirror's UID is not the pod's", `"Deleting a mirror pod" ${ABOUT}`],
+    [
+      'a write for a predecessor',
+      `"Failed to update status for pod" pod="shop/web-0" err=${q(`failed to patch status ${q(`{"metadata":{"uid":"${UID}"}}`)} for pod "shop"/"web-0": Pod "web-0" is invalid: metadata.uid: Invalid value: "${UID}": field is immutable`)}`,
+      {
+        type: 'pod.status-misdirected',
+        pod: NAMED,
+        writtenFor: UID,
+        refused: true,
+        error: expect.stringMatching(/^failed to patch status "\{…\}" for pod .* immutable$/),
+      },
+    ],
+    [
+      'a copy of an Event',
+      `Event(v1.ObjectReference{Kind:"Pod", Namespace:"shop", Name:"web-0", UID:"${UID}", FieldPath:"spec.containers{app}"}): type: 'Warning' reason: 'Unhealthy' Liveness probe failed: refused`,
+      { ...probe, error: 'refused' },
+    ],
+    [
+      'dockershim fails to create, and to roll back',
+      `RunPodSandbox from runtime service failed: ${rpc(`[failed to set up sandbox container "${SANDBOX}" network for pod "web-0": networkPlugin cni failed to set up pod "web-0_shop" network: a, failed to clean up sandbox container "${SANDBOX}" network for pod "web-0": networkPlugin cni failed to teardown pod "web-0_shop" network: b]`)}`,
+      expect.objectContaining({ type: 'sandbox.create-failed', pod: NAMED, id: SANDBOX }),
+      expect.objectContaining({ type: 'sandbox.rollback-failed', pod: NAMED, id: SANDBOX }),
+    ],
+  ]);
+});
+
+describe("the node's health", () => {
+  const api = { type: 'node.impaired', subsystem: 'api', timedOut: false };
+  const runtime = { type: 'node.impaired', subsystem: 'runtime' };
+  examples([
+    [
+      'API refused',
+      `"Error updating node status, will retry" err=${q(REFUSED)}`,
+      { ...api, error: REFUSED },
+    ],
+    [
+      'API refused, in a line that no row lists',
+      `"Something new" err=${q(REFUSED)}`,
+      { ...api, error: REFUSED },
+    ],
+    [
+      'credentials expired',
+      'k8s.io/client-go/informers/factory.go:134: Failed to watch *v1.Node: failed to list *v1.Node: Unauthorized',
+      { ...api, error: 'Failed to watch *v1.Node: failed to list *v1.Node: Unauthorized' },
+    ],
+    [
+      'one object forbidden',
+      'object-"a"/"b": Failed to watch *v1.Secret: failed to list *v1.Secret: secrets "b" is forbidden',
+    ],
+    [
+      'not registered yet',
+      '"Error updating node status, will retry" err="error getting node \\"n1\\": node \\"n1\\" not found"',
+    ],
+    [
+      'socket gone',
+      `"ImageStatus from image service failed" err=${q(rpc(`connection error: desc = "${NO_SOCKET}"`, 'Unavailable'))}`,
+      { ...runtime, error: NO_SOCKET, timedOut: false },
+    ],
+    [
+      'runtime hangs',
+      `"Status from runtime service failed" err=${q(rpc('context deadline exceeded', 'DeadlineExceeded'))}`,
+      { ...runtime, error: 'context deadline exceeded', timedOut: true },
+    ],
+    [
+      'one shim hangs',
+      `"ListContainerStats with filter from runtime service failed" err=${q(rpc('context deadline exceeded', 'DeadlineExceeded'))}`,
+    ],
+    [
+      'cAdvisor looks for other runtimes',
+      'Registration of the crio container factory failed: dial unix /var/run/crio/crio.sock: connect: no such file or directory',
+    ],
+    [
+      'PLEG at start',
+      '"Skipping pod synchronization" err="[container runtime status check may not have completed yet, PLEG is not healthy: pleg has yet to be successful]"',
+    ],
+    [
+      'PLEG stalled',
+      'skipping pod synchronization - [PLEG is not healthy: pleg was last seen active 4m1s ago; threshold is 3m0s]',
+      {
+        type: 'node.impaired',
+        subsystem: 'pleg',
+        error: 'PLEG is not healthy: pleg was last seen active 4m1s ago; threshold is 3m0s',
+      },
+    ],
+  ]);
+
+  test("the control plane's own trouble in a k3s log is not the node's", () => {
+    const line =
+      'v1beta1.metrics.k8s.io failed with: Get "https://192.0.2.9:443/apis/metrics.k8s.io/v1beta1": dial tcp 192.0.2.9:443: i/o timeout';
+    expect(read(line)).toEqual({ events: [], understood: false });
+  });
+});
+
+describe('a line that is cut short', () => {
+  const pleg = `"SyncLoop (PLEG): event for pod" pod="shop/web-0" event=&{ID:${UID} Type:ContainerDied Data:`;
+  examples([
+    [
+      'keeps a long prefix of an id',
+      `${pleg}${ID.slice(0, 20)}>`,
+      { type: 'task.exited', pod: POD, id: ID.slice(0, 20) },
+    ],
+    ['drops a short one', `${pleg}${ID.slice(0, 8)}>`, { type: 'pod.seen', pod: POD }],
+    [
+      'drops part of a UID',
+      `"Pod cannot start yet" pod="shop/web-0" podUID=${UID.slice(0, 32)}>`,
+      { type: 'pod.start-deferred', pod: NAMED, until: 'predecessor' },
+    ],
+    [
+      'drops part of a name',
+      '"SyncLoop DELETE" source="api" pods=[shop/web-0 shop/we',
+      { type: 'pod.deletion-requested', pod: NAMED },
+    ],
+    [
+      'finds the pod in the error',
+      syncError(
+        step(
+          'StartContainer',
+          'app',
+          'CrashLoopBackOff',
+          `back-off 10s restarting failed container=app pod=${FULL_NAME}`,
+        ),
+      ).replace(/" pod=.*/, '>'),
+      { type: 'container.backed-off', pod: POD, name: 'app', delaySeconds: 10 },
+    ],
+  ]);
+});
+
+test('an origin points at the line and quotes what matters in it', () => {
+  const { events } = read(
+    `"Killing container with a grace period" ${ABOUT} containerName="app" containerID="containerd://${ID}" gracePeriod=30`,
+    { node: 'n1' },
+  );
+  expect(events[0].origin).toEqual({
+    file: 'node.log',
+    line: 7,
+    program: 'kubelet',
+    node: 'n1',
+    quote: 'Killing container with a grace period containerName=app gracePeriod=30',
+  });
+});
+
+test('a name is tied to a UID once, by any line', () => {
+  const memory = newMemory();
+  const counts = [1, 2].map(() => read(`"Something new" ${ABOUT}`, {}, memory).events.length);
+  expect(counts).toEqual([1, 0]);
+});
+
+test('verbosity is the least that explains the lines, unless the flag says', () => {
+  const memory = newMemory();
+  const lines = [
+    '"Started kubelet"',
+    '"SyncLoop ADD" source="file" pods=[]',
+    '"Started kubelet"',
+    'FLAG: --v="3"',
+  ];
+  const levels = lines.map((line) => (read(line, {}, memory), verbosityOf(memory)));
+  expect(levels).toEqual([0, 2, 2, 3]);
+});

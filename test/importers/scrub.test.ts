@@ -1,0 +1,61 @@
+import { describe, expect, test } from 'vitest';
+import {
+  ERROR_LENGTH_MAX,
+  QUOTE_LENGTH_MAX,
+  scrubError,
+  scrubQuote,
+} from '../../src/importers/scrub.js';
+
+const SECRET = 'Canary7f3a9cXyz';
+
+describe('no secret survives', () => {
+  const leaks = [
+    `container &Container{Name:app,Env:[]EnvVar{EnvVar{Name:A,Value:}}}${SECRET},},},} start failed in pod a_b: x`,
+    `container &Container{Name:app,Command:[run ${SECRET}`,
+    `Container {Name:app Image:a Command:[] Args:[${SECRET}]} is dead`,
+    `failed to patch status "{\\"status\\":{\\"message\\":\\"${SECRET}\\"}}" for pod "a"/"b": conflict`,
+    `command timed out: "mysql -p${SECRET}" timed out after 1s`,
+    `command "mysql -p${SECRET}" timed out`,
+    `Exec lifecycle hook ([sh -c ${SECRET}]) for Container "a" failed - error: command 'sh -c ${SECRET}' exited with 1`,
+    `ExecSync 0123456789ab 'redis-cli -a ${SECRET} ping' from runtime service failed`,
+    `exec: "server --auth ${SECRET}": executable file not found in $PATH`,
+    `invalid environment variable "DSN=${SECRET}"`,
+    `mount failed\nMounting command: mount\nMounting arguments: -t cifs -o user=a,password=${SECRET} //h/s /mnt\nOutput: denied`,
+    `Head "https://bob:${SECRET}@registry.example/v2/": denied`,
+    `Get "https://blob.example/a?X-Amz-Signature=${SECRET}&sig=${SECRET}": EOF`,
+    `Authorization: Bearer ${SECRET}`,
+    `token eyJhbGciOiJSUzI1NiJ9.${SECRET}.c2ln expired`,
+    `rbd map failed: --key=${SECRET} --password ${SECRET}`,
+    `response {"accessKey": "${SECRET}"}`,
+  ];
+  test.each(leaks)('%s', (text) => {
+    for (const form of [text, JSON.stringify(text), JSON.stringify(JSON.stringify(text))]) {
+      expect(scrubError(form)).not.toContain(SECRET);
+      expect(scrubQuote(form)).not.toContain(SECRET);
+    }
+  });
+});
+
+test.each([
+  ['secret "db-token" not found', 'secret "db-token" not found'],
+  [
+    'failed to fetch oauth token: unexpected status: 401',
+    'failed to fetch oauth token: unexpected status: 401',
+  ],
+  ['exec: "/app/server": permission denied', 'exec: "/app/server": permission denied'],
+  ['rpc error: code = Unknown desc = rpc error: code = Internal desc = disk full', 'disk full'],
+  [
+    'rpc error: code = DeadlineExceeded desc = failed to stop container',
+    'deadline exceeded: failed to stop container',
+  ],
+  ['a \\\\\\"b\\\\\\"\\n\tc\u001b[31m', 'a "b" c [31m'],
+])('the cause of %j is %j', (text, cause) => {
+  expect(scrubError(text)).toBe(cause);
+});
+
+test('a long error keeps its beginning and its cause', () => {
+  const text = `first step: ${'and another step: '.repeat(100)}disk full`;
+  expect(scrubError(text)).toMatch(/^first step: .* … .*disk full$/);
+  expect(scrubError(text).length).toBeLessThanOrEqual(ERROR_LENGTH_MAX);
+  expect(scrubQuote(text).length).toBeLessThanOrEqual(QUOTE_LENGTH_MAX);
+});
