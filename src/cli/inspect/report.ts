@@ -1,0 +1,71 @@
+import { statSync, writeFileSync } from 'node:fs';
+import { InputError, messageOf, type History } from '../../events/index.js';
+import { Inspector } from '../../inspector/inspector.js';
+import { pageOf } from '../../inspector/page.js';
+import { redact } from '../../inspector/redact/history.js';
+import { Reel } from '../../inspector/reel.js';
+import { reportOf } from '../../inspector/report.js';
+import type { PodId } from '../../inspector/view/types.js';
+import { counted, describeOmissions } from '../../inspector/view/words.js';
+import type { ReportFlags } from '../commands/report.js';
+import { warn } from '../terminal.js';
+import { WEB_ASSETS } from './assets.js';
+import { loadOneNode } from './load.js';
+import { podsNamed } from './pods.js';
+
+/** `--pod` gives real names. Redaction changes a pod's name, but not its place among the pods. */
+function wantedPods(history: History, shown: Reel, flags: ReportFlags): PodId[] {
+  if (!flags.pod) return [];
+  const original = flags.redact ? new Reel(history) : shown;
+  const named = new Set(flags.pod.flatMap((selector) => podsNamed(original, selector)));
+  const isNamed = [...original.tracks.keys()].map((id) => named.has(id));
+  return [...shown.tracks.keys()].filter((_, index) => isNamed[index]);
+}
+
+function identityOf(path: string): string | undefined {
+  try {
+    const { dev, ino } = statSync(path);
+    return `${dev} ${ino}`;
+  } catch {
+    return undefined;
+  }
+}
+
+function refuseOverwrite(inputs: readonly string[], output: string): void {
+  const target = identityOf(output);
+  if (target !== undefined && inputs.some((input) => identityOf(input) === target)) {
+    throw new InputError(`${output} is one of the inputs. Give -o another name.`);
+  }
+}
+
+function write(file: string, html: string): void {
+  try {
+    writeFileSync(file, html);
+  } catch (error) {
+    throw new InputError(`cannot write ${file}: ${messageOf(error)}`);
+  }
+}
+
+export async function runReport(inputs: readonly string[], flags: ReportFlags): Promise<void> {
+  refuseOverwrite(inputs, flags.output);
+  const history = await loadOneNode(inputs, flags);
+  const inspector = new Inspector(flags.redact ? redact(history) : history);
+  const report = reportOf(inspector, {
+    podsMax: flags.maxPods,
+    wanted: wantedPods(history, inspector.reel, flags),
+    isRedacted: flags.redact === true,
+  });
+  const { html } = pageOf(WEB_ASSETS, report);
+  if (flags.output === '-') {
+    process.stdout.write(html);
+  } else {
+    write(flags.output, html);
+    const { pods, findings } = report.overview;
+    warn(
+      `wrote ${flags.output}: ${counted(pods.length, 'pod')}, ${counted(findings.length, 'finding')}`,
+    );
+  }
+  if (report.omitted) {
+    warn(`it leaves out ${describeOmissions(report.omitted)}; see --max-pods and --pod`);
+  }
+}

@@ -1,0 +1,58 @@
+import { once } from 'node:events';
+import { InputError, messageOf } from '../../events/index.js';
+import { Inspector } from '../../inspector/inspector.js';
+import { pageOf } from '../../inspector/page.js';
+import { serve, type Listening, type Showing } from '../../inspector/server.js';
+import type { Batch } from '../../tape/entries.js';
+import { USUAL_PORT, type UiFlags } from '../commands/ui.js';
+import { warn } from '../terminal.js';
+import { WEB_ASSETS } from './assets.js';
+import { loadOneNode } from './load.js';
+
+const isPortTaken = (error: unknown): boolean =>
+  error instanceof Error && 'code' in error && error.code === 'EADDRINUSE';
+
+async function listen(showing: Showing, port: number | undefined): Promise<Listening> {
+  const page = pageOf(WEB_ASSETS);
+  try {
+    return await serve(page, showing, port ?? USUAL_PORT);
+  } catch (error) {
+    if (port === undefined && isPortTaken(error)) return serve(page, showing, 0);
+    const why = isPortTaken(error) ? 'it is in use. Choose another with --port' : messageOf(error);
+    throw new InputError(`cannot listen on port ${port ?? USUAL_PORT}: ${why}`);
+  }
+}
+
+/** What was read stays on show when the tape can no longer be followed. */
+async function follow(showing: Showing, batches: AsyncIterable<Batch>): Promise<void> {
+  try {
+    for await (const { events } of batches) showing.inspector.reel.append(events);
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    showing.isFollowing = false;
+    showing.problem = `No longer following the tape: ${error.message}`;
+    warn(showing.problem);
+  }
+}
+
+export async function runUi(inputs: readonly string[], flags: UiFlags): Promise<void> {
+  const history = await loadOneNode(inputs, flags);
+  const showing: Showing = {
+    inspector: new Inspector(history),
+    isFollowing: history.follow !== undefined,
+    problem: null,
+  };
+  const { server, url } = await listen(showing, flags.port);
+
+  const stopping = new AbortController();
+  const stop = (): void => {
+    stopping.abort();
+    server.close().closeAllConnections();
+  };
+  process.once('SIGINT', stop).once('SIGTERM', stop);
+
+  process.stdout.write(`${url}\n`);
+  warn('open that address in a browser. Ctrl+C stops the server.');
+  const following = history.follow && follow(showing, history.follow(stopping.signal));
+  await Promise.all([once(server, 'close'), following]);
+}

@@ -1,0 +1,34 @@
+// Reads the statecharts off the XState machines, so that the drawing cannot drift from them.
+import type { AnyStateMachine, AnyStateNode } from 'xstate';
+import { containerMachine, podMachine, sandboxMachine, volumeMachine } from '../machines/index.js';
+import type { Chart, ChartEdge, Kind } from './view/types.js';
+
+const pathTo = (node: AnyStateNode): string => node.path.join('.');
+
+function edgesFrom(node: AnyStateNode): ChartEdge[] {
+  const eventsByTarget = new Map<string, string[]>();
+  for (const { target, eventType, guard } of [...node.transitions.values()].flat()) {
+    const [destination] = target ?? [];
+    if (!destination || destination === node) continue;
+    const label = typeof guard === 'string' ? `${eventType} [${guard}]` : eventType;
+    const to = pathTo(destination);
+    eventsByTarget.set(to, [...(eventsByTarget.get(to) ?? []), label]);
+  }
+  const own = [...eventsByTarget].map(([to, events]) => ({ from: pathTo(node), to, events }));
+  return [...own, ...Object.values(node.states).flatMap(edgesFrom)];
+}
+
+function chartOf({ root }: AnyStateMachine): Chart {
+  const states = Object.values(root.states).map((state) => ({
+    name: state.key,
+    substates: Object.keys(state.states),
+  }));
+  return { states, edges: edgesFrom(root) };
+}
+
+export const CHARTS: Readonly<Record<Kind, Chart>> = {
+  pod: chartOf(podMachine),
+  container: chartOf(containerMachine),
+  volume: chartOf(volumeMachine),
+  sandbox: chartOf(sandboxMachine),
+};

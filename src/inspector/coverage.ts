@@ -1,0 +1,48 @@
+// Which times the evidence covers, and so where its silence means nothing.
+import { SECOND, type Micros, type Program, type Source } from '../events/index.js';
+import type { NodeLane, Stretch } from './view/types.js';
+
+/** Logs gathered one after another never start and end together. */
+const GAP_MIN = 2 * SECOND;
+
+/** A dump describes moments, and says nothing of the time between them. */
+const isLog = (program: Program): boolean => program !== 'api' && program !== 'ipam';
+
+interface Span {
+  readonly file: string;
+  readonly program: Program;
+  readonly from: Micros;
+  readonly to: Micros;
+}
+
+const logSpans = (sources: readonly Source[]): Span[] =>
+  sources
+    .flatMap(({ file, spans }) => spans.map((span) => ({ ...span, file })))
+    .filter(({ program }) => isLog(program))
+    .sort((a, b) => a.from - b.from);
+
+export function coverageLanes(sources: readonly Source[]): NodeLane[] {
+  const spans = logSpans(sources);
+  return [...new Set(spans.map(({ program }) => program))].sort().map((program) => ({
+    group: 'evidence',
+    label: `${program} log`,
+    stretches: spans
+      .filter((span) => span.program === program)
+      .map(({ file, from, to }) => ({ from, to, label: file, tone: 'neutral' })),
+  }));
+}
+
+/** The times that no kubelet log covers; or, when there is none at all, no log of any kind. */
+export function gapsIn(sources: readonly Source[], from: Micros, to: Micros): Stretch[] {
+  const all = logSpans(sources);
+  const kubelet = all.filter(({ program }) => program === 'kubelet');
+  const [spans, label] = kubelet.length > 0 ? [kubelet, 'no kubelet log'] : [all, 'no log'];
+  const gaps: Stretch[] = [];
+  let coveredTo = from;
+  for (const span of [...spans, { from: to, to }]) {
+    const end = Math.min(span.from, to);
+    if (end - coveredTo >= GAP_MIN) gaps.push({ from: coveredTo, to: end, label, tone: 'neutral' });
+    coveredTo = Math.max(coveredTo, span.to);
+  }
+  return gaps;
+}

@@ -1,0 +1,50 @@
+// A pod's lifecycle gates, in words for a reader. The answers are those that the engine acts on.
+import { isStatic, type NodeState, type Pod } from '../machines/index.js';
+import { mayDeletePod, TEARDOWN_STEPS } from '../projections/deletion.js';
+import { mayCreateMirror, mayDeleteMirror } from '../projections/mirror.js';
+import { isDeadSandbox, mayRemoveSandbox } from '../projections/sandbox-gc.js';
+import { blockersOf, type Verdict } from '../projections/verdict.js';
+import { START_UP_STEPS } from './start-up.js';
+import type { Gate, GateGroup } from './view/types.js';
+
+const gate = (title: string, verdict: Verdict): Gate => ({
+  title,
+  answer: verdict.answer,
+  waitingFor: blockersOf(verdict).map(({ detail }) => detail),
+});
+
+type Steps = Readonly<Record<string, (pod: Pod, node: NodeState) => Verdict>>;
+
+/** A step's name, such as `stop-containers`, reads well enough as its title. */
+const stepGates = (steps: Steps, pod: Pod, node: NodeState): Gate[] =>
+  Object.entries(steps).map(([step, ask]) =>
+    gate(step.charAt(0).toUpperCase() + step.slice(1).replaceAll('-', ' '), ask(pod, node)),
+  );
+
+/** The steps that the pod is working through: towards running, or once told to stop, towards gone. */
+function progress(pod: Pod, node: NodeState): GateGroup {
+  if (pod.context.stop === null || pod.context.stop.type === 'pod.rejected') {
+    return { title: 'Start-up', isSequence: true, gates: stepGates(START_UP_STEPS, pod, node) };
+  }
+  return { title: 'Teardown', isSequence: true, gates: stepGates(TEARDOWN_STEPS, pod, node) };
+}
+
+function permissions(pod: Pod, node: NodeState): Gate[] {
+  if (pod.mirrorOf !== null) {
+    return pod.removal ? [] : [gate('Delete the mirror', mayDeleteMirror(pod, node))];
+  }
+  return [
+    ...(isStatic(pod) ? [gate('Create its mirror', mayCreateMirror(pod, node))] : []),
+    ...(pod.deletion && !pod.removal ? [gate('Delete its object', mayDeletePod(pod, node))] : []),
+    ...pod.sandboxes
+      .filter(isDeadSandbox)
+      .map((sandbox) => gate('Remove a sandbox', mayRemoveSandbox(sandbox, pod, node))),
+  ];
+}
+
+export function gatesOf(pod: Pod, node: NodeState): GateGroup[] {
+  const others = { title: 'Other gates', isSequence: false, gates: permissions(pod, node) };
+  // A mirror pod has nothing on the node to start or to tear down.
+  const groups = pod.mirrorOf === null ? [progress(pod, node), others] : [others];
+  return groups.filter(({ gates }) => gates.length > 0);
+}

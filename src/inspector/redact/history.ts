@@ -1,0 +1,113 @@
+// Redacts the events, before anything is derived from them. Findings, commands and labels are then
+// built from stand-ins, and have no original to leak.
+import { isRecord, type History } from '../../events/index.js';
+import { namesIn, partsOf } from './mentions.js';
+import { Pseudonyms } from './pseudonyms.js';
+import { BUILT_IN_NAMES } from './public-words.js';
+
+/** Fields whose words are kubetape's or Kubernetes' own, and on which the fold depends. */
+const VOCABULARY = new Set(
+  `type program source phase probe hook scope cause subsystem pressure inventory status until on
+  outcome signal sources kind format wrappers fault imagePullPolicy restartPolicy protocol operator effect medium`.split(
+    /\s+/,
+  ),
+);
+
+const isVocabulary = (field: string, text: string): boolean =>
+  VOCABULARY.has(field) || (field === 'reason' && /^[A-Za-z]+$/.test(text));
+
+/** Fields that hold one name, and what to call it instead. */
+const NAME_FIELDS = new Map(
+  Object.entries({
+    'pod-#': ['pod.name', 'preemptor.name'],
+    'ns-#': ['namespace'],
+    'node-#': ['node', 'nodeName', 'node.name', 'config.name'],
+    'container-#': ['container.name', 'containers.name', 'initContainers.name'],
+    'volume-#': ['volume.name', 'volumes.name', 'volumeMounts.name'],
+    'user-#': ['by'],
+    'finalizer-#': ['finalizers'],
+    'id-#': ['uid', 'id', 'sandboxId', 'containerIds', 'mirrorOf', 'mirrorUid', 'writtenFor'],
+    'file-#': ['file'],
+    'key-#': ['secretKeyRef.key', 'configMapKeyRef.key', 'taints.key', 'tolerations.key'],
+    'name-#': [
+      'name',
+      'entry',
+      'value',
+      'secretName',
+      'claimName',
+      'serviceAccountName',
+      'priorityClassName',
+    ],
+    'process-#': ['process'],
+    'driver-#': ['driver'],
+  }).flatMap(([pattern, fields]) => fields.map((field) => [field, pattern] as const)),
+);
+
+/** Records whose keys, too, were chosen by somebody. */
+const DICTIONARIES = new Set([
+  'labels',
+  'nodeSelector',
+  'volumeBytes',
+  'containerDiskBytes',
+  'data',
+]);
+
+/** `owner` is the field that holds this one or, at the top of an event, its family. */
+type Visit = (text: string, field: string, owner: string) => string;
+
+function mapStrings<Value>(value: Value, visit: Visit, field = '', owner = ''): Value {
+  const mapped = (): unknown => {
+    if (typeof value === 'string') {
+      return isVocabulary(field, value) ? value : visit(value, field, owner);
+    }
+    if (Array.isArray(value)) {
+      return value.map((item: unknown) => mapStrings(item, visit, field, owner));
+    }
+    if (!isRecord(value)) return value;
+    if (DICTIONARIES.has(field)) {
+      const entry = ([key, item]: [string, unknown]): [string, unknown] => [
+        visit(key, 'entry', field),
+        mapStrings(item, visit, isRecord(item) ? field : 'entry', field),
+      ];
+      return Object.fromEntries(Object.entries(value).map(entry));
+    }
+    const family = typeof value.type === 'string' ? value.type.split('.')[0] : undefined;
+    return Object.fromEntries(
+      Object.entries(value).map(([key, item]) => [
+        key,
+        mapStrings(item, visit, key, family ?? field),
+      ]),
+    );
+  };
+  // Strings become strings and nothing else changes, so the type holds.
+  return mapped() as Value;
+}
+
+const patternFor = (word: string, otherwise: string): string =>
+  /\.[a-z]{2,}$/.test(word) ? 'host-#.example' : otherwise;
+
+export function redact(history: History): History {
+  const plain = { ...history, events: [...history.events] };
+  const pseudonyms = new Pseudonyms();
+
+  // A field says what kind of thing a name is, so fields are learned before the text around them.
+  const texts = new Set<string>();
+  mapStrings(plain, (text, field, owner) => {
+    const pattern = NAME_FIELDS.get(`${owner}.${field}`) ?? NAME_FIELDS.get(field);
+    if (field === 'image' || field === 'imageRef') {
+      for (const part of partsOf(text)) pseudonyms.learn(part, patternFor(part, 'image-#'));
+    } else if (pattern === undefined) texts.add(text);
+    else if (!BUILT_IN_NAMES.has(text)) pseudonyms.learn(text, pattern);
+    return text;
+  });
+  for (const text of texts) {
+    for (const name of namesIn(text)) pseudonyms.learn(name, patternFor(name, 'name-#'));
+  }
+
+  const replaced = new Map<string, string>();
+  return mapStrings(plain, (text) => {
+    const standIn = replaced.get(text) ?? pseudonyms.replace(text);
+    replaced.set(text, standIn);
+    return standIn;
+  });
+}

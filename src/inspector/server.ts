@@ -1,0 +1,106 @@
+// Serves the page and answers its questions. It only reads, and only to this machine.
+import { once } from 'node:events';
+import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
+import { InputError, messageOf } from '../events/index.js';
+import type { Inspector } from './inspector.js';
+import type { Page } from './page.js';
+import type { Served } from './view/types.js';
+
+const LOOPBACK = '127.0.0.1';
+const REACH_MAX = 500;
+
+/** Any port is fine, since `ssh -L` and `kubectl port-forward` change it. */
+const LOOPBACK_HOST = /^(127\.0\.0\.1|localhost|\[::1\])(:\d{1,5})?$/i;
+
+/** What is served. Whoever follows a tape changes it. */
+export interface Showing {
+  inspector: Inspector;
+  isFollowing: boolean;
+  problem: string | null;
+}
+
+function integer(query: URLSearchParams, name: string): number | undefined {
+  const text = query.get(name);
+  if (text === null) return undefined;
+  if (!/^-?\d{1,16}$/.test(text)) throw new InputError(`${name} should be an integer`);
+  return Number(text);
+}
+
+function served({ inspector, isFollowing, problem }: Showing, query: URLSearchParams): Served {
+  const { edition } = inspector;
+  const known = query.get('edition') === edition ? integer(query, 'known') : undefined;
+  const overview = known === inspector.reel.length ? null : inspector.overview(known);
+  return { edition, isFollowing, problem, overview };
+}
+
+type Route = (showing: Showing, query: URLSearchParams) => unknown;
+
+const ROUTES = new Map<string, Route>(
+  Object.entries<Route>({
+    '/api/overview': served,
+    '/api/stories': ({ inspector }, query) => inspector.stories(query.getAll('pod')),
+    '/api/finding': ({ inspector }, query) => inspector.finding(query.get('id') ?? ''),
+    '/api/search': ({ inspector }, query) => inspector.reel.search(query.get('text') ?? ''),
+    '/api/events': ({ inspector }, query) =>
+      inspector.reel.window({
+        cursor: { at: integer(query, 'at') ?? 0, seq: integer(query, 'seq') },
+        reach: Math.max(0, Math.min(integer(query, 'reach') ?? 1, REACH_MAX)),
+        pod: query.get('pod') ?? undefined,
+      }),
+  }),
+);
+
+type Answer = readonly [status: number, type: string, body: string];
+const refusal = (status: number, why: string): Answer => [status, 'text/plain', `${why}\n`];
+
+function answer(request: IncomingMessage, page: Page, showing: Showing): Answer {
+  // Another site's name can be made to resolve to loopback, but its Host gives it away.
+  if (!LOOPBACK_HOST.test(request.headers.host ?? '')) {
+    return refusal(403, 'kubetape answers only to localhost');
+  }
+  if (request.method !== 'GET' && request.method !== 'HEAD') {
+    return refusal(405, 'kubetape ui is read-only');
+  }
+  const [, path = '', search] = /^([^?]*)(.*)$/s.exec(request.url ?? '') ?? [];
+  if (path === '/') return [200, 'text/html', page.html];
+  const route = ROUTES.get(path);
+  if (!route) return refusal(404, 'There is no such page');
+  const site = request.headers['sec-fetch-site'];
+  if (site === 'cross-site' || site === 'same-site') {
+    return refusal(403, 'kubetape answers only to its own page');
+  }
+  try {
+    return [200, 'application/json', JSON.stringify(route(showing, new URLSearchParams(search)))];
+  } catch (error) {
+    return refusal(error instanceof InputError ? 400 : 500, messageOf(error));
+  }
+}
+
+function send(response: ServerResponse, page: Page, [status, type, body]: Answer): void {
+  response.writeHead(status, {
+    allow: 'GET, HEAD',
+    'cache-control': 'no-store',
+    'content-length': Buffer.byteLength(body),
+    'content-security-policy': `${page.policy}; frame-ancestors 'none'`,
+    'content-type': `${type}; charset=utf-8`,
+    'cross-origin-resource-policy': 'same-origin',
+    'x-content-type-options': 'nosniff',
+  });
+  response.end(body);
+}
+
+export interface Listening {
+  readonly server: Server;
+  readonly url: string;
+}
+
+/** Port 0 is any free one. */
+export async function serve(page: Page, showing: Showing, port: number): Promise<Listening> {
+  const server = createServer((request, response) => {
+    send(response, page, answer(request, page, showing));
+  });
+  await once(server.listen(port, LOOPBACK), 'listening');
+  const address = server.address();
+  const bound = typeof address === 'object' && address ? address.port : port;
+  return { server, url: `http://${LOOPBACK}:${bound}/` };
+}

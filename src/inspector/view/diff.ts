@@ -1,0 +1,92 @@
+// What differs between two instants. `kubetape diff` and the browser both ask this.
+import { countPast, hasHappened, latest, listAt } from './seek.js';
+import type { Cursor, FindingRow, Holding, Kind, NodeLane, Story, Stretch } from './types.js';
+
+export interface EntityDiff {
+  readonly kind: Kind;
+  readonly label: string;
+  /** Null when it did not exist yet. */
+  readonly from: string | null;
+  readonly to: string;
+  /** Moves in between. An entity that left a state and came back to it has some. */
+  readonly transitions: number;
+  readonly inferred: boolean;
+}
+
+export interface SetDiff<Item> {
+  readonly added: readonly Item[];
+  readonly removed: readonly Item[];
+}
+
+export interface PodDiff {
+  readonly entities: readonly EntityDiff[];
+  readonly holdings: SetDiff<Holding>;
+  readonly disagreements: SetDiff<string>;
+}
+
+function diffSets<Item>(
+  before: readonly Item[],
+  after: readonly Item[],
+  keyOf: (item: Item) => unknown = (item) => item,
+): SetDiff<Item> {
+  const without = (items: readonly Item[], others: readonly Item[]): Item[] => {
+    const keys = new Set(others.map(keyOf));
+    return items.filter((item) => !keys.has(keyOf(item)));
+  };
+  return { added: without(after, before), removed: without(before, after) };
+}
+
+const isEmpty = ({ added, removed }: SetDiff<unknown>): boolean =>
+  added.length + removed.length === 0;
+
+function diffEntities(story: Story, from: Cursor, to: Cursor): EntityDiff[] {
+  return story.entities.flatMap(({ kind, label, moves }) => {
+    const [before, after] = [latest(moves, from), latest(moves, to)];
+    if (!after || after === before) return [];
+    const transitions = countPast(moves, to) - Math.max(1, countPast(moves, from));
+    const inferred = after.inferred === true;
+    return [{ kind, label, from: before?.to ?? null, to: after.to, transitions, inferred }];
+  });
+}
+
+/** An address is often learned long after it was taken, which makes it no other address. */
+const holdingKey = ({ kind, label, since }: Holding): string =>
+  kind === 'mount' ? label : `${kind} ${since}`;
+
+/** Null when the pod is the same at both instants. */
+export function diffPod(story: Story, from: Cursor, to: Cursor): PodDiff | null {
+  const entities = diffEntities(story, from, to);
+  const [heldBefore, heldAfter] = [listAt(story.holdings, from), listAt(story.holdings, to)];
+  const holdings = diffSets(heldBefore, heldAfter, holdingKey);
+  const disputed = (cursor: Cursor): string[] =>
+    listAt(story.disagreements, cursor).map(({ detail }) => detail);
+  const disagreements = diffSets(disputed(from), disputed(to));
+  if (entities.length === 0 && isEmpty(holdings) && isEmpty(disagreements)) return null;
+  return { entities, holdings, disagreements };
+}
+
+const isBetween = (at: number | null, from: Cursor, to: Cursor): boolean =>
+  at !== null && !hasHappened({ at, seq: 0 }, from) && hasHappened({ at, seq: 0 }, to);
+
+/** The node's troubles and injected faults that began, and those that ended. */
+export function diffNode(lanes: readonly NodeLane[], from: Cursor, to: Cursor): SetDiff<Stretch> {
+  const troubles = lanes
+    .flatMap(({ stretches }) => stretches)
+    .filter(({ tone }) => tone === 'bad' || tone === 'fault');
+  return {
+    added: troubles.filter((stretch) => isBetween(stretch.from, from, to)),
+    removed: troubles.filter((stretch) => isBetween(stretch.to, from, to)),
+  };
+}
+
+/** The findings that opened, and those that were resolved. */
+export function diffFindings(
+  findings: readonly FindingRow[],
+  from: Cursor,
+  to: Cursor,
+): SetDiff<FindingRow> {
+  return {
+    added: findings.filter(({ since }) => isBetween(since, from, to)),
+    removed: findings.filter(({ resolvedAt }) => isBetween(resolvedAt, from, to)),
+  };
+}

@@ -1,0 +1,50 @@
+import type { Change, Cursor, EventView, Moment, PodRow } from './types.js';
+
+export const hasHappened = (moment: Moment, { at, seq = Infinity }: Cursor): boolean =>
+  moment.at < at || (moment.at === at && moment.seq <= seq);
+
+/** How many of the first `length` indexes pass a test that, once it fails, keeps failing. */
+export function countWhile(length: number, passes: (index: number) => boolean): number {
+  let [low, high] = [0, length];
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if (passes(middle)) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
+export const countPast = (moments: readonly Moment[], cursor: Cursor): number =>
+  countWhile(moments.length, (index) => {
+    const moment = moments[index];
+    return moment !== undefined && hasHappened(moment, cursor);
+  });
+
+export const latest = <Item extends Moment>(
+  items: readonly Item[],
+  cursor: Cursor,
+): Item | undefined => items[countPast(items, cursor) - 1];
+
+export const listAt = <Item>(
+  changes: readonly Change<readonly Item[]>[],
+  cursor: Cursor,
+): readonly Item[] => latest(changes, cursor)?.value ?? [];
+
+/** Could anything about the pod differ between the two instants? */
+export function isActiveBetween(pod: PodRow, from: Cursor, to: Cursor): boolean {
+  const [first] = pod.moves;
+  return first !== undefined && hasHappened(first, to) && !hasHappened(pod.last, from);
+}
+
+/** `needle` is in lower case. */
+export const mentions = (event: EventView, needle: string): boolean =>
+  `${event.detail}\n${event.origin?.quote ?? ''}`.toLowerCase().includes(needle);
+
+/** The top-level state of a leaf such as `running.stopping`. */
+export const stateOf = (path: string): string => path.split('.', 1)[0] ?? path;
+
+export function titleOf(pod: Pick<PodRow, 'namespace' | 'name' | 'uid'>): string {
+  const { namespace, name, uid } = pod;
+  if (name === null) return uid === null ? 'unidentified pod' : `pod ${uid.slice(0, 8)}`;
+  return namespace === null ? name : `${namespace}/${name}`;
+}

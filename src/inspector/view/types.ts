@@ -1,0 +1,229 @@
+// What the browser is told about a history. Everything here is plain JSON, and none of it is public.
+
+/** A place in a history. `seq` counts events from 0, and orders those that share a microsecond. */
+export interface Moment {
+  readonly at: number;
+  readonly seq: number;
+}
+
+/** An instant. Without a `seq`, it follows every event of its microsecond. */
+export interface Cursor {
+  readonly at: number;
+  readonly seq?: number;
+}
+
+export type Kind = 'pod' | 'container' | 'volume' | 'sandbox';
+
+/** A pod's key, with a suffix when a static pod's UID is used again. */
+export type PodId = string;
+
+export interface Move extends Moment {
+  /** A leaf of the entity's statechart, such as `terminated.releasing-volumes`. */
+  readonly to: string;
+  readonly inferred?: true;
+}
+
+export interface PodRow {
+  readonly id: PodId;
+  readonly namespace: string | null;
+  readonly name: string | null;
+  readonly uid: string | null;
+  readonly role: 'static' | 'mirror' | null;
+  readonly moves: readonly Move[];
+  readonly last: Moment;
+  /** After its last event it still holds something, or its sources still disagree. */
+  readonly lingers: boolean;
+}
+
+export interface Line {
+  readonly file: string;
+  readonly line: number;
+}
+
+export interface CausedMove extends Move {
+  readonly cause: string;
+  readonly origin?: Line;
+}
+
+export interface EntityTrack {
+  /** Unique within its pod. */
+  readonly id: string;
+  readonly kind: Kind;
+  readonly label: string;
+  /** Its id, image or path. */
+  readonly detail: string | null;
+  readonly moves: readonly CausedMove[];
+}
+
+export interface Gate {
+  readonly title: string;
+  readonly answer: 'satisfied' | 'blocked' | 'unknown';
+  readonly waitingFor: readonly string[];
+}
+
+export interface GateGroup {
+  readonly title: string;
+  /** Steps that the node takes in this order, rather than separate questions. */
+  readonly isSequence: boolean;
+  readonly gates: readonly Gate[];
+}
+
+export interface Holding {
+  readonly kind: 'ip' | 'sandbox' | 'mount';
+  /** The address, the sandbox's id or the mount's path, where the evidence gives it. */
+  readonly id: string | null;
+  readonly label: string;
+  /** False when all that is known is that no release was seen. */
+  readonly isCertain: boolean;
+  readonly since: number;
+}
+
+export interface Disagreement {
+  readonly between: readonly [string, string];
+  readonly detail: string;
+}
+
+export interface Change<Value> extends Moment {
+  readonly value: Value;
+}
+
+/** One pod at every moment of its life, so that a seek within it is a binary search. */
+export interface Story {
+  readonly id: PodId;
+  /** The pod itself comes first. */
+  readonly entities: readonly EntityTrack[];
+  /** When its object existed in the API or its file, which can end well before the pod does. */
+  readonly presence: readonly Stretch[];
+  readonly gates: readonly Change<readonly GateGroup[]>[];
+  readonly holdings: readonly Change<readonly Holding[]>[];
+  readonly disagreements: readonly Change<readonly Disagreement[]>[];
+}
+
+export interface EventView extends Moment {
+  readonly type: string;
+  readonly pod: PodId | null;
+  /** The fact's own fields, as `key=value` pairs. */
+  readonly detail: string;
+  readonly inferred?: true;
+  readonly origin?: Line & { readonly quote?: string };
+}
+
+export interface EventQuery {
+  readonly cursor: Cursor;
+  /** How many events to give on each side of the cursor. */
+  readonly reach: number;
+  readonly pod?: PodId;
+}
+
+export interface EventWindow {
+  readonly past: readonly EventView[];
+  readonly future: readonly EventView[];
+}
+
+export interface FindingRow {
+  readonly id: string;
+  readonly code: string;
+  readonly state: 'open' | 'resolved';
+  readonly confidence: 'observed' | 'inferred';
+  readonly pods: readonly PodId[];
+  readonly summary: string;
+  readonly since: number;
+  readonly resolvedAt: number | null;
+}
+
+export interface Excerpt {
+  readonly shows: string;
+  readonly cited: EventView;
+  readonly before: readonly EventView[];
+  readonly after: readonly EventView[];
+}
+
+export interface FindingDetail {
+  readonly id: string;
+  readonly explanation: string;
+  readonly attempts: number | null;
+  readonly evidence: readonly Excerpt[];
+  readonly nextSteps: readonly string[];
+  readonly wouldSettle: string | null;
+}
+
+export interface Stretch {
+  readonly from: number;
+  /** Null while it lasts. */
+  readonly to: number | null;
+  readonly label: string;
+  readonly tone: 'good' | 'bad' | 'neutral' | 'fault' | 'leaving' | 'gone';
+  readonly detail?: string;
+  readonly inferred?: true;
+}
+
+export interface NodeLane {
+  readonly group: 'health' | 'faults' | 'evidence';
+  readonly label: string;
+  readonly stretches: readonly Stretch[];
+}
+
+export interface SourceView {
+  readonly file: string;
+  readonly format: string;
+  readonly lines: number;
+  readonly unparsed: number;
+  readonly notes: readonly string[];
+}
+
+export interface ChartEdge {
+  /** A state, or a `state.substate`. */
+  readonly from: string;
+  readonly to: string;
+  /** Each with its guard, if it has one: `container.exited [exitedCleanly]`. */
+  readonly events: readonly string[];
+}
+
+export interface Chart {
+  readonly states: readonly { readonly name: string; readonly substates: readonly string[] }[];
+  readonly edges: readonly ChartEdge[];
+}
+
+/** What a report could not hold. */
+export interface Omissions {
+  readonly healthyPods: number;
+  readonly troubledPods: number;
+  readonly findings: number;
+  readonly events: number;
+}
+
+export interface Overview {
+  readonly kind: 'live' | 'evidence';
+  readonly node: string | null;
+  /** The kubelet's and the runtime's names and versions, as far as they are known. */
+  readonly software: readonly string[];
+  readonly from: number;
+  readonly to: number;
+  readonly eventCount: number;
+  readonly sources: readonly SourceView[];
+  readonly lanes: readonly NodeLane[];
+  /** Times about which the history can say nothing. */
+  readonly gaps: readonly Stretch[];
+  readonly pods: readonly PodRow[];
+  readonly findings: readonly FindingRow[];
+  readonly charts: Readonly<Record<Kind, Chart>>;
+}
+
+export interface Served {
+  /** Changes when the history is read anew, which makes every `seq` void. */
+  readonly edition: string;
+  readonly isFollowing: boolean;
+  /** Why the history is no longer followed. */
+  readonly problem: string | null;
+  /** Null when nothing is new. Otherwise it lists the pods that changed, or all of a new edition. */
+  readonly overview: Overview | null;
+}
+
+export interface Report {
+  readonly overview: Overview;
+  readonly stories: readonly Story[];
+  readonly findings: readonly FindingDetail[];
+  readonly events: readonly EventView[];
+  readonly omitted: Omissions | null;
+  readonly isRedacted: boolean;
+}

@@ -1,0 +1,15 @@
+import type { Omissions } from './types.js';
+
+export const counted = (count: number, noun: string): string =>
+  `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`;
+
+export function describeOmissions(omitted: Omissions): string {
+  const counts = [
+    [omitted.healthyPods, 'healthy pod'],
+    [omitted.troubledPods, 'troubled pod'],
+    [omitted.findings, 'finding'],
+    [omitted.events, 'event'],
+  ] as const;
+  const parts = counts.filter(([count]) => count > 0).map(([count, noun]) => counted(count, noun));
+  return new Intl.ListFormat('en-GB').format(parts);
+}

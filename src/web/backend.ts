@@ -1,0 +1,60 @@
+// The page asks the same questions of a server and of the report that is embedded in it.
+import { countPast, mentions } from '../inspector/view/seek.js';
+import type { EventQuery, EventWindow, FindingDetail, PodId } from '../inspector/view/types.js';
+import type { Report, Served, Story } from '../inspector/view/types.js';
+
+/** How much of the history the page has already. */
+export interface Known {
+  readonly edition: string;
+  readonly known: number;
+}
+
+interface Backend {
+  overview(have?: Known): Promise<Served>;
+  stories(pods: readonly PodId[]): Promise<readonly Story[]>;
+  finding(id: string): Promise<FindingDetail | null>;
+  events(query: EventQuery): Promise<EventWindow>;
+  search(text: string): Promise<readonly PodId[]>;
+}
+
+type Parameters = Record<string, string | number | readonly string[] | undefined>;
+
+/** The server and the page are built together, so its answers need no decoding. */
+async function ask<Answer>(route: string, parameters: Parameters): Promise<Answer> {
+  const pairs = Object.entries(parameters).flatMap(([name, value]) =>
+    [value ?? []].flat().map((each) => [name, String(each)]),
+  );
+  const response = await fetch(`api/${route}?${new URLSearchParams(pairs)}`);
+  if (!response.ok) throw new Error(await response.text());
+  return (await response.json()) as Answer;
+}
+
+const server: Backend = {
+  overview: (have) => ask('overview', { ...have }),
+  stories: (pod) => ask('stories', { pod }),
+  finding: (id) => ask('finding', { id }),
+  events: ({ cursor, reach, pod }) => ask('events', { at: cursor.at, seq: cursor.seq, reach, pod }),
+  search: (text) => ask('search', { text }),
+};
+
+function embedded({ overview, stories, findings, events }: Report): Backend {
+  return {
+    overview: () => Promise.resolve({ edition: '', isFollowing: false, problem: null, overview }),
+    stories: (pods) => Promise.resolve(stories.filter(({ id }) => pods.includes(id))),
+    finding: (id) => Promise.resolve(findings.find((finding) => finding.id === id) ?? null),
+    events({ cursor, reach, pod }) {
+      const list = pod === undefined ? events : events.filter((event) => event.pod === pod);
+      const split = countPast(list, cursor);
+      const past = list.slice(Math.max(0, split - reach), split);
+      return Promise.resolve({ past, future: list.slice(split, split + reach) });
+    },
+    search(text) {
+      const found = events.filter((event) => mentions(event, text.toLowerCase()));
+      return Promise.resolve([...new Set(found.flatMap(({ pod }) => pod ?? []))]);
+    },
+  };
+}
+
+const reportText = document.getElementById('report')?.textContent;
+export const report = reportText ? (JSON.parse(reportText) as Report) : null;
+export const backend = report ? embedded(report) : server;

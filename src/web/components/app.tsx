@@ -1,0 +1,68 @@
+import type { JSX } from 'preact';
+import { useRef, useState } from 'preact/hooks';
+import { describeOmissions } from '../../inspector/view/words.js';
+import { report } from '../backend.js';
+import { drag } from '../hooks.js';
+import { Panels } from '../panels/panels.js';
+import { problem } from '../state/history.js';
+import { Legend } from '../timeline/legend.js';
+import { Timeline } from '../timeline/timeline.js';
+import { Findings } from './findings.js';
+import { Header } from './header.js';
+import { Help } from './help.js';
+import { verticalStep } from './virtual-list.js';
+
+const Notices = (): JSX.Element => (
+  <div class="notices">
+    {problem.value && (
+      <p class="notice bad" role="alert">
+        {problem.value}
+      </p>
+    )}
+    {report?.omitted && (
+      <p class="notice">
+        To stay small, this report leaves out {describeOmissions(report.omitted)}. To see
+        everything, run <code>kubetape ui</code> on the same input.
+      </p>
+    )}
+  </div>
+);
+
+/** The timeline above the panels, with a border between them that can be moved. */
+function Workspace(): JSX.Element {
+  const main = useRef<HTMLElement>(null);
+  const [percent, setPercent] = useState(48);
+  const resize = (to: number): void => setPercent(Math.max(20, Math.min(to, 85)));
+  const follow = ({ clientY }: PointerEvent): void => {
+    const box = main.current?.getBoundingClientRect();
+    if (box) resize(((clientY - box.top) / box.height) * 100);
+  };
+  return (
+    <main ref={main} style={{ '--timeline-share': `${percent}%` }}>
+      <Timeline />
+      <div
+        class="splitter"
+        role="separator"
+        tabIndex={0}
+        aria-label="Height of the timeline"
+        aria-valuenow={Math.round(percent)}
+        onPointerDown={(press) => drag(press, follow)}
+        onKeyDown={(event) => resize(percent + 5 * (verticalStep(event) ?? 0))}
+      />
+      <Panels />
+    </main>
+  );
+}
+
+export const App = (): JSX.Element => (
+  <div class="app">
+    <Header />
+    <Notices />
+    <aside>
+      <Findings />
+      <Legend />
+    </aside>
+    <Workspace />
+    <Help />
+  </div>
+);

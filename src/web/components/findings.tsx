@@ -1,0 +1,82 @@
+import type { JSX } from 'preact';
+import type { FindingRow } from '../../inspector/view/types.js';
+import { counted } from '../../inspector/view/words.js';
+import { brief, classes } from '../format.js';
+import { chooseFinding, stepFinding } from '../state/actions.js';
+import { isFiltered, listedFindings } from '../state/filters.js';
+import { podsById } from '../state/history.js';
+import { findingId } from '../state/view.js';
+import { Icon } from './icons.js';
+import { lengthOf, PodName, when } from './names.js';
+import { verticalStep, VirtualList } from './virtual-list.js';
+
+const CARD_HEIGHT = 116;
+
+function Card({ finding }: { finding: FindingRow }): JSX.Element {
+  const pod = podsById.value.get(finding.pods[0] ?? '');
+  const isSelected = finding.id === findingId.value;
+  const isOpen = finding.state === 'open';
+  return (
+    <div
+      id={isSelected ? 'selected-finding' : undefined}
+      class={classes('finding', finding.state)}
+      role="option"
+      aria-selected={isSelected}
+      onClick={() => chooseFinding(finding)}
+    >
+      <div class="finding-code">
+        <Icon name={isOpen ? 'alert' : 'check'} />
+        {finding.code}
+        {finding.confidence === 'inferred' && <span class="tag">inferred</span>}
+      </div>
+      <div class="finding-subject">
+        {pod ? <PodName pod={pod} /> : 'The node'}
+        {finding.pods.length > 1 && <span class="tag">+{finding.pods.length - 1}</span>}
+      </div>
+      <div class="finding-summary" title={finding.summary}>
+        {brief(finding.summary)}
+      </div>
+      <div class="muted small">
+        {isOpen ? 'Open since' : 'Resolved; began'} {when(finding.since)} · {lengthOf(finding)}
+      </div>
+    </div>
+  );
+}
+
+export function Findings(): JSX.Element {
+  const findings = listedFindings.value;
+  const open = findings.filter(({ state }) => state === 'open').length;
+  const index = findings.findIndex(({ id }) => id === findingId.value);
+  const onKeyDown = (event: KeyboardEvent): void => {
+    const direction = verticalStep(event);
+    if (direction) stepFinding(direction);
+  };
+  return (
+    <nav class="findings" aria-label="Findings">
+      <header class="toolbar">
+        <h2>Findings</h2>
+        <span class="spacer" />
+        {open > 0 && <span class="pill bad">{open.toLocaleString('en-US')} open</span>}
+        {findings.length > open && (
+          <span class="pill">{(findings.length - open).toLocaleString('en-US')} resolved</span>
+        )}
+      </header>
+      {findings.length === 0 ? (
+        <p class="empty">{isFiltered.value ? 'No finding matches.' : 'Nothing was found wrong.'}</p>
+      ) : (
+        <VirtualList
+          class="finding-list"
+          role="listbox"
+          label={counted(findings.length, 'finding')}
+          items={findings}
+          rowHeight={CARD_HEIGHT}
+          reveal={{ key: findingId.value, first: index, last: index }}
+          activeId={index < 0 ? undefined : 'selected-finding'}
+          onKeyDown={onKeyDown}
+        >
+          {(finding) => <Card key={finding.id} finding={finding} />}
+        </VirtualList>
+      )}
+    </nav>
+  );
+}

@@ -1,0 +1,127 @@
+import { useComputed, type Signal } from '@preact/signals';
+import type { JSX } from 'preact';
+import { counted } from '../../inspector/view/words.js';
+import { report } from '../backend.js';
+import { clock, day, duration } from '../format.js';
+import { isHelpOpen } from '../shortcuts.js';
+import { clearFilters, isFiltered } from '../state/filters.js';
+import { isFollowing, overview, problem } from '../state/history.js';
+import { filters } from '../state/view.js';
+import { Icon, IconButton } from './icons.js';
+
+type Option = readonly [value: string, label: string];
+
+const optionsOf = (values: readonly (string | null)[]): Option[] =>
+  [...new Set(values)]
+    .filter((value) => value !== null)
+    .sort()
+    .map((value) => [value, value]);
+
+interface FilterProps {
+  readonly label: string;
+  readonly value: Signal<string>;
+  readonly options: readonly Option[];
+}
+
+const Filter = ({ label, value, options }: FilterProps): JSX.Element => (
+  <select
+    aria-label={label}
+    class={value.value === '' ? undefined : 'is-set'}
+    value={value.value}
+    onChange={({ currentTarget }) => (value.value = currentTarget.value)}
+  >
+    <option value="">{value.value === '' ? label : 'All'}</option>
+    {options.map(([each, text]) => (
+      <option key={each} value={each}>
+        {text}
+      </option>
+    ))}
+  </select>
+);
+
+const Search = (): JSX.Element => (
+  <label class="search">
+    <Icon name="search" />
+    <input
+      id="search"
+      type="search"
+      aria-label="Search"
+      placeholder="Pod, UID or log text"
+      autocomplete="off"
+      spellcheck={false}
+      value={filters.text.value}
+      onInput={({ currentTarget }) => (filters.text.value = currentTarget.value)}
+      onKeyDown={({ key }) => {
+        if (key === 'Enter') document.querySelector<HTMLElement>('.pod-lanes')?.focus();
+      }}
+    />
+  </label>
+);
+
+const ClearFilters = (): JSX.Element | null =>
+  isFiltered.value ? (
+    <IconButton icon="close" label="Clear filters" onClick={clearFilters} />
+  ) : null;
+
+function Filters(): JSX.Element {
+  const { value: options } = useComputed(() => {
+    const { pods, findings, charts } = overview.value;
+    const anyFinding: Option = ['any', 'Any finding'];
+    return {
+      namespaces: optionsOf(pods.map(({ namespace }) => namespace)),
+      states: charts.pod.states.map(({ name }): Option => [name, name]),
+      codes: [anyFinding, ...optionsOf(findings.map(({ code }) => code))],
+    };
+  });
+  return (
+    <div class="filters" role="search">
+      <Search />
+      <Filter label="Namespace" value={filters.namespace} options={options.namespaces} />
+      <Filter label="State" value={filters.state} options={options.states} />
+      <Filter label="Finding" value={filters.code} options={options.codes} />
+      <ClearFilters />
+    </div>
+  );
+}
+
+function switchTheme(): void {
+  const { dataset } = document.documentElement;
+  const preferred = matchMedia('(prefers-color-scheme: dark)').matches ? 'dark' : 'light';
+  dataset.theme = (dataset.theme ?? preferred) === 'dark' ? 'light' : 'dark';
+}
+
+export function Header(): JSX.Element {
+  const { node, software, from, to, pods, eventCount } = overview.value;
+  const facts = [
+    ...software,
+    ...(eventCount > 0 ? [`${day(from)} ${clock(from)} UTC, for ${duration(to - from)}`] : []),
+    counted(pods.length, 'pod'),
+    counted(eventCount, 'event'),
+  ].join(' · ');
+  return (
+    <header class="masthead">
+      <span class="brand">
+        <svg viewBox="0 0 24 18" aria-hidden="true">
+          <rect width="24" height="18" rx="4" />
+          <path d="M7.5 6a3 3 0 1 0 0 6h9a3 3 0 1 0-3-3 3 3 0 0 0 3 3h-9a3 3 0 0 0 0-6Z" />
+        </svg>
+        kubetape
+      </span>
+      <div class="identity">
+        <h1>
+          {node ?? 'Unnamed node'}
+          {isFollowing.value && !problem.value && <span class="pill live">following</span>}
+          {report?.isRedacted && <span class="pill">redacted</span>}
+        </h1>
+        <p class="muted small" title={facts}>
+          {facts}
+        </p>
+      </div>
+      <Filters />
+      <span class="masthead-buttons">
+        <IconButton icon="theme" label="Switch between light and dark" onClick={switchTheme} />
+        <IconButton icon="unknown" label="Help (?)" onClick={() => (isHelpOpen.value = true)} />
+      </span>
+    </header>
+  );
+}

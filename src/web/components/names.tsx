@@ -1,0 +1,75 @@
+// How pods, states and times are written, wherever they appear.
+import type { JSX } from 'preact';
+import { titleOf } from '../../inspector/view/seek.js';
+import type { Cursor, FindingRow, Line, PodId, PodRow } from '../../inspector/view/types.js';
+import { classes, clock, day, duration, isFailing, preciseClock, timestamp } from '../format.js';
+import { revealPod, seek } from '../state/actions.js';
+import { fileName, namesakesOf, overview, podsById } from '../state/history.js';
+import { Glyph } from './icons.js';
+
+/** A pod that shares its name also says which of them it is, and begins its UID. */
+export function PodName({ pod }: { pod: PodRow }): JSX.Element {
+  const namesakes = namesakesOf(pod);
+  const isNamespaced = pod.namespace !== null && pod.name !== null;
+  return (
+    <span class="pod-name" title={`${titleOf(pod)}\nUID ${pod.uid ?? 'not in the evidence'}`}>
+      <span class="pod-title">
+        {isNamespaced && <span class="muted">{pod.namespace}/</span>}
+        {isNamespaced ? pod.name : titleOf(pod)}
+      </span>
+      {pod.role && <span class="tag">{pod.role}</span>}
+      {namesakes.length > 1 && (
+        <span class="namesake">
+          <b>
+            {namesakes.indexOf(pod) + 1} of {namesakes.length}
+          </b>
+          {pod.uid && <code>{pod.uid.slice(0, 8)}</code>}
+        </span>
+      )}
+    </span>
+  );
+}
+
+export function PodLink({ id }: { id: PodId | null }): JSX.Element {
+  const pod = podsById.value.get(id ?? '');
+  if (!pod) return <span class="muted">node</span>;
+  return (
+    <button type="button" class="link" onClick={() => revealPod(pod)}>
+      <PodName pod={pod} />
+    </button>
+  );
+}
+
+export const StateName = ({ path }: { path: string | undefined }): JSX.Element => (
+  <span class={classes('state-name', path ? isFailing(path) && 'failing' : 'muted')}>
+    <Glyph path={path} />
+    {path?.replace('.', ' › ') ?? 'not yet seen'}
+  </span>
+);
+
+export const TimeLink = ({ moment }: { moment: Cursor }): JSX.Element => (
+  <button
+    type="button"
+    class="link time"
+    title={`Go to ${timestamp(moment.at)}`}
+    onClick={() => seek(moment)}
+  >
+    {preciseClock(moment.at)}
+  </button>
+);
+
+export const LineName = ({ origin }: { origin: Line | undefined }): JSX.Element | null =>
+  origin ? (
+    <code class="muted" title={origin.file}>
+      {fileName(origin.file)}:{origin.line}
+    </code>
+  ) : null;
+
+/** The time of day, with the date if the history has more than one. */
+export function when(at: number): string {
+  const { from, to } = overview.value;
+  return day(from) === day(to) ? clock(at) : `${day(at).slice(5)} ${clock(at)}`;
+}
+
+export const lengthOf = ({ since, resolvedAt }: FindingRow): string =>
+  duration((resolvedAt ?? overview.value.to) - since);

@@ -1,0 +1,126 @@
+import type { JSX } from 'preact';
+import { useState } from 'preact/hooks';
+import { listAt } from '../../inspector/view/seek.js';
+import type { FindingDetail, FindingRow, PodRow } from '../../inspector/view/types.js';
+import { counted } from '../../inspector/view/words.js';
+import { backend } from '../backend.js';
+import { IconButton } from '../components/icons.js';
+import { lengthOf, PodLink, PodName, TimeLink } from '../components/names.js';
+import { day, preciseClock, splitSummary } from '../format.js';
+import { useAnswer } from '../hooks.js';
+import { overview } from '../state/history.js';
+import { storyOf } from '../state/stories.js';
+import { cursor, selectedFinding, selectedPod } from '../state/view.js';
+import { Evidence } from './evidence.js';
+import { Gates } from './gates.js';
+
+const PODS_NAMED_MAX = 12;
+
+function Command({ text }: { text: string }): JSX.Element {
+  const [isCopied, setCopied] = useState(false);
+  const copy = (): void => void navigator.clipboard.writeText(text).then(() => setCopied(true));
+  return (
+    <div class="command" onPointerLeave={() => setCopied(false)}>
+      <code>{text}</code>
+      <IconButton icon={isCopied ? 'check' : 'copy'} label="Copy" onClick={copy} />
+    </div>
+  );
+}
+
+function BlockedStep({ pod }: { pod: PodRow }): JSX.Element | null {
+  const groups = listAt(storyOf(pod)?.gates ?? [], cursor.value);
+  const group = groups.find(({ isSequence }) => isSequence);
+  if (!group) return null;
+  return (
+    <>
+      <h3>
+        {group.title} at {preciseClock(cursor.value.at)}
+      </h3>
+      <Gates group={group} />
+    </>
+  );
+}
+
+function Headline({
+  finding,
+  detail,
+}: {
+  finding: FindingRow;
+  detail?: FindingDetail;
+}): JSX.Element {
+  const pod = selectedPod.value;
+  const isOpen = finding.state === 'open';
+  const [what, cause] = splitSummary(finding.summary);
+  return (
+    <header class="headline">
+      <p class="subject">
+        <span class={isOpen ? 'pill bad' : 'pill'}>{finding.state}</span>
+        {pod ? <PodName pod={pod} /> : 'The node'}
+      </p>
+      <h2>{what}</h2>
+      <p class="muted">
+        {isOpen ? 'Since' : 'From'} <TimeLink moment={{ at: finding.since }} /> UTC on{' '}
+        {day(finding.since)}, for {lengthOf(finding)}
+        {isOpen && ' so far'}
+        {detail?.attempts ? ` · ${counted(detail.attempts, 'attempt')}` : ''} · {finding.confidence}
+      </p>
+      {cause && <code class={`cause ${finding.state}`}>{cause}</code>}
+    </header>
+  );
+}
+
+function HeldUp({ pods }: { pods: FindingRow['pods'] }): JSX.Element {
+  return (
+    <>
+      <h3>Holds up {counted(pods.length, 'pod')}</h3>
+      <p class="pod-links">
+        {pods.slice(0, PODS_NAMED_MAX).map((id) => (
+          <PodLink key={id} id={id} />
+        ))}
+        {pods.length > PODS_NAMED_MAX && `and ${pods.length - PODS_NAMED_MAX} more`}
+      </p>
+    </>
+  );
+}
+
+function Finding({ finding }: { finding: FindingRow }): JSX.Element {
+  const answer = useAnswer(() => backend.finding(finding.id), [finding]);
+  const detail = answer?.id === finding.id ? answer : undefined;
+  return (
+    <div class="columns diagnosis">
+      <div>
+        <Headline finding={finding} detail={detail} />
+        {selectedPod.value && <BlockedStep pod={selectedPod.value} />}
+        <p class="prose">{detail?.explanation}</p>
+        {detail?.wouldSettle && (
+          <p class="prose">
+            <b>What would settle it:</b> {detail.wouldSettle}
+          </p>
+        )}
+        {finding.pods.length > 1 && <HeldUp pods={finding.pods} />}
+        {detail && detail.nextSteps.length > 0 && <h3>Next steps</h3>}
+        {detail?.nextSteps.map((text) => (
+          <Command key={text} text={text} />
+        ))}
+      </div>
+      <div>
+        <h3>Evidence</h3>
+        {detail?.evidence.map((excerpt) => (
+          <Evidence excerpt={excerpt} />
+        ))}
+      </div>
+    </div>
+  );
+}
+
+export function Diagnosis(): JSX.Element {
+  const finding = selectedFinding.value;
+  if (finding) return <Finding finding={finding} />;
+  return (
+    <p class="empty">
+      {overview.value.findings.length > 0
+        ? 'Choose a finding to see its cause and its evidence.'
+        : 'Nothing was found wrong. Choose a pod, and drag the cursor to replay its life.'}
+    </p>
+  );
+}

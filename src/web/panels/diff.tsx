@@ -1,0 +1,112 @@
+import type { ComponentChildren, JSX } from 'preact';
+import { diffFindings, diffNode, diffPod } from '../../inspector/view/diff.js';
+import type { PodDiff, SetDiff } from '../../inspector/view/diff.js';
+import { isActiveBetween } from '../../inspector/view/seek.js';
+import type { Cursor, PodRow } from '../../inspector/view/types.js';
+import { PodLink, StateName, TimeLink } from '../components/names.js';
+import { duration } from '../format.js';
+import { toggleMark } from '../state/actions.js';
+import { listedFindings } from '../state/filters.js';
+import { overview } from '../state/history.js';
+import { cursor, mark } from '../state/view.js';
+import { LeftOut, somePods } from './some-pods.js';
+import { Table } from './table.js';
+
+const ROWS_MAX = 200;
+
+type Cells = ComponentChildren[];
+
+function signed<Item>(
+  { added, removed }: SetDiff<Item>,
+  [came, went]: readonly [string, string],
+  cellsOf: (item: Item) => Cells,
+): Cells[] {
+  const rows = (items: readonly Item[], sign: string): Cells[] => [
+    ...items.slice(0, ROWS_MAX).map((item) => [<b class="sign">{sign}</b>, ...cellsOf(item)]),
+    ...(items.length > ROWS_MAX ? [[sign, '', `and ${items.length - ROWS_MAX} more`]] : []),
+  ];
+  return [...rows(added, `+ ${came}`), ...rows(removed, `− ${went}`)];
+}
+
+const stateRows = (pod: PodRow, { entities }: PodDiff): Cells[] =>
+  entities.map(({ kind, label, from, to, transitions, inferred }, index) => [
+    index === 0 && <PodLink id={pod.id} />,
+    <>
+      <span class="muted">{kind}</span> {kind !== 'pod' && label}
+    </>,
+    <StateName path={from ?? undefined} />,
+    <>
+      <StateName path={to} /> {inferred && <span class="tag">inferred</span>}
+    </>,
+    transitions,
+  ]);
+
+const ledgerRows = (pod: PodRow, { holdings, disagreements }: PodDiff): Cells[] => [
+  ...signed(holdings, ['taken', 'released'], ({ label }) => [<PodLink id={pod.id} />, label]),
+  ...signed(disagreements, ['disputed', 'settled'], (summary) => [
+    <PodLink id={pod.id} />,
+    summary,
+  ]),
+];
+
+function Changes({ from, to }: { from: Cursor; to: Cursor }): JSX.Element {
+  const pods = somePods((pod) => isActiveBetween(pod, from, to));
+  const diffs = pods.stories.flatMap(({ pod, story }) => {
+    const diff = diffPod(story, from, to);
+    return diff ? [[pod, diff] as const] : [];
+  });
+  const findings = diffFindings(listedFindings.value, from, to);
+  const node = diffNode(overview.value.lanes, from, to);
+  return (
+    <>
+      <p class="subject">
+        From <TimeLink moment={from} /> to <TimeLink moment={to} />
+        <span class="muted">{duration(to.at - from.at)}</span>
+      </p>
+      <LeftOut pods={pods} />
+      <Table
+        title="Findings and node health"
+        columns={['Change', 'Of', 'What']}
+        rows={[
+          ...signed(findings, ['opened', 'resolved'], ({ pods: [id = null], summary }) => [
+            <PodLink id={id} />,
+            summary,
+          ]),
+          ...signed(node, ['began', 'ended'], ({ label }) => [<PodLink id={null} />, label]),
+        ]}
+      />
+      <Table
+        title="States"
+        columns={['Pod', 'Entity', 'Before', 'After', 'Transitions']}
+        rows={diffs.flatMap((diff) => stateRows(...diff))}
+        whenEmpty={pods.isLoading ? 'Replaying…' : 'No state changed. Move the cursor further.'}
+      />
+      <Table
+        title="Held and disputed"
+        columns={['Change', 'Pod', 'What']}
+        rows={diffs.flatMap((diff) => ledgerRows(...diff))}
+      />
+    </>
+  );
+}
+
+const isBefore = (a: Cursor, b: Cursor): boolean =>
+  a.at === b.at ? (a.seq ?? Infinity) < (b.seq ?? Infinity) : a.at < b.at;
+
+export function Diff(): JSX.Element {
+  const [marked, now] = [mark.value, cursor.value];
+  if (marked) {
+    const [from, to] = isBefore(marked, now) ? [marked, now] : [now, marked];
+    return <Changes from={from} to={to} />;
+  }
+  return (
+    <div class="empty">
+      <p>
+        Mark one instant and move the cursor to another, or hold Shift and drag across the lanes.
+      </p>
+      <button type="button" class="button" onClick={toggleMark}>
+        Mark this instant
+      </button>
+    </div>
+  );
+}

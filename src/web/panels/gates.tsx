@@ -1,0 +1,40 @@
+import type { JSX } from 'preact';
+import type { Gate, GateGroup } from '../../inspector/view/types.js';
+import { Icon } from '../components/icons.js';
+import { classes } from '../format.js';
+
+const ICONS = { satisfied: 'check', blocked: 'waiting', unknown: 'unknown' } as const;
+const WORDS = { satisfied: 'done', blocked: 'blocked', unknown: 'unknown' } as const;
+const REASONS_MAX = 3;
+
+function Step({ gate, isCurrent }: { gate: Gate; isCurrent: boolean }): JSX.Element {
+  const more = gate.waitingFor.length - REASONS_MAX;
+  return (
+    <li class={classes('gate', gate.answer)} aria-current={isCurrent ? 'step' : undefined}>
+      <span class="gate-title">
+        <span role="img" aria-label={WORDS[gate.answer]}>
+          <Icon name={ICONS[gate.answer]} />
+        </span>
+        {gate.title}
+      </span>
+      {gate.answer !== 'satisfied' && (
+        <span class="gate-reasons">
+          {gate.waitingFor.slice(0, REASONS_MAX).join('; ')}
+          {more > 0 && `; and ${more} more`}
+        </span>
+      )}
+    </li>
+  );
+}
+
+/** A sequence of lifecycle gates. The first that is blocked is the step that the node is stuck on. */
+export function Gates({ group }: { group: GateGroup }): JSX.Element {
+  const current = group.gates.find(({ answer }) => answer === 'blocked');
+  return (
+    <ol class="gates" aria-label={group.title}>
+      {group.gates.map((gate) => (
+        <Step key={gate.title} gate={gate} isCurrent={group.isSequence && gate === current} />
+      ))}
+    </ol>
+  );
+}

@@ -1,0 +1,39 @@
+// Panels about the whole node replay each pod that they list, so they list a node's worth at most.
+import type { JSX } from 'preact';
+import type { PodRow, Story } from '../../inspector/view/types.js';
+import { counted } from '../../inspector/view/words.js';
+import { listedPods } from '../state/filters.js';
+import { storyOf } from '../state/stories.js';
+import { selectedPod } from '../state/view.js';
+
+const PODS_MAX = 250;
+
+export interface SomePods {
+  readonly stories: readonly { readonly pod: PodRow; readonly story: Story }[];
+  readonly leftOut: number;
+  readonly isLoading: boolean;
+}
+
+/** The pods that pass both the filters and the test: the selected one first, then troubled ones. */
+export function somePods(test: (pod: PodRow) => boolean): SomePods {
+  const all = listedPods.value.filter(test);
+  const selected = all.filter((pod) => pod === selectedPod.value);
+  const chosen = [...new Set([...selected, ...all.slice(0, PODS_MAX)])].slice(0, PODS_MAX);
+  const stories = chosen.flatMap((pod) => {
+    const story = storyOf(pod);
+    return story ? [{ pod, story }] : [];
+  });
+  return {
+    stories,
+    leftOut: all.length - chosen.length,
+    isLoading: stories.length < chosen.length,
+  };
+}
+
+export const LeftOut = ({ pods }: { pods: SomePods }): JSX.Element | null =>
+  pods.leftOut === 0 ? null : (
+    <p class="notice">
+      This covers {PODS_MAX} pods and leaves out {counted(pods.leftOut, 'other')}. Search or filter
+      to reach them.
+    </p>
+  );

@@ -1,0 +1,34 @@
+import type { JSX } from 'preact';
+import { TimeLink } from '../components/names.js';
+import { duration } from '../format.js';
+import { overview } from '../state/history.js';
+import { Table } from './table.js';
+
+export function Sources(): JSX.Element {
+  const { sources, gaps, kind, to: end } = overview.value;
+  return (
+    <>
+      <Table
+        title="Files read"
+        columns={['File', 'Format', 'Lines', 'Unparsed', 'Notes']}
+        rows={sources.map(({ file, format, lines, unparsed, notes }) => [
+          <code>{file}</code>,
+          format,
+          lines.toLocaleString('en-US'),
+          unparsed.toLocaleString('en-US'),
+          notes.join(' '),
+        ])}
+        whenEmpty={kind === 'live' ? 'None: this tape was recorded as things happened.' : 'None.'}
+      />
+      <Table
+        title="Gaps"
+        columns={['From', 'For', 'Why']}
+        rows={gaps.map(({ from, to, label }) => [
+          <TimeLink moment={{ at: from }} />,
+          duration((to ?? end) - from),
+          label,
+        ])}
+      />
+    </>
+  );
+}

@@ -1,0 +1,77 @@
+// Which pods and findings pass the search and the filters.
+import { batch, computed, effect, signal } from '@preact/signals';
+import { latest, stateOf, titleOf } from '../../inspector/view/seek.js';
+import type { FindingRow, PodId, PodRow } from '../../inspector/view/types.js';
+import { backend } from '../backend.js';
+import { complain, findingsOf, orderedPods, overview } from './history.js';
+import { cursor, filters } from './view.js';
+
+const SEARCH_DELAY_MS = 250;
+const SEARCH_LENGTH_MIN = 3;
+
+const needle = computed(() => filters.text.value.trim().toLowerCase());
+
+/** Names are matched at once. What a pod's events say takes a request. */
+const mentioning = signal({ needle: '', pods: new Set<PodId>() });
+
+export function keepSearching(): void {
+  effect(() => {
+    const text = needle.value;
+    if (text.length < SEARCH_LENGTH_MIN) return undefined;
+    const search = async (): Promise<void> => {
+      const pods = new Set(await backend.search(text));
+      if (needle.value === text) mentioning.value = { needle: text, pods };
+    };
+    const timer = setTimeout(() => void search().catch(complain), SEARCH_DELAY_MS);
+    return () => clearTimeout(timer);
+  });
+}
+
+export const isSearching = computed(
+  () => needle.value.length >= SEARCH_LENGTH_MIN && mentioning.value.needle !== needle.value,
+);
+
+const saysNeedle = ({ code, summary }: FindingRow): boolean =>
+  `${code} ${summary}`.toLowerCase().includes(needle.value);
+
+const hasCode = ({ code }: FindingRow): boolean => ['', 'any', code].includes(filters.code.value);
+
+const matchesText = (pod: PodRow): boolean =>
+  `${titleOf(pod)} ${pod.uid ?? ''}`.toLowerCase().includes(needle.value) ||
+  (mentioning.value.needle === needle.value && mentioning.value.pods.has(pod.id)) ||
+  findingsOf(pod.id).some(saysNeedle);
+
+/** These do not depend on the cursor, and so are not run again while it is dragged. */
+const matchingPods = computed(() => {
+  const [namespace, code] = [filters.namespace.value, filters.code.value];
+  return orderedPods.value.filter(
+    (pod) =>
+      (namespace === '' || pod.namespace === namespace) &&
+      (code === '' || findingsOf(pod.id).some(hasCode)) &&
+      (needle.value === '' || matchesText(pod)),
+  );
+});
+
+export const listedPods = computed(() => {
+  const state = filters.state.value;
+  if (state === '') return matchingPods.value;
+  const at = cursor.value;
+  return matchingPods.value.filter((pod) => stateOf(latest(pod.moves, at)?.to ?? '') === state);
+});
+
+export const listedFindings = computed(() => {
+  const ids = new Set(matchingPods.value.map(({ id }) => id));
+  return overview.value.findings.filter(
+    (finding) =>
+      hasCode(finding) &&
+      (finding.pods.length === 0 ? saysNeedle(finding) : finding.pods.some((id) => ids.has(id))),
+  );
+});
+
+export const isFiltered = computed(() => Object.values(filters).some(({ value }) => value !== ''));
+
+export function clearFilters(): void {
+  batch(() => {
+    for (const filter of Object.values(filters)) filter.value = '';
+  });
+}

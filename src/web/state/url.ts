@@ -1,0 +1,61 @@
+// Keeps the view in the URL's fragment, so that a link shows a colleague what the sender saw.
+import { batch, effect } from '@preact/signals';
+import type { Cursor } from '../../inspector/view/types.js';
+import { parseTimestamp, timestamp } from '../format.js';
+import { setRange } from './actions.js';
+import * as view from './view.js';
+
+/** Browsers refuse to change the URL as often as a drag moves the cursor. */
+const WRITE_DELAY_MS = 200;
+
+const cursorText = (cursor: Cursor | null): string =>
+  cursor ? `${timestamp(cursor.at)}${cursor.seq === undefined ? '' : `*${cursor.seq}`}` : '';
+
+function parseCursor(text: string | null): Cursor | null {
+  const [time = '', seq = ''] = (text ?? '').split('*');
+  const at = parseTimestamp(time);
+  return at === null ? null : { at, seq: /^-?\d{1,15}$/.test(seq) ? Number(seq) : undefined };
+}
+
+function fragment(): string {
+  const range = view.chosenRange.value;
+  const pairs = [
+    ['tab', view.tab.value],
+    ['finding', view.findingId.value ?? ''],
+    ['pod', view.podId.value ?? ''],
+    ['entity', view.entityId.value === 'pod' ? '' : view.entityId.value],
+    ['at', cursorText(view.chosenCursor.value)],
+    ['mark', cursorText(view.mark.value)],
+    ['from', range ? timestamp(range.from) : ''],
+    ['to', range ? timestamp(range.to) : ''],
+    ...Object.entries(view.filters).map(([name, filter]) => [name, filter.value]),
+    ...[...view.unfolded.value].map((id) => ['open', id]),
+  ];
+  const query = new URLSearchParams(pairs.filter(([, value]) => value !== ''));
+  return `#${query.toString().replaceAll('%3A', ':')}`;
+}
+
+export function readUrl(): void {
+  const query = new URLSearchParams(location.hash.slice(1));
+  const [from, to] = [parseTimestamp(query.get('from')), parseTimestamp(query.get('to'))];
+  batch(() => {
+    view.tab.value = view.TABS.find((tab) => tab === query.get('tab')) ?? 'diagnosis';
+    view.findingId.value = query.get('finding');
+    view.podId.value = query.get('pod');
+    view.entityId.value = query.get('entity') ?? 'pod';
+    view.chosenCursor.value = parseCursor(query.get('at'));
+    view.mark.value = parseCursor(query.get('mark'));
+    view.unfolded.value = new Set(query.getAll('open'));
+    setRange(from !== null && to !== null ? { from, to } : view.wholeRange.value);
+    for (const [name, filter] of Object.entries(view.filters)) filter.value = query.get(name) ?? '';
+  });
+}
+
+export function keepUrl(): void {
+  addEventListener('hashchange', readUrl);
+  effect(() => {
+    const next = fragment();
+    const timer = setTimeout(() => history.replaceState(null, '', next), WRITE_DELAY_MS);
+    return () => clearTimeout(timer);
+  });
+}

@@ -1,0 +1,165 @@
+import { computed } from '@preact/signals';
+import type { JSX } from 'preact';
+import { latest } from '../../inspector/view/seek.js';
+import type { EntityTrack, FindingRow, Move, PodRow, Stretch } from '../../inspector/view/types.js';
+import { Glyph, Icon } from '../components/icons.js';
+import { PodName } from '../components/names.js';
+import { verticalStep, VirtualList } from '../components/virtual-list.js';
+import { classes } from '../format.js';
+import * as act from '../state/actions.js';
+import { isFiltered, isSearching, listedPods } from '../state/filters.js';
+import { findingsOf } from '../state/history.js';
+import { storyOf } from '../state/stories.js';
+import { cursor, entityId, podId, unfolded } from '../state/view.js';
+import { FindingBar, MoveBars, StretchBars } from './bars.js';
+
+const ROW_HEIGHT = 26;
+/** A folded pod shows its diagnosis, and an unfolded one all of its findings. */
+const FOLDED_FINDINGS = 1;
+
+interface Row {
+  readonly pod: PodRow;
+  readonly finding?: FindingRow;
+  readonly presence?: readonly Stretch[];
+  readonly entity?: EntityTrack;
+}
+
+function rowsOf(pod: PodRow): Row[] {
+  const isUnfolded = unfolded.value.has(pod.id);
+  const findings = findingsOf(pod.id).slice(0, isUnfolded ? undefined : FOLDED_FINDINGS);
+  const story = isUnfolded ? storyOf(pod) : undefined;
+  const parts = story?.entities.slice(1) ?? [];
+  return [
+    { pod },
+    ...findings.map((finding) => ({ pod, finding })),
+    ...(story?.presence.length ? [{ pod, presence: story.presence }] : []),
+    ...parts.map((entity) => ({ pod, entity })),
+  ];
+}
+
+const rows = computed(() => listedPods.value.flatMap(rowsOf));
+
+const isSelectable = ({ finding, presence }: Row): boolean => !finding && !presence;
+
+const isSelected = (row: Row): boolean =>
+  row.pod.id === podId.value && isSelectable(row) && (row.entity?.id ?? 'pod') === entityId.value;
+
+const keyOf = ({ pod, finding, presence, entity }: Row): string =>
+  `${pod.id} ${finding?.id ?? entity?.id ?? (presence ? 'presence' : '')}`;
+
+function StateNow({ moves }: { moves: readonly Move[] }): JSX.Element {
+  const path = latest(moves, cursor.value)?.to;
+  return (
+    <span class="state-now" role="img" aria-label={path ?? 'not yet seen'} title={path}>
+      <Glyph path={path} />
+    </span>
+  );
+}
+
+function Label({ row: { pod, finding, presence, entity } }: { row: Row }): JSX.Element {
+  if (presence) {
+    return (
+      <div class="label part muted">
+        <Icon name="object" />
+        <span>{pod.role === 'static' ? 'manifest' : 'API object'}</span>
+      </div>
+    );
+  }
+  if (finding) {
+    return (
+      <div class={`label part finding-code ${finding.state}`}>
+        <Icon name={finding.state === 'open' ? 'alert' : 'check'} />
+        <span>{finding.code}</span>
+      </div>
+    );
+  }
+  if (entity) {
+    return (
+      <div class="label part" title={entity.detail ?? entity.label}>
+        <StateNow moves={entity.moves} />
+        <span>
+          <span class="muted">{entity.kind}</span> {entity.label}
+        </span>
+      </div>
+    );
+  }
+  return (
+    <div class="label" onClick={() => act.toggleFold(pod.id)}>
+      <Icon name="caret" />
+      <StateNow moves={pod.moves} />
+      <PodName pod={pod} />
+    </div>
+  );
+}
+
+function Bars({ row: { pod, finding, presence, entity } }: { row: Row }): JSX.Element {
+  if (finding) return <FindingBar finding={finding} />;
+  return presence ? (
+    <StretchBars stretches={presence} />
+  ) : (
+    <MoveBars moves={(entity ?? pod).moves} />
+  );
+}
+
+function Lane({ row }: { row: Row }): JSX.Element {
+  const { pod, finding, entity } = row;
+  const isPod = isSelectable(row) && !entity;
+  const select = (): void => act.selectPod(pod, entity?.id);
+  return (
+    <div
+      id={isSelected(row) ? 'selected-lane' : undefined}
+      class={classes('lane', isPod && 'pod', pod.id === podId.value && 'in-selection')}
+      role="treeitem"
+      aria-level={isPod ? 1 : 2}
+      aria-expanded={isPod ? unfolded.value.has(pod.id) : undefined}
+      aria-selected={isSelected(row)}
+      onPointerDown={select}
+      onClick={() => finding && act.chooseFinding(finding, pod.id)}
+    >
+      <Label row={row} />
+      <div class="track" onDblClick={() => act.zoomToPod(pod)}>
+        <Bars row={row} />
+      </div>
+    </div>
+  );
+}
+
+function onKeyDown(event: KeyboardEvent): void {
+  const direction = verticalStep(event);
+  if (direction) {
+    const selectable = rows.value.filter(isSelectable);
+    const next = selectable[selectable.findIndex(isSelected) + direction];
+    if (next) act.selectPod(next.pod, next.entity?.id);
+    act.revealRequests.value += 1;
+  } else if ((event.key === 'Enter' || event.key === ' ') && podId.value !== null) {
+    event.preventDefault();
+    entityId.value = 'pod';
+    act.toggleFold(podId.value);
+  }
+}
+
+function whyEmpty(): string {
+  if (isSearching.value) return 'Searching…';
+  return isFiltered.value ? 'No pod matches.' : 'There are no pods in this history.';
+}
+
+export function PodLanes(): JSX.Element {
+  if (rows.value.length === 0) return <p class="empty">{whyEmpty()}</p>;
+  const first = rows.value.findIndex(isSelected);
+  const lastOfPod = rows.value.findLastIndex(({ pod }) => pod.id === podId.value);
+  const last = entityId.value === 'pod' ? lastOfPod : first;
+  return (
+    <VirtualList
+      class="pod-lanes"
+      role="tree"
+      label="Pods"
+      items={rows.value}
+      rowHeight={ROW_HEIGHT}
+      reveal={{ key: `${act.revealRequests.value} ${first < 0}`, first, last }}
+      activeId={first < 0 ? undefined : 'selected-lane'}
+      onKeyDown={onKeyDown}
+    >
+      {(row) => <Lane key={keyOf(row)} row={row} />}
+    </VirtualList>
+  );
+}
