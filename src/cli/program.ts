@@ -1,8 +1,11 @@
 import { Command } from 'commander';
 import { declareCollect } from './commands/collect.js';
+import { declareDiff } from './commands/diff.js';
 import { declareExplain } from './commands/explain.js';
 import { declareReplay } from './commands/replay.js';
+import { declareReport } from './commands/report.js';
 import { declareTimeline } from './commands/timeline.js';
+import { declareUi } from './commands/ui.js';
 import { version } from './version.js';
 
 /**
@@ -13,6 +16,9 @@ const COMMANDS: readonly ((program: Command) => void)[] = [
   declareExplain,
   declareReplay,
   declareTimeline,
+  declareDiff,
+  declareUi,
+  declareReport,
   declareCollect,
 ];
 
