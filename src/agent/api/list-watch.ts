@@ -1,0 +1,86 @@
+import * as t from 'io-ts';
+import { Integer, struct } from '../../events/index.js';
+import { pause, retryDelayMs } from '../async.js';
+import { ApiError, decodeObject, hasStatus, type ApiClient } from './client.js';
+
+const Versioned = struct({ metadata: struct({ resourceVersion: t.string }) });
+const List = struct(Versioned.required, { items: t.readonlyArray(t.unknown) });
+const WatchEvent = struct({ type: t.string, object: t.unknown });
+const Failure = struct({ code: Integer, message: t.string });
+
+const WATCH_SECONDS_MIN = 300;
+/** The server sends a bookmark every minute, so a longer silence is a dead connection. */
+const SILENCE_MS_MAX = 150_000;
+const WATCH_MS_MIN = 1000;
+
+export interface WatchHandlers {
+  /** Everything that exists now. Whatever it lacks was deleted while nobody watched. */
+  listed(objects: readonly unknown[]): void;
+  changed(object: unknown): void;
+  deleted(object: unknown): void;
+  failed(error: unknown): void;
+}
+
+export interface Collection {
+  readonly path: string;
+  readonly fieldSelector?: string;
+}
+
+/** Lists, then watches; after an expiry or a failure it lists again. Ends only by the signal. */
+export async function listAndWatch(
+  client: ApiClient,
+  { path, fieldSelector = '' }: Collection,
+  handlers: WatchHandlers,
+  signal: AbortSignal,
+): Promise<void> {
+  const selection = `${path}?fieldSelector=${encodeURIComponent(fieldSelector)}`;
+  let failures = 0;
+  while (!signal.aborted) {
+    try {
+      // No resourceVersion: a cached list could be older than what this node has already acted on.
+      const list = await client.request('GET', selection);
+      if (signal.aborted) return;
+      let version = decodeObject(Versioned, list).metadata.resourceVersion;
+      handlers.listed(decodeObject(List, list).items ?? []);
+      while (!signal.aborted) {
+        const beganMs = Date.now();
+        version = await watch(client, selection, version, handlers, signal);
+        failures = 0;
+        if (Date.now() - beganMs < WATCH_MS_MIN) await pause(WATCH_MS_MIN, signal);
+      }
+    } catch (error) {
+      if (signal.aborted) return;
+      if (!hasStatus(error, 410)) handlers.failed(error);
+      await pause(retryDelayMs(failures++), signal);
+    }
+  }
+}
+
+/** Follows one watch to its end, and returns the version to go on from. */
+async function watch(
+  client: ApiClient,
+  selection: string,
+  from: string,
+  handlers: WatchHandlers,
+  signal: AbortSignal,
+): Promise<string> {
+  const query = new URLSearchParams({
+    watch: 'true',
+    allowWatchBookmarks: 'true',
+    resourceVersion: from,
+    timeoutSeconds: String(Math.round(WATCH_SECONDS_MIN * (1 + Math.random()))),
+  });
+  let version = from;
+  const events = client.stream(`${selection}&${query.toString()}`, SILENCE_MS_MAX, signal);
+  for await (const event of events) {
+    const { type, object } = decodeObject(WatchEvent, event);
+    if (type === 'ERROR') {
+      const { code, message } = decodeObject(Failure, object);
+      throw new ApiError(code, message);
+    }
+    version = decodeObject(Versioned, object).metadata.resourceVersion;
+    if (type === 'DELETED') handlers.deleted(object);
+    else if (type !== 'BOOKMARK') handlers.changed(object);
+  }
+  return version;
+}

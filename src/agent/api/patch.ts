@@ -1,0 +1,12 @@
+// In a strategic merge patch, what is left out is kept. These say what must go.
+import type { Condition } from '../../projections/status/shape.js';
+
+/** Conditions merge by type, which is what spares those of other writers. */
+export const conditionPatch = (condition: Condition): object => ({
+  ...condition,
+  reason: condition.reason ?? null,
+  message: condition.message ?? null,
+});
+
+export const replacing = (items: readonly object[] | undefined): object[] | undefined =>
+  items?.length ? [...items, { $patch: 'replace' }] : undefined;

@@ -1,0 +1,82 @@
+import * as t from 'io-ts';
+import type { ReplyOf, RequestOf } from '../../engine/index.js';
+import { PodUid, struct, type PodRef } from '../../events/index.js';
+import type { PodStatus } from '../../projections/status/shape.js';
+import { fieldsOf } from '../pods/defaults.js';
+import { decodeObject, hasStatus, pathOf, type ApiClient } from './client.js';
+import { conditionPatch, replacing } from './patch.js';
+
+const Stored = struct({ metadata: struct({ uid: PodUid, resourceVersion: t.string }) });
+
+const podPath = ({ namespace = '', name = '' }: PodRef): string => pathOf('pods', namespace, name);
+
+export interface PodWriterSources {
+  readonly podObject: (pod: PodRef) => unknown;
+  readonly nodeOwner: () => Promise<object>;
+  /** Adds what the engine is never told. */
+  readonly completeStatus: (status: PodStatus) => Promise<PodStatus>;
+}
+
+/** Every write names the UID that it is meant for, since a pod's name can be reused at any time. */
+export class PodWriter {
+  constructor(
+    private readonly client: ApiClient,
+    private readonly sources: PodWriterSources,
+  ) {}
+
+  async writeStatus(request: RequestOf<'write-status'>): Promise<ReplyOf<'write-status'>> {
+    const { pod, uid } = request;
+    const status = await this.sources.completeStatus(request.status);
+    const patch = {
+      metadata: { uid },
+      status: {
+        ...status,
+        reason: status.reason ?? null,
+        message: status.message ?? null,
+        conditions: status.conditions.map(conditionPatch),
+        podIPs: replacing(status.podIPs),
+        hostIPs: replacing(status.hostIPs),
+      },
+    };
+    try {
+      const stored = await this.client.request('PATCH', `${podPath(pod)}/status`, patch);
+      return { resourceVersion: decodeObject(Stored, stored).metadata.resourceVersion };
+    } catch (error) {
+      if (hasStatus(error, 404)) return null;
+      if (hasStatus(error, 409, 422) && !(await this.exists({ ...pod, uid }))) return null;
+      throw error;
+    }
+  }
+
+  async deletePod({ pod, graceSeconds }: RequestOf<'delete-pod'>): Promise<void> {
+    const options = { gracePeriodSeconds: graceSeconds, preconditions: { uid: pod.uid } };
+    try {
+      await this.client.request('DELETE', podPath(pod), options);
+    } catch (error) {
+      if (hasStatus(error, 404)) return;
+      if (hasStatus(error, 409) && !(await this.exists(pod))) return;
+      throw error;
+    }
+  }
+
+  async createMirror({ pod }: RequestOf<'create-mirror'>): Promise<ReplyOf<'create-mirror'>> {
+    const { metadata, spec } = fieldsOf(this.sources.podObject(pod));
+    const { labels, annotations } = fieldsOf(metadata);
+    const mirror = {
+      metadata: {
+        name: pod.name,
+        labels,
+        annotations: { ...fieldsOf(annotations), 'kubernetes.io/config.mirror': pod.uid },
+        ownerReferences: [{ ...(await this.sources.nodeOwner()), controller: true }],
+      },
+      spec,
+    };
+    const stored = await this.client.request('POST', pathOf('pods', pod.namespace ?? ''), mirror);
+    return { uid: decodeObject(Stored, stored).metadata.uid };
+  }
+
+  private async exists(pod: PodRef): Promise<boolean> {
+    const found = await this.client.find(podPath(pod));
+    return found !== undefined && decodeObject(Stored, found).metadata.uid === pod.uid;
+  }
+}

@@ -1,0 +1,133 @@
+// The fields of a KubeletConfiguration (kubelet.config.k8s.io/v1beta1) that the agent honours.
+import { isLeft } from 'fp-ts/lib/Either.js';
+import * as t from 'io-ts';
+import { parse } from 'yaml';
+import { decode, InputError, Integer, isRecord, messageOf } from '../../events/index.js';
+import { oneOf, parseDuration, struct, StructType } from '../../events/index.js';
+
+const isDuration = (value: unknown): value is string =>
+  typeof value === 'string' && (value === '0' || parseDuration(value) !== undefined);
+const Duration = new t.Type<string>(
+  'a duration such as 30s',
+  isDuration,
+  (value, context) => (isDuration(value) ? t.success(value) : t.failure(value, context)),
+  t.identity,
+);
+const StringMap = t.record(t.string, t.string);
+
+const Taint = struct(
+  { key: t.string, effect: oneOf('NoSchedule', 'PreferNoSchedule', 'NoExecute') },
+  { value: t.string },
+);
+export type Taint = t.TypeOf<typeof Taint>;
+
+const Authentication = struct(
+  {},
+  {
+    x509: struct({}, { clientCAFile: t.string }),
+    webhook: struct({}, { enabled: t.boolean, cacheTTL: Duration }),
+    anonymous: struct({}, { enabled: t.boolean }),
+  },
+);
+
+const Authorization = struct(
+  {},
+  {
+    mode: oneOf('Webhook', 'AlwaysAllow'),
+    webhook: struct({}, { cacheAuthorizedTTL: Duration, cacheUnauthorizedTTL: Duration }),
+  },
+);
+
+export const KubeletConfiguration = struct(
+  {},
+  {
+    apiVersion: oneOf('kubelet.config.k8s.io/v1beta1'),
+    kind: oneOf('KubeletConfiguration'),
+    logging: struct({}, { format: oneOf('text', 'json'), verbosity: Integer }),
+
+    containerRuntimeEndpoint: t.string,
+    runtimeRequestTimeout: Duration,
+    staticPodPath: t.string,
+    fileCheckFrequency: Duration,
+    syncFrequency: Duration,
+    podLogsDir: t.string,
+    oomScoreAdj: Integer,
+    seccompDefault: t.boolean,
+    allowedUnsafeSysctls: t.readonlyArray(t.string),
+
+    registerNode: t.boolean,
+    registerWithTaints: t.readonlyArray(Taint),
+    providerID: t.string,
+    nodeLeaseDurationSeconds: Integer,
+
+    podCIDR: t.string,
+    clusterDNS: t.readonlyArray(t.string),
+    clusterDomain: t.string,
+    resolvConf: t.string,
+
+    maxPods: Integer,
+    kubeReserved: StringMap,
+    systemReserved: StringMap,
+    cgroupDriver: oneOf('cgroupfs', 'systemd'),
+    cgroupRoot: t.string,
+    cpuCFSQuota: t.boolean,
+    podPidsLimit: Integer,
+
+    evictionHard: StringMap,
+    evictionSoft: StringMap,
+    evictionSoftGracePeriod: StringMap,
+    evictionMinimumReclaim: StringMap,
+    evictionMaxPodGracePeriod: Integer,
+    evictionPressureTransitionPeriod: Duration,
+    mergeDefaultEvictionSettings: t.boolean,
+    imageGCHighThresholdPercent: Integer,
+    imageGCLowThresholdPercent: Integer,
+    imageMinimumGCAge: Duration,
+    containerLogMaxSize: t.string,
+    containerLogMaxFiles: Integer,
+    containerLogMonitorInterval: Duration,
+
+    address: t.string,
+    port: Integer,
+    healthzBindAddress: t.string,
+    healthzPort: Integer,
+    tlsCertFile: t.string,
+    tlsPrivateKeyFile: t.string,
+    tlsMinVersion: oneOf('VersionTLS12', 'VersionTLS13'),
+    streamingConnectionIdleTimeout: Duration,
+    serverTLSBootstrap: t.boolean,
+    authentication: Authentication,
+    authorization: Authorization,
+    enableDebuggingHandlers: t.boolean,
+  },
+);
+export type KubeletConfiguration = t.TypeOf<typeof KubeletConfiguration>;
+
+function unknownFields(codec: unknown, value: unknown): string[] {
+  if (!(codec instanceof StructType) || !isRecord(value)) return [];
+  const known = new Map(Object.entries({ ...codec.required, ...codec.optional }));
+  return Object.entries(value).flatMap(([key, field]) =>
+    known.has(key) ? unknownFields(known.get(key), field).map((path) => `${key}.${path}`) : [key],
+  );
+}
+
+export interface ParsedConfiguration {
+  readonly fields: KubeletConfiguration;
+  /** Dotted paths of the fields that will have no effect. */
+  readonly ignored: readonly string[];
+}
+
+export function parseConfiguration(text: string, file: string): ParsedConfiguration {
+  let document: unknown;
+  try {
+    document = parse(text, { logLevel: 'error' });
+  } catch (error) {
+    throw new InputError(`${file} is neither YAML nor JSON: ${messageOf(error).split('\n')[0]}`);
+  }
+  if (!isRecord(document) || document.kind !== 'KubeletConfiguration') {
+    throw new InputError(`${file} should have "kind: KubeletConfiguration"`);
+  }
+  const decoded = decode(KubeletConfiguration, document);
+  if (isLeft(decoded)) throw new InputError(`In ${file}, ${decoded.left.message}`);
+  return { fields: decoded.right, ignored: unknownFields(KubeletConfiguration, document) };
+}

@@ -1,0 +1,116 @@
+import { Client, credentials, status, type ServiceError } from '@grpc/grpc-js';
+import { InputError } from '../../events/index.js';
+import { pause } from '../async.js';
+import { CALLS, CONTAINERD_EVENTS } from './calls.js';
+import type { Rpc } from './protobuf.js';
+
+type Calls = typeof CALLS;
+export type CriRequest<Name extends keyof Calls> = Parameters<Calls[Name]['encode']>[0];
+export type CriResponse<Name extends keyof Calls> = ReturnType<Calls[Name]['decode']>;
+
+const TYPED_CALLS: { [Name in keyof Calls]: Rpc<CriRequest<Name>, CriResponse<Name>> } = CALLS;
+
+const MESSAGE_BYTES_MAX = 16 * 1024 * 1024;
+const RECONNECT_MS = 500;
+
+export class CriError extends Error {
+  override readonly name = 'CriError';
+  readonly code: status;
+
+  constructor({ code, details }: ServiceError) {
+    super(details);
+    this.code = code;
+  }
+
+  get isNotFound(): boolean {
+    return this.code === status.NOT_FOUND;
+  }
+
+  get isTimeout(): boolean {
+    return this.code === status.DEADLINE_EXCEEDED;
+  }
+
+  /** The runtime gave no answer, so it may or may not have done the work. */
+  get isUnanswered(): boolean {
+    return this.isTimeout || this.code === status.UNAVAILABLE || this.code === status.CANCELLED;
+  }
+}
+
+/** The result of a call, or undefined if the runtime does not know its subject. */
+export async function unlessNotFound<Result>(call: Promise<Result>): Promise<Result | undefined> {
+  try {
+    return await call;
+  } catch (error) {
+    if (error instanceof CriError && error.isNotFound) return undefined;
+    throw error;
+  }
+}
+
+export function socketPathOf(endpoint: string): string {
+  const path = endpoint.replace(/^unix:\/\//, '');
+  if (path.startsWith('/')) return path;
+  throw new InputError(`The runtime endpoint "${endpoint}" should be unix:///path/to/socket`);
+}
+
+/** One connection to a CRI v1 runtime, made on first use and remade whenever it is lost. */
+export class CriClient {
+  private readonly address: string;
+  private channel: Client | undefined;
+
+  constructor(
+    endpoint: string,
+    readonly timeoutMs: number,
+  ) {
+    this.address = `unix://${socketPathOf(endpoint)}`;
+  }
+
+  call<Name extends keyof Calls>(
+    name: Name,
+    request: CriRequest<Name>,
+    timeoutMs = this.timeoutMs,
+  ): Promise<CriResponse<Name>> {
+    const { path, encode, decode } = TYPED_CALLS[name];
+    const options = { deadline: Date.now() + timeoutMs };
+    return new Promise((resolve, reject) => {
+      this.connection().makeUnaryRequest(path, encode, decode, request, options, (error, reply) => {
+        if (error) reject(new CriError(error));
+        else if (reply) resolve(reply);
+      });
+    });
+  }
+
+  /** Calls back when containerd has reaped a task. Under another runtime it ends at once. */
+  async watchExits(onExit: () => void, signal: AbortSignal): Promise<void> {
+    const { path, encode, decode } = CONTAINERD_EVENTS;
+    const request = { filters: ['namespace==k8s.io,topic=="/tasks/delete"'] };
+    while (!signal.aborted) {
+      const stream = this.connection().makeServerStreamRequest(path, encode, decode, request);
+      const cancel = () => stream.cancel();
+      signal.addEventListener('abort', cancel);
+      const code = await new Promise<status>((resolve) => {
+        stream.on('data', onExit);
+        stream.on('error', (error: ServiceError) => resolve(error.code));
+        stream.on('status', (end) => resolve(end.code));
+      });
+      signal.removeEventListener('abort', cancel);
+      if (code === status.UNIMPLEMENTED) return;
+      await pause(RECONNECT_MS, signal);
+    }
+  }
+
+  close(): void {
+    this.channel?.close();
+    this.channel = undefined;
+  }
+
+  private connection(): Client {
+    return (this.channel ??= new Client(this.address, credentials.createInsecure(), {
+      'grpc.max_receive_message_length': MESSAGE_BYTES_MAX,
+      'grpc.initial_reconnect_backoff_ms': RECONNECT_MS,
+      'grpc.max_reconnect_backoff_ms': RECONNECT_MS,
+      'grpc.enable_channelz': 0,
+      'grpc.enable_retries': 0,
+      'grpc.enable_http_proxy': 0,
+    }));
+  }
+}

@@ -1,0 +1,16 @@
+import { isRecord } from '../events/index.js';
+
+export const errorCode = (error: unknown): unknown => (isRecord(error) ? error.code : undefined);
+
+/** The result of a file operation, or undefined if its path does not exist. */
+export async function unlessMissing<Result>(work: Promise<Result>): Promise<Result | undefined> {
+  try {
+    return await work;
+  } catch (error) {
+    if (errorCode(error) === 'ENOENT') return undefined;
+    throw error;
+  }
+}
+
+export const isWithin = (path: string, directory: string): boolean =>
+  path === directory || path.startsWith(directory.endsWith('/') ? directory : `${directory}/`);

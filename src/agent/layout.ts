@@ -1,0 +1,50 @@
+import { join } from 'node:path';
+import type { PodRef } from '../events/index.js';
+
+/** Names reach these paths from manifests and from the runtime's labels; none may climb out. */
+function component(name: string | undefined): string {
+  if (name && name !== '.' && name !== '..' && !name.includes('/')) return name;
+  throw new Error(`"${name ?? ''}" cannot name a file`);
+}
+
+/** Where things are on disk: the kubelet's layout, which log shippers and CSI tools rely on. */
+export class Layout {
+  constructor(
+    /** Free of symbolic links, so that paths under it compare with the mount table's. */
+    readonly root: string,
+    readonly podLogs: string,
+    readonly containerLogLinks: string,
+  ) {}
+
+  get pods(): string {
+    return join(this.root, 'pods');
+  }
+
+  pod(uid: string | undefined, ...rest: string[]): string {
+    return join(this.pods, component(uid), ...rest.map(component));
+  }
+
+  volume(uid: string, plugin: string, name: string): string {
+    return this.pod(uid, 'volumes', plugin, name);
+  }
+
+  subPaths(uid: string, volume: string, ...rest: string[]): string {
+    return this.pod(uid, 'volume-subpaths', volume, ...rest);
+  }
+
+  logDirectory({ namespace = '', name = '', uid }: PodRef): string {
+    return join(this.podLogs, component(`${namespace}_${name}_${uid ?? ''}`));
+  }
+
+  /** Relative to the pod's log directory. */
+  logFile(container: string, attempt: number): string {
+    return join(component(container), `${attempt}.log`);
+  }
+
+  logLink({ namespace = '', name = '' }: PodRef, container: string, id: string): string {
+    const stem = `${name}_${namespace}_${container}-${id}`.slice(0, LINK_STEM_LENGTH_MAX);
+    return join(this.containerLogLinks, component(`${stem}.log`));
+  }
+}
+
+const LINK_STEM_LENGTH_MAX = 255 - '.log'.length;

@@ -1,0 +1,56 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { readFile, rm } from 'node:fs/promises';
+import { text } from 'node:stream/consumers';
+import { isWithin } from '../files.js';
+
+/** The kernel's mounts. Paths must be free of symbolic links, as the mount table's are. */
+export interface Mounter {
+  /** Every mount point, in the order of mounting. */
+  mountPoints(): Promise<string[]>;
+  mountTmpfs(target: string, sizeBytes: number): Promise<void>;
+  /** Binds the very file that is open, whatever its path has come to mean since. */
+  bind(descriptor: number, target: string): Promise<void>;
+  unmount(target: string): Promise<void>;
+}
+
+/** The mount points of a `/proc/PID/mountinfo`. Unlike device numbers, it shows bind mounts. */
+export function parseMountTable(table: string): string[] {
+  const unescape = (_: string, octal: string) => String.fromCharCode(parseInt(octal, 8));
+  return table
+    .split('\n')
+    .flatMap((line) => line.split(' ', 5)[4] ?? [])
+    .map((point) => point.replace(/\\([0-7]{3})/g, unescape));
+}
+
+const COMMAND_MS_MAX = 60_000;
+
+async function run(command: string, args: string[], descriptor?: number): Promise<void> {
+  const child = spawn(command, args, {
+    stdio: ['ignore', 'ignore', 'pipe', descriptor ?? 'ignore'],
+    timeout: COMMAND_MS_MAX,
+    killSignal: 'SIGKILL',
+  });
+  const [complaint] = await Promise.all([child.stderr && text(child.stderr), once(child, 'close')]);
+  if (child.exitCode !== 0) throw new Error(complaint?.trim() || `${command} failed`);
+}
+
+export const systemMounter: Mounter = {
+  mountPoints: async () => parseMountTable(await readFile('/proc/self/mountinfo', 'utf8')),
+  mountTmpfs: (target, sizeBytes) =>
+    run('mount', ['-t', 'tmpfs', '-o', `size=${sizeBytes}`, 'tmpfs', target]),
+  bind: (descriptor, target) =>
+    run('mount', ['--no-canonicalize', '--bind', '/proc/self/fd/3', target], descriptor),
+  unmount: (target) => run('umount', ['--no-canonicalize', target]),
+};
+
+export async function mountsWithin(mounter: Mounter, directory: string): Promise<string[]> {
+  return (await mounter.mountPoints()).filter((point) => isWithin(point, directory));
+}
+
+/** Deletes a tree, unless something is mounted in it: that would delete someone else's files. */
+export async function removeUnmounted(mounter: Mounter, directory: string): Promise<void> {
+  const [mounted] = await mountsWithin(mounter, directory);
+  if (mounted !== undefined) throw new Error(`${mounted} is still mounted`);
+  await rm(directory, { recursive: true, force: true });
+}
