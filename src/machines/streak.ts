@@ -22,6 +22,16 @@ const detailOf = (event: Stamp): number => {
   return event.origin?.program === 'kubelet' ? 3 : 2;
 };
 
+const errorOf = (event: Stamp): string =>
+  'error' in event && typeof event.error === 'string' ? event.error : '';
+
+function saysAsMuch(later: Stamp, earlier: Stamp): boolean {
+  // A line that was cut short gives only the beginning of an error that another gave in full.
+  const stump = errorOf(later).replace(/>$/, '');
+  const isCutShort = stump.length < errorOf(earlier).length && errorOf(earlier).startsWith(stump);
+  return !isCutShort && detailOf(later) >= detailOf(earlier);
+}
+
 function attempts(streak: Streak<Stamp>, event: Stamp): number {
   // A dump reports the attempts that a log has already shown, so its count is not added.
   if (event.origin?.coarse) return Math.max(streak.count, event.repeats ?? 1);
@@ -42,7 +52,7 @@ export function extend<Event extends Stamp>(
   return {
     first: isSharperFirst && event.at - streak.first.at < 1000 * MILLISECOND ? event : streak.first,
     last: event,
-    telling: detailOf(event) >= detailOf(streak.telling) ? event : streak.telling,
+    telling: saysAsMuch(event, streak.telling) ? event : streak.telling,
     count: attempts(streak, event),
   };
 }

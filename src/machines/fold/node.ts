@@ -39,7 +39,9 @@ function report<Event extends NodeEvent>(
   event: Event,
 ): void {
   const last = episodes.at(-1);
-  const isRecent = last && (!event.origin || event.at - last.reports.last.at < EPISODE_GAP);
+  // Only a log repeats itself. A dump gives a condition's first and last time, and nothing between.
+  const isLogged = event.origin !== undefined && !event.origin.coarse;
+  const isRecent = last && (!isLogged || event.at - last.reports.last.at < EPISODE_GAP);
   if (last?.end === null && isRecent) {
     last.reports = extend(last.reports, event);
     return;
