@@ -173,7 +173,7 @@ const POD_EVENTS = new Map<string, (event: PodEvent) => Facts>(
 
 export function podEventFacts(event: PodEvent): Fact[] {
   const { pod, reason } = event;
-  const message = event.message.replace('(combined from similar events): ', '');
+  const message = event.message.replace(/^\(comb[a-z ]{0,32}(?:\): |>?$)/, '');
   if (REJECTION.test(reason)) {
     return [{ type: 'pod.rejected', pod, reason: nameOf(reason), message: errorOf(message) }];
   }

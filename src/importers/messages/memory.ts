@@ -7,7 +7,7 @@ export interface Memory {
   /** The highest level among the kubelet's lines. */
   verbositySeen: number | undefined;
   /** The kernel spreads its report of one OOM kill over many lines. */
-  oomReport: { process?: string; limitBytes?: number };
+  oomReport: { limitBytes?: number; cgroup?: string; isTold?: boolean };
   /** Pods whose name and UID were tied together lately, so that repeats can be left out. */
   readonly linkedPods: Set<PodRef>;
 }

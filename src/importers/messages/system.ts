@@ -2,74 +2,71 @@
 import type { Fact } from '../../events/index.js';
 import type { Line } from './line.js';
 import { between } from './strings.js';
-import type { Row } from './table.js';
-import { containerIdOf, errorOf, nameOf, podOfCgroup } from './values.js';
+import { routine, type Reading, type Row } from './table.js';
+import { containerIdOf, errorOf, nameOf, pathOf, podOfCgroup } from './values.js';
 
 function oomKill(line: Line, cgroup: string, scope: 'cgroup' | 'node'): Fact | undefined {
-  const { limitBytes, process } = line.memory.oomReport;
-  line.memory.oomReport = {};
+  const { limitBytes } = line.memory.oomReport;
+  line.memory.oomReport = { isTold: true };
   const pod = podOfCgroup(cgroup);
-  const id = containerIdOf(/[0-9a-f]{64}/.exec(cgroup)?.[0]);
   if (pod.uid === undefined) return undefined;
-  const victim = nameOf(between(line.text, ',task=', ',')) ?? process;
+  const process = nameOf(between(line.text, ',task=', ',') ?? line.get('process'));
   const constraint = between(line.text, 'oom-kill:', ',');
-  if (constraint) line.headline = `oom-kill:${constraint},…,task=${victim ?? ''}`;
+  if (constraint) line.headline = `oom-kill:${constraint},…,task=${process ?? ''}`;
   return {
     type: 'container.oom-killed',
     pod,
-    id,
+    id: containerIdOf(/[0-9a-f]{64}/.exec(cgroup)?.[0]),
     scope,
-    process: victim,
+    process,
     limitBytes: scope === 'cgroup' ? limitBytes : undefined,
   };
 }
 
+function noteLimit(line: Line): undefined {
+  const limitBytes = (line.integer('kibibytes') ?? NaN) * 1024;
+  if (Number.isSafeInteger(limitBytes)) line.memory.oomReport.limitBytes = limitBytes;
+}
+
+/** The first cgroup whose statistics are printed is the one that reached its limit. */
+function noteLimitedCgroup(line: Line): undefined {
+  line.memory.oomReport.cgroup ??= pathOf(line.get('cgroup'));
+}
+
+/** A report ends with its victim. That is news only if the line that names its cgroup was lost. */
+function victim(line: Line): Fact | undefined {
+  const { cgroup = '', isTold } = line.memory.oomReport;
+  const fact = isTold ? undefined : oomKill(line, cgroup, 'cgroup');
+  line.memory.oomReport = {};
+  return fact;
+}
+
+const killedIn =
+  (scope: 'cgroup' | 'node'): Reading =>
+  (line) =>
+    oomKill(line, line.get('cgroup') ?? '', scope);
+
 export const kernelRows: readonly Row[] = [
-  {
-    says: ['{process} invoked oom-killer: …'],
-    gives: (line) => void (line.memory.oomReport = {}),
-  },
-  {
-    says: ['memory: usage …, limit {kibibytes}kB, …'],
-    gives: (line) => {
-      const limitBytes = (line.integer('kibibytes') ?? NaN) * 1024;
-      if (Number.isSafeInteger(limitBytes)) line.memory.oomReport.limitBytes = limitBytes;
-      return undefined;
-    },
-  },
-  {
-    says: ['oom-kill:constraint=CONSTRAINT_MEMCG,…task_memcg={cgroup}'],
-    gives: (line) => oomKill(line, line.get('cgroup') ?? '', 'cgroup'),
-  },
-  {
-    says: ['oom-kill:constraint=…task_memcg={cgroup}'],
-    gives: (line) => oomKill(line, line.get('cgroup') ?? '', 'node'),
-  },
-  {
-    says: ['oom-kill:constraint=CONSTRAINT_MEMCG,…oom_memcg={cgroup}'],
-    gives: (line) => oomKill(line, line.get('cgroup') ?? '', 'cgroup'),
-  },
-  {
-    says: ['Task in {cgroup} killed as a result of limit of {limited}'],
-    gives: (line) =>
-      oomKill(
-        line,
-        line.get('cgroup') ?? '',
-        podOfCgroup(line.get('limited')).uid ? 'cgroup' : 'node',
-      ),
-  },
+  { says: ['… invoked oom-killer: …'], gives: (line) => void (line.memory.oomReport = {}) },
+  { says: ['memory: usage …, limit {kibibytes}kB, …'], gives: noteLimit },
+  { says: ['Memory cgroup stats for {cgroup}:…'], gives: noteLimitedCgroup },
   {
     says: [
-      'Memory cgroup …',
-      'Out of memory: …',
-      'Killed process …',
-      'oom_reaper: …',
-      'Tasks state …',
-      'swap: usage …',
-      'kmem: usage …',
-      'memory+swap: usage …',
+      'oom-kill:constraint=CONSTRAINT_MEMCG,…task_memcg={cgroup}',
+      'oom-kill:constraint=CONSTRAINT_MEMCG,…oom_memcg={cgroup}',
     ],
+    gives: killedIn('cgroup'),
   },
+  { says: ['oom-kill:constraint=…task_memcg={cgroup}'], gives: killedIn('node') },
+  {
+    says: ['Task in {cgroup} killed as a result of limit of {limited}'],
+    gives: (line) => killedIn(podOfCgroup(line.get('limited')).uid ? 'cgroup' : 'node')(line),
+  },
+  { says: ['Memory cgroup out of memory: Kill… ({process})…'], gives: victim },
+  routine(`
+    Out of memory: … | Killed process … | oom_reaper: … | Tasks state … | Call Trace: | CPU: … | Hardware name: …
+    swap: usage … | kmem: usage … | memory+swap: usage …
+  `),
 ];
 
 const KUBELET_UNIT = /kubelet|\bk3s|\brke2|Lightweight Kubernetes|Rancher Kubernetes Engine/i;

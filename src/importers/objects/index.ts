@@ -98,7 +98,10 @@ export const translateEventTable: TextTranslator = (lines, place, takenAt, emit)
   const isOfNode = rows.some(({ cells }) =>
     /^Node(?:Has|Allocatable|Ready)/.test(cells.reason ?? ''),
   );
-  const about = isOfNode ? { node: undefined } : { pod: podOfRows(rows) };
+  const named = podOfRows(rows);
+  // Even when they never name it, the rows are all about one pod.
+  const pod = (named.uid ?? named.name) ? named : { alias: `events at line ${place.line}` };
+  const about = isOfNode ? { node: undefined } : { pod };
   reportEventRows(rows, about, takenAt, byLineIndex(place, 'api', emit));
   return rows.length > 0;
 };
