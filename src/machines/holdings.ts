@@ -34,6 +34,12 @@ export function holdsNetwork(sandbox: Sandbox, node: NodeState): boolean {
   return sandbox.context.teardownFailures !== null || node.listed.has('runtime');
 }
 
+/** Once a kubelet has moved on to the next step, only a reported failure shows otherwise. */
+export function isHeldUpByNetwork(pod: Pod, sandbox: Sandbox, node: NodeState): boolean {
+  const hasMovedOn = !node.isLive && pod.termination !== null;
+  return holdsNetwork(sandbox, node) && (!hasMovedOn || sandbox.context.teardownFailures !== null);
+}
+
 /** Would the history show a container of this pod, if it had one? */
 export const areContainersKnown = (pod: Pod, node: NodeState): boolean =>
   node.listed.has('runtime') ||

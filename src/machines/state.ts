@@ -61,6 +61,8 @@ export interface Pod extends Entity<PodContext> {
   readonly firstSeen: NodeEvent;
   /** The last time that the node itself, rather than the API, spoke of the pod. */
   lastSeenOnNode: NodeEvent | null;
+  /** The last news of it that passed between the kubelet and the API server. */
+  lastApiContact: NodeEvent | null;
 
   source: PodSource | null;
   spec: PodSpec | null;

@@ -42,6 +42,11 @@ function isIn<Family extends string>(
 const isFromNode = ({ origin }: NodeEvent): boolean =>
   origin?.program !== 'api' && origin?.program !== 'audit';
 
+const showsApiContact = (event: NodeEvent): boolean =>
+  event.origin?.program === 'audit'
+    ? event.type === 'pod.finished'
+    : event.origin?.program === 'kubelet' && 'source' in event && event.source === 'api';
+
 /**
  * Folds events into a node's state. It never throws on history, however surprising. A pod's state
  * depends only on its own events and the node's, so one pod can be replayed alone.
@@ -110,6 +115,7 @@ export class Fold {
   ): Outcome {
     const pod = findOrAddPod(this.driver, event.pod, event);
     if (isFromNode(event)) pod.lastSeenOnNode = event;
+    if (showsApiContact(event)) pod.lastApiContact = event;
     const outcome = applyTo(this.driver, pod, event);
     this.touch(pod, event);
     return outcome;

@@ -22,6 +22,7 @@ function addPod(driver: Driver, ref: PodRef, event: NodeEvent): Pod {
     ref,
     firstSeen: event,
     lastSeenOnNode: null,
+    lastApiContact: null,
     source: null,
     spec: null,
     createdAt: null,

@@ -6,7 +6,7 @@ import {
   areVolumesKnown,
   hasStartInFlight,
   hasTerminated,
-  holdsNetwork,
+  isHeldUpByNetwork,
   isRunning,
   mayBeMounted,
 } from '../holdings.js';
@@ -18,12 +18,7 @@ import type { Driver } from './driver.js';
 
 function isNetworkReleased(pod: Pod, node: NodeState): boolean {
   if (node.isLive && !node.listed.has('runtime')) return false;
-  // Once a kubelet has moved on, only a reported failure shows that a sandbox still holds on.
-  const hasMovedOn = !node.isLive && pod.termination !== null;
-  return !pod.sandboxes.some(
-    (sandbox) =>
-      holdsNetwork(sandbox, node) && (!hasMovedOn || sandbox.context.teardownFailures !== null),
-  );
+  return !pod.sandboxes.some((sandbox) => isHeldUpByNetwork(pod, sandbox, node));
 }
 
 const hasDirectoryLeft = (pod: Pod): boolean =>
