@@ -1,11 +1,17 @@
 import { Command } from 'commander';
+import { declareAudit } from './commands/audit.js';
 import { declareCollect } from './commands/collect.js';
 import { declareDiff } from './commands/diff.js';
 import { declareExplain } from './commands/explain.js';
+import { declareExport } from './commands/export.js';
+import { declareImport } from './commands/import.js';
 import { declareReplay } from './commands/replay.js';
 import { declareReport } from './commands/report.js';
+import { declareShip } from './commands/ship.js';
+import { declareSign } from './commands/sign.js';
 import { declareTimeline } from './commands/timeline.js';
 import { declareUi } from './commands/ui.js';
+import { declareVerify } from './commands/verify.js';
 import { version } from './version.js';
 
 /**
@@ -20,6 +26,12 @@ const COMMANDS: readonly ((program: Command) => void)[] = [
   declareUi,
   declareReport,
   declareCollect,
+  declareImport,
+  declareVerify,
+  declareSign,
+  declareExport,
+  declareAudit,
+  declareShip,
 ];
 
 export function createProgram(): Command {
