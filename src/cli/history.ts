@@ -1,14 +1,15 @@
 // What every command starts with: from the user's inputs to a node's history.
 import { InputError, type History } from '../events/index.js';
 import type { Evidence } from '../importers/entry.js';
-import { readEvidence, type ReadOptions, type Skipped } from '../importers/read.js';
+import { readEvidence, type ReadEvidence, type ReadOptions, type Skipped } from '../importers/read.js';
 import { buildTimeline, nodesIn } from '../importers/timeline/index.js';
-import { soundRecords } from '../tape/chain.js';
+import { soundEntries } from '../tape/chain.js';
 import { kindOfInput } from '../tape/detect.js';
-import { batchesOf, entryOf, eventsOf } from '../tape/entries.js';
+import { batchesOf, eventsOf } from '../tape/entries.js';
 import type { Batch, Entry, Recording } from '../tape/entries.js';
 import { TapeDamage } from '../tape/errors.js';
 import { evidenceOfEvents } from '../tape/evidence.js';
+import { withProgress } from './progress.js';
 import { openRecording, openStream, type Opened } from './recordings.js';
 import { warn } from './terminal.js';
 
@@ -52,18 +53,8 @@ function tolerantEntries(recording: Recording): () => Generator<Entry> {
   };
 }
 
-function* soundEntries(recording: Recording): Generator<Entry> {
-  for (const record of soundRecords(recording)) {
-    try {
-      yield entryOf(recording.name, record);
-    } catch (error) {
-      if (!(error instanceof TapeDamage)) throw error;
-    }
-  }
-}
-
 /** Evidence is a set, so whatever lies beyond damage is as good as what precedes it. */
-export function evidenceIn(recording: Recording): Evidence {
+function evidenceIn(recording: Recording): Evidence {
   let entries: Entry[];
   try {
     entries = [...recording.entries()];
@@ -102,7 +93,10 @@ function merge(parts: readonly Evidence[]): Evidence | undefined {
   };
 }
 
-export async function gather(
+const readFiles = (files: readonly string[], options: ReadOptions): Promise<ReadEvidence> =>
+  withProgress((onProgress) => readEvidence(files, { onProgress, ...options }));
+
+async function gather(
   inputs: readonly string[],
   options: HistoryOptions,
 ): Promise<Gathered> {
@@ -119,7 +113,7 @@ export async function gather(
     const { name } = live[0].recording;
     throw new InputError(`${name} is a live tape, complete in itself. Give it without evidence.`);
   }
-  const read = files.length > 0 ? await readEvidence(files, options) : undefined;
+  const read = files.length > 0 ? await readFiles(files, options) : undefined;
   const evidence = merge(read ? [...parts, read] : parts);
   if (evidence?.sources.length === 0 && evidence.observations.length === 0) {
     throw new InputError(`no evidence in ${inputs.join(', ')}`);

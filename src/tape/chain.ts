@@ -1,6 +1,6 @@
 // Checks records against the hash chain.
 import { Integer, isRecord } from '../events/index.js';
-import { decodeOpening, parseBody, type Recording } from './entries.js';
+import { decodeOpening, entryOf, parseBody, type Entry, type Recording } from './entries.js';
 import { TapeDamage } from './errors.js';
 import { chainHash, digestOf, GENESIS, isOpening, SEGMENT_OPENED } from './format.js';
 import type { AnyRecord, Opening, Outline } from './format.js';
@@ -70,6 +70,16 @@ export function* soundRecords(recording: Recording): Generator<AnyRecord> {
     const check = isCheckable ? link : parse;
     if (holds(() => check(recording.name, record, before))) yield record;
     previous = record;
+  }
+}
+
+export function* soundEntries(recording: Recording): Generator<Entry> {
+  for (const record of soundRecords(recording)) {
+    try {
+      yield entryOf(recording.name, record);
+    } catch (error) {
+      if (!(error instanceof TapeDamage)) throw error;
+    }
   }
 }
 

@@ -1,5 +1,5 @@
 // The SQLite file that holds a tape.
-import { accessSync, constants, copyFileSync, existsSync, mkdtempSync } from 'node:fs';
+import { accessSync, chmodSync, constants, copyFileSync, existsSync, mkdtempSync } from 'node:fs';
 import { realpathSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
@@ -8,7 +8,7 @@ import { InputError } from '../events/index.js';
 import { codeOf, newerFormat, notATape } from './errors.js';
 import { APPLICATION_ID, FORMAT_VERSION } from './format.js';
 
-export const OWNER_ONLY = 0o600;
+const OWNER_ONLY = 0o600;
 const WAL_BYTES_KEPT = 8 * 2 ** 20;
 
 // `segments` is an index for retention, and holds nothing that the records do not.
@@ -71,7 +71,10 @@ export function openForWriting(path: string, name: string): Database {
   const db = new Sqlite(path, { fileMustExist: true });
   return prepared(db, () => {
     // Before WAL is on, so that the main file's header identifies it from the start.
-    if (isBlank(db)) db.exec(`BEGIN; ${SCHEMA} COMMIT;`);
+    if (isBlank(db)) {
+      chmodSync(path, OWNER_ONLY);
+      db.exec(`BEGIN; ${SCHEMA} COMMIT;`);
+    }
     checkFormat(db, name);
     db.pragma('journal_mode = WAL');
     // Not stored in the file: a reopened WAL database falls back to NORMAL.

@@ -39,21 +39,33 @@ function latestReadings(sources: readonly Source[]): Source[] {
   return [...latest.values()];
 }
 
-/** The events that `known` lacks. One line can say the same thing twice, so copies are counted. */
+/** The same line is the same evidence, by whatever path its file was named. */
+function identityOf(event: NodeEvent): string {
+  if (event.type === 'source.read') return JSON.stringify({ ...event.source, file: '', notes: [] });
+  return JSON.stringify({ ...event, origin: { ...event.origin, file: '' } });
+}
+
+/**
+ * The events of each part that neither `known` nor an earlier part has. One line can say the same
+ * thing twice, so copies are counted.
+ */
 export function unknownAmong(
-  events: readonly NodeEvent[],
-  known: Iterable<NodeEvent>,
+  parts: readonly (readonly NodeEvent[])[],
+  known: readonly NodeEvent[],
 ): readonly NodeEvent[] {
-  const copies = new Map<string, number>();
-  for (const event of known) {
-    const key = JSON.stringify(event);
-    copies.set(key, (copies.get(key) ?? 0) + 1);
-  }
-  if (copies.size === 0) return events;
-  return events.filter((event) => {
-    const key = JSON.stringify(event);
-    const left = copies.get(key) ?? 0;
-    if (left > 0) copies.set(key, left - 1);
-    return left === 0;
-  });
+  if (known.length === 0 && parts.length === 1) return parts[0] ?? [];
+  const held = new Map<string, number>();
+  const beyondHeld = (events: readonly NodeEvent[]): NodeEvent[] => {
+    const seen = new Map<string, number>();
+    return events.filter((event) => {
+      const key = identityOf(event);
+      const copies = (seen.get(key) ?? 0) + 1;
+      seen.set(key, copies);
+      if (copies <= (held.get(key) ?? 0)) return false;
+      held.set(key, copies);
+      return true;
+    });
+  };
+  beyondHeld(known);
+  return parts.flatMap(beyondHeld);
 }

@@ -1,0 +1,113 @@
+import { InputError, parseTime, type History, type Micros } from '../../events/index.js';
+import { cloudEventLines } from '../../exporters/cloudevents.js';
+import { csvLines } from '../../exporters/csv.js';
+import { auditEvents, itemsOf, type Item } from '../../exporters/items.js';
+import { jsonlLines } from '../../exporters/jsonl.js';
+import { logsUrl, requestHeaders, sendLogs, type Endpoint } from '../../exporters/otlp-http.js';
+import { otlpLines, otlpRequests } from '../../exporters/otlp.js';
+import { select, typesMatching } from '../../exporters/selection.js';
+import type { Criteria, Selection } from '../../exporters/selection.js';
+import { eventsOf, type Recording } from '../../tape/entries.js';
+import { TapeDamage } from '../../tape/errors.js';
+import { openRecording } from '../recordings.js';
+import { matchesPod, readTime, spanOf } from '../selectors.js';
+import { EXIT_CHECK_FAILED, warn } from '../terminal.js';
+import { plural } from '../text/layout.js';
+import { TIME_FORMS } from '../options.js';
+import { checkOutput, writeOutput } from './output.js';
+
+const LINES_OF = { csv: csvLines, cloudevents: cloudEventLines, otlp: otlpLines };
+
+export interface ExportFlags {
+  readonly format: 'jsonl' | keyof typeof LINES_OF;
+  readonly output?: string;
+  readonly node?: string;
+  readonly since?: string;
+  readonly until?: string;
+  readonly namespace?: readonly string[];
+  readonly pod?: readonly string[];
+  readonly type?: readonly string[];
+  readonly redact?: boolean;
+  readonly redactNamespace?: readonly string[];
+  readonly redactPod?: readonly string[];
+  readonly redactType?: readonly string[];
+  readonly endpoint?: string;
+  readonly header?: readonly string[];
+  readonly retries: number;
+}
+
+type List = readonly string[];
+
+const criteria = (namespaces: List = [], pods: List = [], types: List = []): Criteria => ({
+  namespaces,
+  pods: pods.map((selector) => (pod) => matchesPod(selector, pod)),
+  types: typesMatching(types),
+});
+
+function timeIn(recording: Recording, flag: string, text?: string): Micros | undefined {
+  if (text === undefined) return undefined;
+  const events = { [Symbol.iterator]: () => eventsOf(recording.entries()) };
+  const history: History = { kind: recording.opening.kind, node: null, sources: [], events };
+  const at = parseTime(text) ?? readTime(text, spanOf(history));
+  if (at === undefined) throw new InputError(`${flag} "${text}" is not a time. Use ${TIME_FORMS}.`);
+  return at;
+}
+
+function selectionOf(recording: Recording, flags: ExportFlags): Selection {
+  const since = timeIn(recording, '--since', flags.since);
+  const until = timeIn(recording, '--until', flags.until);
+  if ((since ?? -Infinity) > (until ?? Infinity)) throw new InputError('--since is after --until');
+  const redact = criteria(flags.redactNamespace, flags.redactPod, flags.redactType);
+  const filter = criteria(flags.namespace, flags.pod, flags.type);
+  return { since, until, filter, redact: flags.redact ? 'all' : redact };
+}
+
+function endpointOf({ endpoint, header = [], retries, ...flags }: ExportFlags): Endpoint | null {
+  if (endpoint === undefined) return null;
+  if (flags.format !== 'otlp') throw new InputError('--endpoint goes with --format otlp');
+  const { OTEL_EXPORTER_OTLP_LOGS_HEADERS, OTEL_EXPORTER_OTLP_HEADERS } = process.env;
+  const variable = OTEL_EXPORTER_OTLP_LOGS_HEADERS ?? OTEL_EXPORTER_OTLP_HEADERS;
+  const headers = requestHeaders(header, variable);
+  return { url: logsUrl(endpoint), headers, retries, onNotice: warn };
+}
+
+/** A misspelt name must not pass unseen, least of all one that was to be hidden. */
+function* noticingMisses(items: Iterable<Item>, flags: ExportFlags): Generator<Item> {
+  const namespaces = new Set([...(flags.namespace ?? []), ...(flags.redactNamespace ?? [])]);
+  const pods = new Set([...(flags.pod ?? []), ...(flags.redactPod ?? [])]);
+  for (const item of items) {
+    const { pod } = item;
+    if (pod?.namespace !== undefined) namespaces.delete(pod.namespace);
+    for (const selector of pods) if (pod && matchesPod(selector, pod)) pods.delete(selector);
+    yield item;
+  }
+  for (const namespace of namespaces) warn(`no record is about namespace "${namespace}"`);
+  for (const pod of pods) warn(`no record is about pod "${pod}"`);
+}
+
+async function run(input: string, flags: ExportFlags): Promise<void> {
+  checkOutput(flags.output, [input]);
+  const endpoint = endpointOf(flags);
+  if (flags.redact && flags.format !== 'jsonl') {
+    throw new InputError('--redact withholds every record, which only --format jsonl can show');
+  }
+  const { recording, node } = await openRecording(input, flags.node);
+  const items = select(noticingMisses(itemsOf(recording), flags), selectionOf(recording, flags));
+  if (flags.format === 'jsonl') return writeOutput(flags.output, jsonlLines(items));
+
+  const events = auditEvents(items, recording.opening.tape, node ?? flags.node);
+  if (!endpoint) return writeOutput(flags.output, LINES_OF[flags.format](events));
+  const { accepted, rejected } = await sendLogs(endpoint, otlpRequests(events));
+  const refusal = rejected > 0 ? ` and rejected ${rejected}` : '';
+  process.stdout.write(`${endpoint.url.origin} accepted ${plural(accepted, 'record')}${refusal}.\n`);
+  if (rejected > 0) process.exitCode = EXIT_CHECK_FAILED;
+}
+
+export async function exportInput(input: string, flags: ExportFlags): Promise<void> {
+  try {
+    await run(input, flags);
+  } catch (error) {
+    if (!(error instanceof TapeDamage)) throw error;
+    throw new InputError(`${error.message}. \`kubetape import --salvage\` copies what is intact.`);
+  }
+}

@@ -1,0 +1,114 @@
+import { existsSync, statSync } from 'node:fs';
+import { InputError, type NodeEvent, type Source } from '../../events/index.js';
+import { readEvidence, type Skipped } from '../../importers/read.js';
+import { link, linksOf, newestRun, soundEntries, soundRecords, type Link } from '../../tape/chain.js';
+import { copyToTape, type Copied } from '../../tape/copy.js';
+import { kindOfInput } from '../../tape/detect.js';
+import { eventsOf, type Recording } from '../../tape/entries.js';
+import { eventsOfEvidence, unknownAmong } from '../../tape/evidence.js';
+import type { AnyRecord } from '../../tape/format.js';
+import { verify } from '../../tape/verify.js';
+import { TapeWriter, validated } from '../../tape/writer.js';
+import type { InputFlags } from '../options.js';
+import { withProgress } from '../progress.js';
+import { openRecording } from '../recordings.js';
+import { printable, printJson, warn } from '../terminal.js';
+import { plural } from '../text/layout.js';
+
+export interface ImportFlags extends InputFlags {
+  readonly output: string;
+  readonly salvage?: boolean;
+  readonly json?: boolean;
+}
+
+interface Outcome extends Copied {
+  readonly sources?: readonly Source[];
+  readonly skipped?: readonly Skipped[];
+}
+
+/** Returns whether it is intact and withholds nothing. */
+function checkInput(recording: Recording, { salvage }: ImportFlags): boolean {
+  const { problem, withheld } = verify(recording, { partial: true });
+  if (!problem) return withheld === 0;
+  const damage = `${recording.name} is damaged at record ${problem.seq}: ${problem.reason}`;
+  if (!salvage) throw new InputError(`${damage}. Add --salvage to import what is intact.`);
+  warn(damage);
+  return false;
+}
+
+function* salvagedLinks(recording: Recording): Generator<Link> {
+  const run = newestRun(soundRecords(recording));
+  if (!run) throw new InputError(`no segment of ${recording.name} has an intact start`);
+  warn(`salvaging records ${run.from} to ${run.through}`);
+  let previous: AnyRecord | undefined;
+  for (const record of soundRecords(recording)) {
+    if (record.seq !== (previous ? previous.seq + 1 : run.from)) continue;
+    yield link(recording.name, record, previous);
+    if (record.seq === run.through) return;
+    previous = record;
+  }
+}
+
+function copyLive(recording: Recording, flags: ImportFlags): Outcome {
+  const links = flags.salvage ? salvagedLinks(recording) : linksOf(recording);
+  if (!checkInput(recording, flags) && !flags.salvage) {
+    throw new InputError(`${recording.name} withholds records, so it cannot be a live tape again`);
+  }
+  return copyToTape(flags.output, recording.name, links);
+}
+
+/** One commit, so an import that is interrupted leaves no trace. */
+function addEvidence(events: readonly (readonly NodeEvent[])[], flags: ImportFlags): Copied {
+  const writer = TapeWriter.open(flags.output, { kind: 'evidence', node: flags.node });
+  try {
+    const known = [...writer.recover()].flatMap((batch) => batch.events);
+    const added = unknownAmong(
+      events.map((part) => part.map(validated)),
+      known,
+    );
+    writer.append(added);
+    return { added: added.length, head: writer.head };
+  } finally {
+    writer.close();
+  }
+}
+
+async function importAll(inputs: readonly string[], flags: ImportFlags): Promise<Outcome> {
+  const isNew = !existsSync(flags.output) || statSync(flags.output).size === 0;
+  if (!isNew && kindOfInput(flags.output) !== 'tape') {
+    throw new InputError(`${flags.output} exists and is not a tape. Name another file.`);
+  }
+  const files = inputs.filter((input) => kindOfInput(input) === 'other');
+  const parts: NodeEvent[][] = [];
+  for (const input of inputs.filter((each) => !files.includes(each))) {
+    const { recording } = await openRecording(input, flags.node);
+    if (recording.opening.kind === 'live') {
+      if (inputs.length === 1) return copyLive(recording, flags);
+      throw new InputError(`${recording.name} is a live tape. Import it by itself.`);
+    }
+    if (checkInput(recording, flags) && isNew && inputs.length === 1) {
+      return copyToTape(flags.output, recording.name, linksOf(recording));
+    }
+    parts.push([...eventsOf(soundEntries(recording))]);
+  }
+  if (files.length === 0) return addEvidence(parts, flags);
+  const read = await withProgress((onProgress) => readEvidence(files, { ...flags, onProgress }));
+  const { sources, skipped } = read;
+  return { ...addEvidence([...parts, eventsOfEvidence(read)], flags), sources, skipped };
+}
+
+export async function importInputs(inputs: readonly string[], flags: ImportFlags): Promise<void> {
+  if (flags.output === '-') throw new InputError('a tape is a file, and cannot go to a pipe');
+  const { added, head, sources = [], skipped = [] } = await importAll(inputs, flags);
+  if (flags.json) {
+    printJson({ tape: flags.output, added, lastSeq: head.seq, head: head.hash, sources, skipped });
+    return;
+  }
+  for (const { file, reason } of skipped) warn(`skipped ${file}: ${reason}`);
+  for (const { file, notes = [] } of sources) for (const note of notes) warn(`${file}: ${note}`);
+  const tape = printable(flags.output);
+  const from = sources.length > 0 ? ` from ${plural(sources.length, 'file')}` : '';
+  const summary =
+    added > 0 ? `Added ${plural(added, 'record')}${from} to ${tape}.` : `${tape} has it all already.`;
+  process.stdout.write(`${summary}\nIts head is ${head.hash}\n`);
+}

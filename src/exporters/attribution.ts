@@ -1,0 +1,69 @@
+// Says which pod a record is about. A line of evidence may give only a UID, a name or a container's
+// ID, so the links between those are collected from the whole tape first.
+import type { NodeEvent, PodRef } from '../events/index.js';
+
+function podNamedBy(event: NodeEvent): PodRef | undefined {
+  if ('pod' in event) return event.pod;
+  return 'operation' in event && 'pod' in event.operation ? event.operation.pod : undefined;
+}
+
+function runtimeIdsIn(event: NodeEvent): string[] {
+  const id = 'id' in event ? event.id : undefined;
+  const sandboxId = 'sandboxId' in event ? event.sandboxId : undefined;
+  return [id, sandboxId].filter((known) => known !== undefined);
+}
+
+const nameKey = ({ namespace, name }: PodRef): string => `${namespace ?? ''}/${name ?? ''}`;
+const isAnonymous = ({ uid, name }: PodRef): boolean => uid === undefined && name === undefined;
+
+/** What is known of evidence. It grows with the tape's pods and containers, not its records. */
+export class Directory {
+  private readonly byUid = new Map<string, PodRef>();
+  private readonly byRuntimeId = new Map<string, PodRef>();
+  private readonly sandboxOf = new Map<string, string>();
+  /** Null for a name that several pods have had. */
+  private readonly byName = new Map<string, PodRef | null>();
+
+  constructor(events: Iterable<NodeEvent>) {
+    for (const event of events) this.learn(event);
+  }
+
+  podOf(event: NodeEvent): PodRef | undefined {
+    const named = podNamedBy(event);
+    const ids = runtimeIdsIn(event).flatMap((id) => [id, this.sandboxOf.get(id) ?? id]);
+    const owner = ids.map((id) => this.byRuntimeId.get(id)).find((pod) => pod !== undefined);
+    if (!named && !owner) return undefined;
+    const pod = { ...owner, ...named };
+    const fuller = pod.uid ? this.byUid.get(pod.uid) : this.byName.get(nameKey(pod));
+    return { ...fuller, ...pod };
+  }
+
+  private learn(event: NodeEvent): void {
+    const [id, sandboxId] = runtimeIdsIn(event);
+    if (id && sandboxId) this.sandboxOf.set(id, sandboxId);
+    const pod = podNamedBy(event);
+    if (!pod || isAnonymous(pod)) return;
+    for (const owned of runtimeIdsIn(event)) {
+      this.byRuntimeId.set(owned, { ...this.byRuntimeId.get(owned), ...pod });
+    }
+    if (pod.uid === undefined || pod.name === undefined || pod.namespace === undefined) return;
+    this.byUid.set(pod.uid, pod);
+    const namesake = this.byName.get(nameKey(pod));
+    this.byName.set(nameKey(pod), namesake === undefined || namesake?.uid === pod.uid ? pod : null);
+  }
+}
+
+/** A live tape names pods in full, except in the outcome of an operation. */
+export class Operations {
+  private readonly underWay = new Map<number, PodRef>();
+
+  /** Takes every event, in order. */
+  podOf(event: NodeEvent): PodRef | undefined {
+    if (!('operationId' in event)) return podNamedBy(event);
+    const pod = podNamedBy(event) ?? this.underWay.get(event.operationId);
+    const isOpen = event.type === 'operation.started' || ('inDoubt' in event && event.inDoubt);
+    if (pod && isOpen) this.underWay.set(event.operationId, pod);
+    else this.underWay.delete(event.operationId);
+    return pod;
+  }
+}
