@@ -3,7 +3,7 @@ import { isStatic, type NodeState, type Pod } from '../machines/index.js';
 import { mayDeletePod, TEARDOWN_STEPS } from '../projections/deletion.js';
 import { mayCreateMirror, mayDeleteMirror } from '../projections/mirror.js';
 import { isDeadSandbox, mayRemoveSandbox } from '../projections/sandbox-gc.js';
-import { blockersOf, type Verdict } from '../projections/verdict.js';
+import { blocked, blockersOf, satisfied, type Verdict } from '../projections/verdict.js';
 import { START_UP_STEPS } from './start-up.js';
 import type { Gate, GateGroup } from './view/types.js';
 
@@ -21,12 +21,23 @@ const stepGates = (steps: Steps, pod: Pod, node: NodeState): Gate[] =>
     gate(step.charAt(0).toUpperCase() + step.slice(1).replaceAll('-', ' '), ask(pod, node)),
   );
 
+function hasLeftApi(pod: Pod, node: NodeState): Verdict {
+  if (pod.removal) return satisfied;
+  if (mayDeletePod(pod, node).answer === 'blocked') {
+    return blocked('teardown-unfinished', 'waits for the steps above');
+  }
+  return pod.finalizers.length > 0
+    ? blocked('finalizers', `waits for the finalizer ${pod.finalizers.join(' and ')}`)
+    : blocked('not-deleted', 'the node has not deleted its object yet');
+}
+
 /** The steps that the pod is working through: towards running, or once told to stop, towards gone. */
 function progress(pod: Pod, node: NodeState): GateGroup {
   if (pod.context.stop === null || pod.context.stop.type === 'pod.rejected') {
     return { title: 'Start-up', isSequence: true, gates: stepGates(START_UP_STEPS, pod, node) };
   }
-  return { title: 'Teardown', isSequence: true, gates: stepGates(TEARDOWN_STEPS, pod, node) };
+  const steps = pod.deletion ? { ...TEARDOWN_STEPS, 'leave-the-API': hasLeftApi } : TEARDOWN_STEPS;
+  return { title: 'Teardown', isSequence: true, gates: stepGates(steps, pod, node) };
 }
 
 function permissions(pod: Pod, node: NodeState): Gate[] {
@@ -35,7 +46,7 @@ function permissions(pod: Pod, node: NodeState): Gate[] {
   }
   return [
     ...(isStatic(pod) ? [gate('Create its mirror', mayCreateMirror(pod, node))] : []),
-    ...(pod.deletion && !pod.removal ? [gate('Delete its object', mayDeletePod(pod, node))] : []),
+
     ...pod.sandboxes
       .filter(isDeadSandbox)
       .map((sandbox) => gate('Remove a sandbox', mayRemoveSandbox(sandbox, pod, node))),

@@ -4,20 +4,31 @@ import type { Changes, EntityChange, FindingChange, NodeChange } from '../../ins
 import type { Place, PodChanges } from '../../inspector/changes.js';
 import { Inspector } from '../../inspector/inspector.js';
 import { titleOf } from '../../inspector/view/seek.js';
+import { holdingName } from '../../inspector/view/words.js';
 import type { DiffFlags } from '../commands/diff.js';
 import { selectTime, spanOf } from '../selectors.js';
-import { colorsFor, printable, printJson, printLines, type Colors } from '../terminal.js';
+import { printable, printJson, printLines } from '../terminal.js';
+import { pageFor, wrap, type Page } from '../text/layout.js';
 import { loadOneNode } from './load.js';
 import { podsNamed } from './pods.js';
 
 const pathOf = ({ state, substate }: Place): string => [state, substate ?? []].flat().join('.');
 
-const signed = (colors: Colors, came: readonly string[], went: readonly string[]): string[] => [
-  ...came.map((text) => `  ${colors.yellow('+')} ${printable(text)}`),
-  ...went.map((text) => `  ${colors.green('-')} ${printable(text)}`),
-];
+function signed(
+  { colors, width }: Page,
+  came: readonly string[],
+  went: readonly string[],
+): string[] {
+  const linesOf = (sign: string) => (text: string) =>
+    wrap(text, width - 4).map((line, index) => `  ${index === 0 ? sign : ' '} ${line}`);
+  return [
+    ...came.flatMap(linesOf(colors.yellow('+'))),
+    ...went.flatMap(linesOf(colors.green('-'))),
+  ];
+}
 
-function podLines(pod: PodChanges, colors: Colors): string[] {
+function podLines(pod: PodChanges, page: Page): string[] {
+  const { colors } = page;
   const nameOf = ({ kind, name }: EntityChange): string =>
     kind === 'pod' ? kind : `${kind} ${printable(name)}`;
   const beforeOf = ({ from }: EntityChange): string => (from ? pathOf(from) : '(new)');
@@ -30,18 +41,18 @@ function podLines(pod: PodChanges, colors: Colors): string[] {
     return `  ${nameOf(change).padEnd(nameWidth ?? 0)}  ${before} → ${pathOf(change.to)}${note}`;
   });
   const came = [
-    ...pod.acquired.map(({ label }) => `acquired ${label}`),
+    ...pod.acquired.map((held) => `acquired ${holdingName(held)}`),
     ...pod.disputed.map((detail) => `disputed: ${detail}`),
   ];
   const went = [
-    ...pod.released.map(({ label }) => `released ${label}`),
+    ...pod.released.map((held) => `released ${holdingName(held)}`),
     ...pod.settled.map((detail) => `settled: ${detail}`),
   ];
   const title = `${colors.bold(printable(titleOf(pod)))}  ${colors.dim(printable(pod.uid ?? ''))}`;
-  return ['', title, ...moves, ...signed(colors, came, went)];
+  return ['', title, ...moves, ...signed(page, came, went)];
 }
 
-function* diffLines({ node, findings, pods }: Changes, colors: Colors): Generator<string> {
+function* diffLines({ node, findings, pods }: Changes, page: Page): Generator<string> {
   const clock = (at: string): string => at.slice(11, 19);
   const nodeText = (verb: string) => (change: NodeChange) =>
     `${clock(change.at)} ${verb}: ${change.what}${change.detail ? ` (${change.detail})` : ''}`;
@@ -52,16 +63,16 @@ function* diffLines({ node, findings, pods }: Changes, colors: Colors): Generato
       return `${clock(at)} ${verb}: ${code}${pod ? ` on ${titleOf(pod)}${more}` : ''}: ${summary}`;
     };
   const sections = {
-    Node: signed(colors, node.began.map(nodeText('began')), node.ended.map(nodeText('ended'))),
+    Node: signed(page, node.began.map(nodeText('began')), node.ended.map(nodeText('ended'))),
     Findings: signed(
-      colors,
+      page,
       findings.opened.map(findingText('opened')),
       findings.resolved.map(findingText('resolved')),
     ),
   };
   const filled = Object.entries(sections).filter(([, lines]) => lines.length > 0);
-  for (const [title, lines] of filled) yield* ['', colors.bold(title), ...lines];
-  for (const pod of pods) yield* podLines(pod, colors);
+  for (const [title, lines] of filled) yield* ['', page.colors.bold(title), ...lines];
+  for (const pod of pods) yield* podLines(pod, page);
   if (filled.length + pods.length === 0) yield* ['', 'Nothing changed.'];
 }
 
@@ -82,5 +93,5 @@ export async function runDiff(inputs: readonly string[], flags: DiffFlags): Prom
   const changes = changesBetween(inspector, [from, to], only);
   if (flags.json) return printJson(changes);
   await printLines([`From ${changes.from} to ${changes.to} (${formatDuration(to.at - from.at)})`]);
-  await printLines(diffLines(changes, colorsFor(process.stdout)));
+  await printLines(diffLines(changes, pageFor(process.stdout)));
 }

@@ -1,4 +1,4 @@
-import type { Omissions } from './types.js';
+import type { Holding, Omissions } from './types.js';
 
 export const counted = (count: number, noun: string): string =>
   `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`;
@@ -13,3 +13,6 @@ export function describeOmissions(omitted: Omissions): string {
   const parts = counts.filter(([count]) => count > 0).map(([count, noun]) => counted(count, noun));
   return new Intl.ListFormat('en-GB').format(parts);
 }
+
+export const holdingName = ({ kind, id, label }: Omit<Holding, 'isCertain' | 'since'>): string =>
+  kind === 'ip' && id !== null ? `IP ${id}` : label;

@@ -4,13 +4,17 @@ import { describeOmissions } from '../../inspector/view/words.js';
 import { report } from '../backend.js';
 import { drag } from '../hooks.js';
 import { Panels } from '../panels/panels.js';
-import { problem } from '../state/history.js';
+import { overview, problem } from '../state/history.js';
 import { Legend } from '../timeline/legend.js';
+import { LANE_HEIGHT } from '../timeline/pod-lanes.js';
 import { Timeline } from '../timeline/timeline.js';
 import { Findings } from './findings.js';
 import { Header } from './header.js';
 import { Help } from './help.js';
 import { verticalStep } from './virtual-list.js';
+
+/** The toolbar, the axis, the node's lane and one unfolded pod. */
+const LANES_HEIGHT_MIN = 290;
 
 const Notices = (): JSX.Element => (
   <div class="notices">
@@ -28,10 +32,16 @@ const Notices = (): JSX.Element => (
   </div>
 );
 
+/** A node with few pods leaves more of the height to the panels. */
+function fittingPercent(): number {
+  const needed = LANES_HEIGHT_MIN + LANE_HEIGHT * overview.value.pods.length;
+  return Math.min(50, (100 * needed) / innerHeight);
+}
+
 /** The timeline above the panels, with a border between them that can be moved. */
 function Workspace(): JSX.Element {
   const main = useRef<HTMLElement>(null);
-  const [percent, setPercent] = useState(48);
+  const [percent, setPercent] = useState(fittingPercent);
   const resize = (to: number): void => setPercent(Math.max(20, Math.min(to, 85)));
   const follow = ({ clientY }: PointerEvent): void => {
     const box = main.current?.getBoundingClientRect();

@@ -5,15 +5,19 @@ import { report } from '../backend.js';
 import { clock, day, duration } from '../format.js';
 import { isHelpOpen } from '../shortcuts.js';
 import { clearFilters, isFiltered } from '../state/filters.js';
-import { isFollowing, overview, problem } from '../state/history.js';
+import { isFollowing, orderedPods, overview, problem } from '../state/history.js';
 import { filters } from '../state/view.js';
 import { Icon, IconButton } from './icons.js';
+
+/** A longer menu slows every frame. Troubled pods' namespaces are in it, and search has the rest. */
+const OPTIONS_MAX = 300;
 
 type Option = readonly [value: string, label: string];
 
 const optionsOf = (values: readonly (string | null)[]): Option[] =>
   [...new Set(values)]
     .filter((value) => value !== null)
+    .slice(0, OPTIONS_MAX)
     .sort()
     .map((value) => [value, value]);
 
@@ -65,10 +69,13 @@ const ClearFilters = (): JSX.Element | null =>
 
 function Filters(): JSX.Element {
   const { value: options } = useComputed(() => {
-    const { pods, findings, charts } = overview.value;
+    const { findings, charts } = overview.value;
     const anyFinding: Option = ['any', 'Any finding'];
     return {
-      namespaces: optionsOf(pods.map(({ namespace }) => namespace)),
+      namespaces: optionsOf([
+        filters.namespace.value || null,
+        ...orderedPods.value.map(({ namespace }) => namespace),
+      ]),
       states: charts.pod.states.map(({ name }): Option => [name, name]),
       codes: [anyFinding, ...optionsOf(findings.map(({ code }) => code))],
     };

@@ -7,6 +7,15 @@ import { revealPod, seek } from '../state/actions.js';
 import { fileName, namesakesOf, overview, podsById } from '../state/history.js';
 import { Glyph } from './icons.js';
 
+const UID_PART = 8;
+
+/** Random UIDs differ from the first digit, but those that a tool counts out only at the last. */
+function tellingPart(uid: string, namesakes: readonly PodRow[]): string {
+  const start = uid.slice(0, UID_PART);
+  const isShared = namesakes.some((other) => other.uid !== uid && other.uid?.startsWith(start));
+  return isShared ? `…${uid.slice(1 - UID_PART)}` : start;
+}
+
 /** A pod that shares its name also says which of them it is, and begins its UID. */
 export function PodName({ pod }: { pod: PodRow }): JSX.Element {
   const namesakes = namesakesOf(pod);
@@ -23,7 +32,7 @@ export function PodName({ pod }: { pod: PodRow }): JSX.Element {
           <b>
             {namesakes.indexOf(pod) + 1} of {namesakes.length}
           </b>
-          {pod.uid && <code>{pod.uid.slice(0, 8)}</code>}
+          {pod.uid && <code>{tellingPart(pod.uid, namesakes)}</code>}
         </span>
       )}
     </span>

@@ -56,13 +56,14 @@ function Headline({
       <p class="subject">
         <span class={isOpen ? 'pill bad' : 'pill'}>{finding.state}</span>
         {pod ? <PodName pod={pod} /> : 'The node'}
+        <span class="tag">{finding.confidence}</span>
       </p>
       <h2>{what}</h2>
       <p class="muted">
         {isOpen ? 'Since' : 'From'} <TimeLink moment={{ at: finding.since }} /> UTC on{' '}
         {day(finding.since)}, for {lengthOf(finding)}
         {isOpen && ' so far'}
-        {detail?.attempts ? ` · ${counted(detail.attempts, 'attempt')}` : ''} · {finding.confidence}
+        {detail?.attempts ? ` · ${counted(detail.attempts, 'attempt')}` : ''}
       </p>
       {cause && <code class={`cause ${finding.state}`}>{cause}</code>}
     </header>

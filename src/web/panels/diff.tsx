@@ -3,6 +3,7 @@ import { diffFindings, diffNode, diffPod } from '../../inspector/view/diff.js';
 import type { PodDiff, SetDiff } from '../../inspector/view/diff.js';
 import { isActiveBetween } from '../../inspector/view/seek.js';
 import type { Cursor, PodRow } from '../../inspector/view/types.js';
+import { holdingName } from '../../inspector/view/words.js';
 import { PodLink, StateName, TimeLink } from '../components/names.js';
 import { duration } from '../format.js';
 import { toggleMark } from '../state/actions.js';
@@ -42,7 +43,10 @@ const stateRows = (pod: PodRow, { entities }: PodDiff): Cells[] =>
   ]);
 
 const ledgerRows = (pod: PodRow, { holdings, disagreements }: PodDiff): Cells[] => [
-  ...signed(holdings, ['taken', 'released'], ({ label }) => [<PodLink id={pod.id} />, label]),
+  ...signed(holdings, ['taken', 'released'], (held) => [
+    <PodLink id={pod.id} />,
+    holdingName(held),
+  ]),
   ...signed(disagreements, ['disputed', 'settled'], (summary) => [
     <PodLink id={pod.id} />,
     summary,

@@ -1,20 +1,26 @@
 import type { JSX } from 'preact';
 import type { EventView, Excerpt } from '../../inspector/view/types.js';
-import { LineName, TimeLink } from '../components/names.js';
+import { LineName, PodName, TimeLink } from '../components/names.js';
 import { classes } from '../format.js';
+import { podsById } from '../state/history.js';
 
 const textOf = ({ origin, type, detail }: EventView): string =>
   origin?.quote ?? `${type} ${detail}`;
 
-const Line = ({ event, isCited }: { event: EventView; isCited: boolean }): JSX.Element => (
-  <div class={classes('log-line', isCited && 'cited')}>
-    <span class="line-number">{event.origin?.line ?? `#${event.seq + 1}`}</span>
-    <TimeLink moment={event} />
-    <span class="log-text" title={isCited ? undefined : textOf(event)}>
-      {textOf(event)}
-    </span>
-  </div>
-);
+/** A quote leaves out whom its line is about, so a line about another pod says so. */
+function Line({ event, cited }: { event: EventView; cited: EventView }): JSX.Element {
+  const other = event.pod === cited.pod ? undefined : podsById.value.get(event.pod ?? '');
+  return (
+    <div class={classes('log-line', event === cited && 'cited')}>
+      <span class="line-number">{event.origin?.line ?? `#${event.seq + 1}`}</span>
+      <TimeLink moment={event} />
+      <span class="log-text" title={textOf(event)}>
+        {other && <PodName pod={other} />}
+        {textOf(event)}
+      </span>
+    </div>
+  );
+}
 
 export function Evidence({ excerpt }: { excerpt: Excerpt }): JSX.Element {
   const { shows, before, cited, after } = excerpt;
@@ -25,7 +31,7 @@ export function Evidence({ excerpt }: { excerpt: Excerpt }): JSX.Element {
         <LineName origin={cited.origin} />
       </figcaption>
       {[...before, cited, ...after].map((event) => (
-        <Line key={event.seq} event={event} isCited={event === cited} />
+        <Line key={event.seq} event={event} cited={cited} />
       ))}
     </figure>
   );

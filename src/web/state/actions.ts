@@ -133,7 +133,7 @@ export function chooseFinding(finding: FindingRow, podId = finding.pods[0]): voi
     view.podId.value = null;
     view.unfolded.value = new Set([pod?.id ?? view.HEALTH_LANES]);
     const born = pod?.moves[0]?.at ?? since;
-    const end = Math.max(since, pod?.last.at ?? resolvedAt ?? overview.value.to);
+    const end = Math.max(since, resolvedAt ?? pod?.last.at ?? overview.value.to);
     // A pod that ran for days before it got stuck would leave its trouble a sliver.
     bringIntoView(Math.max(Math.min(born, since), since - Math.max(3 * (end - since), 60e6)), end);
     seek({ at: since });

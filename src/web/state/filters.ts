@@ -31,24 +31,30 @@ export const isSearching = computed(
   () => needle.value.length >= SEARCH_LENGTH_MIN && mentioning.value.needle !== needle.value,
 );
 
-const saysNeedle = ({ code, summary }: FindingRow): boolean =>
-  `${code} ${summary}`.toLowerCase().includes(needle.value);
+const says = ({ code, summary }: FindingRow, text: string): boolean =>
+  code.includes(text) || summary.toLowerCase().includes(text);
 
 const hasCode = ({ code }: FindingRow): boolean => ['', 'any', code].includes(filters.code.value);
 
-const matchesText = (pod: PodRow): boolean =>
-  `${titleOf(pod)} ${pod.uid ?? ''}`.toLowerCase().includes(needle.value) ||
-  (mentioning.value.needle === needle.value && mentioning.value.pods.has(pod.id)) ||
-  findingsOf(pod.id).some(saysNeedle);
+function textMatcher(text: string): (pod: PodRow) => boolean {
+  const findings = overview.value.findings.filter((finding) => says(finding, text));
+  const diagnosed = new Set(findings.flatMap(({ pods }) => pods));
+  const mentioned = mentioning.value.needle === text ? mentioning.value.pods : undefined;
+  return (pod) =>
+    diagnosed.has(pod.id) ||
+    mentioned?.has(pod.id) === true ||
+    `${titleOf(pod)} ${pod.uid ?? ''}`.toLowerCase().includes(text);
+}
 
 /** These do not depend on the cursor, and so are not run again while it is dragged. */
 const matchingPods = computed(() => {
-  const [namespace, code] = [filters.namespace.value, filters.code.value];
+  const [namespace, code, text] = [filters.namespace.value, filters.code.value, needle.value];
+  const matchesText = textMatcher(text);
   return orderedPods.value.filter(
     (pod) =>
       (namespace === '' || pod.namespace === namespace) &&
       (code === '' || findingsOf(pod.id).some(hasCode)) &&
-      (needle.value === '' || matchesText(pod)),
+      (text === '' || matchesText(pod)),
   );
 });
 
@@ -64,7 +70,9 @@ export const listedFindings = computed(() => {
   return overview.value.findings.filter(
     (finding) =>
       hasCode(finding) &&
-      (finding.pods.length === 0 ? saysNeedle(finding) : finding.pods.some((id) => ids.has(id))),
+      (finding.pods.length === 0
+        ? says(finding, needle.value)
+        : finding.pods.some((id) => ids.has(id))),
   );
 });
 

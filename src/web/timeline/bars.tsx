@@ -10,6 +10,7 @@ import { boxOf, place, trackWidth, type Box } from './scale.js';
 const GLYPH_WIDTH_MIN = 20;
 const LABEL_WIDTH_MIN = 48;
 const BAR_WIDTH_MIN = 3;
+const CLUSTER_WIDTH = 6;
 const PIXELS_PER_LETTER = 6.4;
 
 /** The items in view. Of many that fall on the same few pixels, only one is worth drawing. */
@@ -71,23 +72,36 @@ const TONE_ICONS: Partial<Record<Stretch['tone'], JSX.Element>> = {
   gone: <Glyph path="deleted" />,
 };
 
+/** Thousands of brief outages are a few pixels each. One bar for each cluster of them is enough. */
+function thinned(stretches: readonly Stretch[]): Stretch[] {
+  const taken = new Set<string>();
+  return stretches.filter(({ from, to, tone }) => {
+    const box = boxOf(from, to ?? overview.value.to);
+    if (!box || box.width > CLUSTER_WIDTH) return box !== null;
+    const cluster = `${tone} ${Math.floor(box.left / CLUSTER_WIDTH)}`;
+    return !taken.has(cluster) && taken.add(cluster);
+  });
+}
+
 export function StretchBars({ stretches }: { stretches: readonly Stretch[] }): JSX.Element {
   const end = overview.value.to;
   const endOf = ({ to }: Stretch): number => Math.min(to ?? end, end);
   return (
     <>
-      {layOut(stretches, (stretch) => [stretch.from, endOf(stretch)]).map(([stretch, box]) => (
-        <span
-          class={classes('bar', `tone-${stretch.tone}`, stretch.inferred && 'inferred')}
-          style={place(box)}
-          title={[stretch.label, stretch.detail, period(stretch.from, endOf(stretch))]
-            .filter(Boolean)
-            .join('\n')}
-        >
-          {box.width >= GLYPH_WIDTH_MIN && TONE_ICONS[stretch.tone]}
-          {box.width >= LABEL_WIDTH_MIN && <span>{stretch.label}</span>}
-        </span>
-      ))}
+      {layOut(thinned(stretches), (stretch) => [stretch.from, endOf(stretch)]).map(
+        ([stretch, box]) => (
+          <span
+            class={classes('bar', `tone-${stretch.tone}`, stretch.inferred && 'inferred')}
+            style={place(box)}
+            title={[stretch.label, stretch.detail, period(stretch.from, endOf(stretch))]
+              .filter(Boolean)
+              .join('\n')}
+          >
+            {box.width >= GLYPH_WIDTH_MIN && TONE_ICONS[stretch.tone]}
+            {box.width >= LABEL_WIDTH_MIN && <span>{stretch.label}</span>}
+          </span>
+        ),
+      )}
     </>
   );
 }

@@ -57,15 +57,15 @@ function merged(lanes: readonly NodeLane[], tone: Stretch['tone']): Stretch[] {
     .sort((a, b) => lengthOf(b) - lengthOf(a));
 }
 
-/** The backdrop to whatever was reported: every time that is not a gap. */
-function quietStretches(): Stretch[] {
+/** The backdrop until the node first says that it is Ready: every time that is not a gap. */
+function quietStretches(until: number): Stretch[] {
   const { gaps, from, to } = overview.value;
   return [from, ...gaps.map((gap) => gap.to ?? to)]
     .map((start, index): Stretch => {
-      const end = gaps[index]?.from ?? to;
+      const end = Math.min(gaps[index]?.from ?? to, until);
       return { from: start, to: end, label: 'no trouble reported', tone: 'neutral' };
     })
-    .filter((stretch) => stretch.from !== stretch.to);
+    .filter((stretch) => stretch.from < (stretch.to ?? to));
 }
 
 export function NodeLanes(): JSX.Element {
@@ -73,7 +73,9 @@ export function NodeLanes(): JSX.Element {
     const { lanes } = overview.value;
     const faults = lanes.filter(({ group }) => group === 'faults');
     const health = lanes.filter(({ group }) => group !== 'faults');
-    const summary = [...quietStretches(), ...merged(health, 'good'), ...merged(health, 'bad')];
+    const ready = merged(health, 'good');
+    const firstReady = ready.reduce((first, { from }) => Math.min(first, from), Infinity);
+    const summary = [...quietStretches(firstReady), ...ready, ...merged(health, 'bad')];
     return {
       health: { lanes: health, summary },
       faults: { lanes: faults, summary: merged(faults, 'fault') },

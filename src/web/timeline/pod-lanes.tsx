@@ -13,7 +13,7 @@ import { storyOf } from '../state/stories.js';
 import { cursor, entityId, podId, unfolded } from '../state/view.js';
 import { FindingBar, MoveBars, StretchBars } from './bars.js';
 
-const ROW_HEIGHT = 26;
+export const LANE_HEIGHT = 26;
 /** A folded pod shows its diagnosis, and an unfolded one all of its findings. */
 const FOLDED_FINDINGS = 1;
 
@@ -24,8 +24,7 @@ interface Row {
   readonly entity?: EntityTrack;
 }
 
-function rowsOf(pod: PodRow): Row[] {
-  const isUnfolded = unfolded.value.has(pod.id);
+function rowsOf(pod: PodRow, isUnfolded: boolean): Row[] {
   const findings = findingsOf(pod.id).slice(0, isUnfolded ? undefined : FOLDED_FINDINGS);
   const story = isUnfolded ? storyOf(pod) : undefined;
   const parts = story?.entities.slice(1) ?? [];
@@ -37,12 +36,32 @@ function rowsOf(pod: PodRow): Row[] {
   ];
 }
 
-const rows = computed(() => listedPods.value.flatMap(rowsOf));
+/** Made once for tens of thousands of pods. The few that are unfolded are then spliced in. */
+const foldedRows = computed(() => listedPods.value.flatMap((pod) => rowsOf(pod, false)));
+
+const rows = computed(() => {
+  const all = [...foldedRows.value];
+  for (const id of unfolded.value) {
+    const start = all.findIndex(({ pod }) => pod.id === id);
+    const pod = all[start]?.pod;
+    if (pod) all.splice(start, rowsOf(pod, false).length, ...rowsOf(pod, true));
+  }
+  return all;
+});
 
 const isSelectable = ({ finding, presence }: Row): boolean => !finding && !presence;
 
 const isSelected = (row: Row): boolean =>
   row.pod.id === podId.value && isSelectable(row) && (row.entity?.id ?? 'pod') === entityId.value;
+
+/** The selected row, and the last of those that should come into view with it. */
+const selection = computed(() => {
+  const [all, id] = [rows.value, podId.value];
+  const first = all.findIndex((row) => row.pod.id === id && isSelected(row));
+  let last = first;
+  while (entityId.value === 'pod' && all[last + 1]?.pod.id === id) last += 1;
+  return { first, last };
+});
 
 const keyOf = ({ pod, finding, presence, entity }: Row): string =>
   `${pod.id} ${finding?.id ?? entity?.id ?? (presence ? 'presence' : '')}`;
@@ -127,8 +146,9 @@ function Lane({ row }: { row: Row }): JSX.Element {
 function onKeyDown(event: KeyboardEvent): void {
   const direction = verticalStep(event);
   if (direction) {
-    const selectable = rows.value.filter(isSelectable);
-    const next = selectable[selectable.findIndex(isSelected) + direction];
+    let index = selection.value.first + direction;
+    while (rows.value[index]?.finding ?? rows.value[index]?.presence) index += direction;
+    const next = rows.value[index];
     if (next) act.selectPod(next.pod, next.entity?.id);
     act.revealRequests.value += 1;
   } else if ((event.key === 'Enter' || event.key === ' ') && podId.value !== null) {
@@ -145,16 +165,14 @@ function whyEmpty(): string {
 
 export function PodLanes(): JSX.Element {
   if (rows.value.length === 0) return <p class="empty">{whyEmpty()}</p>;
-  const first = rows.value.findIndex(isSelected);
-  const lastOfPod = rows.value.findLastIndex(({ pod }) => pod.id === podId.value);
-  const last = entityId.value === 'pod' ? lastOfPod : first;
+  const { first, last } = selection.value;
   return (
     <VirtualList
       class="pod-lanes"
       role="tree"
       label="Pods"
       items={rows.value}
-      rowHeight={ROW_HEIGHT}
+      rowHeight={LANE_HEIGHT}
       reveal={{ key: `${act.revealRequests.value} ${first < 0}`, first, last }}
       activeId={first < 0 ? undefined : 'selected-lane'}
       onKeyDown={onKeyDown}

@@ -15,7 +15,7 @@ export const scale = computed(() =>
 
 export const ticks = computed(() => {
   const { from, to } = range.value;
-  const count = Math.max(2, trackWidth.value / PIXELS_PER_TICK);
+  const count = Math.max(3, trackWidth.value / PIXELS_PER_TICK);
   const millis = scaleUtc([from / 1000, to / 1000], [0, 1])
     .ticks(count)
     .map(Number);
@@ -35,7 +35,7 @@ export interface Box {
 export function boxOf(from: number, to: number, widthMin = 0): Box | null {
   const [start, end] = [scale.value(from), scale.value(to)];
   if (end < 0 || start > trackWidth.value) return null;
-  const left = Math.max(start, -4);
+  const left = Math.max(start, -1);
   return { left, width: Math.max(widthMin, Math.min(end, trackWidth.value + 4) - left) };
 }
 
