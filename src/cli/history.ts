@@ -1,7 +1,12 @@
 // What every command starts with: from the user's inputs to a node's history.
 import { InputError, type History } from '../events/index.js';
 import type { Evidence } from '../importers/entry.js';
-import { readEvidence, type ReadEvidence, type ReadOptions, type Skipped } from '../importers/read.js';
+import {
+  readEvidence,
+  type ReadEvidence,
+  type ReadOptions,
+  type Skipped,
+} from '../importers/read.js';
 import { buildTimeline, nodesIn } from '../importers/timeline/index.js';
 import { soundEntries } from '../tape/chain.js';
 import { kindOfInput } from '../tape/detect.js';
@@ -96,10 +101,7 @@ function merge(parts: readonly Evidence[]): Evidence | undefined {
 const readFiles = (files: readonly string[], options: ReadOptions): Promise<ReadEvidence> =>
   withProgress((onProgress) => readEvidence(files, { onProgress, ...options }));
 
-async function gather(
-  inputs: readonly string[],
-  options: HistoryOptions,
-): Promise<Gathered> {
+async function gather(inputs: readonly string[], options: HistoryOptions): Promise<Gathered> {
   const files = inputs.filter((input) => kindOfInput(input) === 'other');
   const live: Opened[] = [];
   const parts: Evidence[] = [];

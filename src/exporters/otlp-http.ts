@@ -105,7 +105,8 @@ async function deliver(endpoint: Endpoint, request: OtlpRequest): Promise<number
   for (let failures = 1; ; failures += 1) {
     const reply = await post(endpoint, request.json);
     if ('rejected' in reply) {
-      const what = reply.rejected > 0 ? `rejected ${reply.rejected} of ${request.records}` : 'warns';
+      const what =
+        reply.rejected > 0 ? `rejected ${reply.rejected} of ${request.records}` : 'warns';
       if (reply.rejected > 0 || reply.remark) onNotice(`${url.origin} ${what}${reply.remark}`);
       return reply.rejected;
     }

@@ -9,7 +9,8 @@ const REQUEST_CHARS_MAX = 1024 * 1024;
 
 const INFO = { severityNumber: 9, severityText: 'INFO' };
 const WARN = { severityNumber: 13, severityText: 'WARN' };
-const TROUBLE = /-failed$|oom-killed|backed-off|rejected|evicted|preempted|impaired|pressure-raised/;
+const TROUBLE =
+  /-failed$|oom-killed|backed-off|rejected|evicted|preempted|impaired|pressure-raised/;
 
 /** An `ExportLogsServiceRequest`. */
 export interface OtlpRequest {
@@ -49,7 +50,8 @@ function resourceOf({ node, pod, event }: AuditEvent): string {
 }
 
 const isTrouble = (event: NodeEvent): boolean =>
-  TROUBLE.test(event.type) || (event.type === 'operation.finished' && event.outcome !== 'succeeded');
+  TROUBLE.test(event.type) ||
+  (event.type === 'operation.finished' && event.outcome !== 'succeeded');
 
 function logRecordOf({ tape, seq, hash, event }: AuditEvent): string {
   const time = String(BigInt(Math.max(0, event.at)) * 1000n);

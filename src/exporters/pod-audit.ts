@@ -83,7 +83,10 @@ function containerAudit(container: Container, { spec }: Pod): ContainerAudit {
   };
 }
 
-function volumeSource({ name, uniqueName }: Volume, pod: Pod): Pick<VolumeAudit, 'type' | 'source'> {
+function volumeSource(
+  { name, uniqueName }: Volume,
+  pod: Pod,
+): Pick<VolumeAudit, 'type' | 'source'> {
   const spec = pod.spec?.volumes?.find((volume) => volume.name === name);
   const plugin = /^kubernetes\.io\/([^/]+)/.exec(uniqueName ?? '')?.[1];
   const source =

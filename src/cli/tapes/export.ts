@@ -1,4 +1,10 @@
-import { InputError, parseTime, type History, type Micros } from '../../events/index.js';
+import {
+  InputError,
+  parseDuration,
+  parseTime,
+  type History,
+  type Micros,
+} from '../../events/index.js';
 import { cloudEventLines } from '../../exporters/cloudevents.js';
 import { csvLines } from '../../exporters/csv.js';
 import { auditEvents, itemsOf, type Item } from '../../exporters/items.js';
@@ -10,10 +16,9 @@ import type { Criteria, Selection } from '../../exporters/selection.js';
 import { eventsOf, type Recording } from '../../tape/entries.js';
 import { TapeDamage } from '../../tape/errors.js';
 import { openRecording } from '../recordings.js';
-import { matchesPod, readTime, spanOf } from '../selectors.js';
+import { matchesPod, selectTime, spanOf } from '../selectors.js';
 import { EXIT_CHECK_FAILED, warn } from '../terminal.js';
 import { plural } from '../text/layout.js';
-import { TIME_FORMS } from '../options.js';
 import { checkOutput, writeOutput } from './output.js';
 
 const LINES_OF = { csv: csvLines, cloudevents: cloudEventLines, otlp: otlpLines };
@@ -48,9 +53,10 @@ function timeIn(recording: Recording, flag: string, text?: string): Micros | und
   if (text === undefined) return undefined;
   const events = { [Symbol.iterator]: () => eventsOf(recording.entries()) };
   const history: History = { kind: recording.opening.kind, node: null, sources: [], events };
-  const at = parseTime(text) ?? readTime(text, spanOf(history));
-  if (at === undefined) throw new InputError(`${flag} "${text}" is not a time. Use ${TIME_FORMS}.`);
-  return at;
+  // Unlike `--at`, a bound may lie before the first record.
+  const back = text.startsWith('-') ? parseDuration(text.slice(1)) : undefined;
+  if (back !== undefined) return spanOf(history).to - back;
+  return parseTime(text) ?? parseTime(`${text}T00:00:00Z`) ?? selectTime(history, text, flag);
 }
 
 function selectionOf(recording: Recording, flags: ExportFlags): Selection {
@@ -99,7 +105,9 @@ async function run(input: string, flags: ExportFlags): Promise<void> {
   if (!endpoint) return writeOutput(flags.output, LINES_OF[flags.format](events));
   const { accepted, rejected } = await sendLogs(endpoint, otlpRequests(events));
   const refusal = rejected > 0 ? ` and rejected ${rejected}` : '';
-  process.stdout.write(`${endpoint.url.origin} accepted ${plural(accepted, 'record')}${refusal}.\n`);
+  process.stdout.write(
+    `${endpoint.url.origin} accepted ${plural(accepted, 'record')}${refusal}.\n`,
+  );
   if (rejected > 0) process.exitCode = EXIT_CHECK_FAILED;
 }
 

@@ -1,7 +1,14 @@
 import { existsSync, statSync } from 'node:fs';
 import { InputError, type NodeEvent, type Source } from '../../events/index.js';
 import { readEvidence, type Skipped } from '../../importers/read.js';
-import { link, linksOf, newestRun, soundEntries, soundRecords, type Link } from '../../tape/chain.js';
+import {
+  link,
+  linksOf,
+  newestRun,
+  soundEntries,
+  soundRecords,
+  type Link,
+} from '../../tape/chain.js';
 import { copyToTape, type Copied } from '../../tape/copy.js';
 import { kindOfInput } from '../../tape/detect.js';
 import { eventsOf, type Recording } from '../../tape/entries.js';
@@ -109,6 +116,8 @@ export async function importInputs(inputs: readonly string[], flags: ImportFlags
   const tape = printable(flags.output);
   const from = sources.length > 0 ? ` from ${plural(sources.length, 'file')}` : '';
   const summary =
-    added > 0 ? `Added ${plural(added, 'record')}${from} to ${tape}.` : `${tape} has it all already.`;
+    added > 0
+      ? `Added ${plural(added, 'record')}${from} to ${tape}.`
+      : `${tape} has it all already.`;
   process.stdout.write(`${summary}\nIts head is ${head.hash}\n`);
 }

@@ -49,7 +49,10 @@ async function replaceFile(path: string, texts: Iterable<string>): Promise<void>
 }
 
 /** Writes to the file, or to standard output if there is none or it is `-`. */
-export async function writeOutput(path: string | undefined, texts: Iterable<string>): Promise<void> {
+export async function writeOutput(
+  path: string | undefined,
+  texts: Iterable<string>,
+): Promise<void> {
   if (path === undefined || path === '-') {
     for (const chunk of chunksOf(texts)) {
       if (!process.stdout.write(chunk)) await once(process.stdout, 'drain');
