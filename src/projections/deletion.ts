@@ -7,7 +7,7 @@ import {
   areVolumesKnown,
   hasStartInFlight,
   hasTerminated,
-  holdsNetwork,
+  isHeldUpByNetwork,
   isRunning,
   mayBeMounted,
   mayHoldNetwork,
@@ -35,7 +35,7 @@ export function haveContainersStopped(pod: Pod, node: NodeState): Verdict {
   return blocked('not-stopping', 'nothing has told the pod to stop');
 }
 
-function networkOf(sandbox: Sandbox, node: NodeState): Verdict {
+function networkOf(pod: Pod, sandbox: Sandbox, node: NodeState): Verdict {
   const name = sandboxName(sandbox);
   const failures = sandbox.context.teardownFailures;
   if (failures) {
@@ -43,13 +43,13 @@ function networkOf(sandbox: Sandbox, node: NodeState): Verdict {
       failures.last,
     ]);
   }
-  return holdsNetwork(sandbox, node)
+  return isHeldUpByNetwork(pod, sandbox, node)
     ? blocked('network-held', `${name} still has its network`, [sandbox.entered])
     : unknown('release-not-logged', `nothing shows that the network of ${name} was released`);
 }
 
 export function isNetworkReleased(pod: Pod, node: NodeState): Verdict {
-  const held = pod.sandboxes.filter(mayHoldNetwork).map((sandbox) => networkOf(sandbox, node));
+  const held = pod.sandboxes.filter(mayHoldNetwork).map((sandbox) => networkOf(pod, sandbox, node));
   if (held.length > 0) return allOf(held);
   const isKnown = node.isLive ? node.listed.has('runtime') : pod.sandboxes.length > 0;
   return isKnown ? satisfied : unknown('runtime-not-listed', 'nothing shows its sandbox');

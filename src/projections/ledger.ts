@@ -2,7 +2,7 @@
 import type { Micros, PodKey } from '../events/index.js';
 import {
   hasTerminated,
-  holdsNetwork,
+  isHeldUpByNetwork,
   isRunning,
   isStatic,
   mayBeMounted,
@@ -50,12 +50,12 @@ function sandboxHoldings(pod: Pod, sandbox: Sandbox, node: NodeState): Holding[]
   if (state === 'pending' || state === 'deleted') return [];
   const since = (sandbox.context.start ?? sandbox.entered).at;
   const label = sandboxName(sandbox);
-  const isCertain = node.isLive || isRunning(sandbox) || sandbox.context.teardownFailures !== null;
+  const isCertain = node.isLive || isHeldUpByNetwork(pod, sandbox, node);
   const held: Holding[] = [{ kind: 'sandbox', id: sandbox.id, label, isCertain, since }];
   if (!mayHoldNetwork(sandbox) || pod.spec?.hostNetwork) return held;
   const ip = addressOf(pod, sandbox);
   const address = { id: ip, label: ip ?? `the address of ${label}`, since };
-  return [...held, { kind: 'ip', ...address, isCertain: holdsNetwork(sandbox, node) }];
+  return [...held, { kind: 'ip', ...address, isCertain: isHeldUpByNetwork(pod, sandbox, node) }];
 }
 
 export function holdingsOf(pod: Pod, node: NodeState): Holding[] {

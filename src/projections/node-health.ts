@@ -1,8 +1,16 @@
 // When the node could not do its work, and whether it can again.
 import { map } from 'rxjs';
 import { MINUTE, SECOND } from '../events/index.js';
-import type { EventOf, Micros, NodeEvent, Pressure, Source, Subsystem } from '../events/index.js';
-import type { Episode, NodeState, Streak } from '../machines/index.js';
+import type {
+  EventOf,
+  Micros,
+  NodeEvent,
+  Pressure,
+  Source,
+  Stamp,
+  Subsystem,
+} from '../events/index.js';
+import type { Episode, NodeState, Pod, Streak } from '../machines/index.js';
 import type { Projection } from './projection.js';
 import { hasLapsed, type Scene } from './scene.js';
 
@@ -53,9 +61,7 @@ function firstSignOfLife(
   };
   for (const pod of node.pods.values()) {
     if (subsystem === 'api') {
-      const heard = [pod.addition, pod.deletion, pod.removal];
-      const isFromKubelet = (event: NodeEvent | null) => event?.origin?.program === 'kubelet';
-      if (pod.source === 'api') heard.filter(isFromKubelet).forEach(consider);
+      consider(pod.lastApiContact);
     } else if (subsystem !== 'network' || pod.troubles['pod.start-deferred']) {
       for (const run of pod.containers) consider(run.context.start);
     }
@@ -81,19 +87,19 @@ function recoveryOf(
 /** Every kubelet starts before its network plugin, and a control plane's before its API server. */
 function isStartUp({ node }: Scene, { kubeletStart, reports }: Episode): boolean {
   if (kubeletStart === null || reports.last.at - kubeletStart > START_UP) return false;
-  const hadBeenWorking = [...node.pods.values()].some((pod) =>
-    pod.containers.some(({ context: { start } }) => {
-      return start !== null && start.at > kubeletStart && start.at < reports.first.at;
-    }),
-  );
-  return !hadBeenWorking;
+  const isInBetween = ({ at }: Stamp): boolean => at > kubeletStart && at < reports.first.at;
+  const hadBeenWorking = (pod: Pod): boolean =>
+    [pod.finish, pod.reportedStatus, ...pod.containers.map(({ context }) => context.start)].some(
+      (deed) => deed !== null && isInBetween(deed),
+    );
+  return ![...node.pods.values()].some(hadBeenWorking);
 }
 
 function isWorthTelling(scene: Scene, episode: Episode, recovery: Recovery | null): boolean {
   const { first, last } = episode.reports;
   if (scene.node.isLive) return true;
   if (recovery) return last.at - first.at >= BLIP && !isStartUp(scene, episode);
-  return last.at - first.at >= 4 * BLIP || !isStartUp(scene, episode);
+  return last.at - first.at >= 2 * BLIP || !isStartUp(scene, episode);
 }
 
 const SUBSYSTEMS = ['runtime', 'pleg', 'network', 'api'] as const;

@@ -1,4 +1,4 @@
-import type { Command } from 'commander';
+import { Option, type Command } from 'commander';
 import type { ExplainFlags } from '../explain/run.js';
 import { atOption, jsonOption, podOption, withInputs } from '../options.js';
 import { examples } from '../terminal.js';
@@ -9,7 +9,9 @@ export function declareExplain(program: Command): void {
     .addOption(podOption())
     .addOption(atOption())
     .option('--all', 'show every finding in full, resolved ones too')
-    .option('-f, --follow', 'keep diagnosing a growing log or a pipe')
+    .addOption(
+      new Option('-f, --follow', 'keep diagnosing a growing log, tape or pipe').conflicts('at'),
+    )
     .option('--fail-on-findings', 'exit with status 1 if any finding is open')
     .addOption(jsonOption())
     .addHelpText(

@@ -6,6 +6,7 @@ import type { Report } from './report.js';
 
 const FILES_NAMED_MAX = 6;
 const NOTES_MAX = 4;
+const SKIPS_EXPLAINED_MAX = 2;
 
 /** Drops the folder that all the files share. */
 export function shortener(sources: readonly Source[]): (file: string) => string {
@@ -57,18 +58,25 @@ function whatWasRead(sources: readonly Source[]): string {
   )}, ${understood}.`;
 }
 
-/** Sentences that a reader should see even when all is well. */
-export function caveats({ nodes, otherNodes, skipped }: Report): string[] {
-  const sources = nodes.flatMap(({ scene }) => scene.sources);
+/** What a reader should know even when all is well. */
+export function omissions({ nodes, otherNodes, skipped }: Report): string[] {
+  const shorten = shortener(nodes.flatMap(({ scene }) => scene.sources));
+  const reasons = skipped
+    .slice(0, SKIPS_EXPLAINED_MAX)
+    .map(({ file, reason }) => `Skipped ${shorten(file)}: ${reason}.`);
+  const files = skipped.map(({ file }) => shorten(file));
+  return [
+    ...(skipped.length > SKIPS_EXPLAINED_MAX ? [`Skipped ${listed(files)}.`] : reasons),
+    ...(otherNodes.length > 0 ? [`Also in the input, for --node: ${listed(otherNodes)}.`] : []),
+  ];
+}
+
+function assumptions(sources: readonly Source[]): string[] {
   const notes = [...new Set(sources.flatMap((source) => source.notes ?? []))];
-  const shorten = shortener(sources);
+  const rest = notes.length - NOTES_MAX;
   return [
     ...notes.slice(0, NOTES_MAX),
-    ...(notes.length > NOTES_MAX
-      ? [`--json has ${plural(notes.length - NOTES_MAX, 'more note')}.`]
-      : []),
-    ...(skipped.length > 0 ? [`Skipped ${listed(skipped.map(({ file }) => shorten(file)))}.`] : []),
-    ...(otherNodes.length > 0 ? [`Also in the input, for --node: ${listed(otherNodes)}.`] : []),
+    ...(rest > 0 ? [`--json has ${plural(rest, 'more note')}.`] : []),
   ];
 }
 
@@ -84,6 +92,7 @@ export function coverage(report: Report): string[] {
   return [
     ...(sources.length > 0 ? [whatWasRead(sources)] : []),
     ...(seen ? [`Saw ${seen}.`] : []),
-    ...caveats(report),
+    ...assumptions(sources),
+    ...omissions(report),
   ];
 }

@@ -94,23 +94,43 @@ export function podFields(
   ];
 }
 
-function citation(
-  { event, shows }: Citation,
+const QUOTE_LINES_MAX = 2;
+
+function quoteOf({ event }: Citation): string {
+  const error = 'error' in event && typeof event.error === 'string' ? event.error : '';
+  return abbreviateIds(event.origin?.quote ?? error);
+}
+
+function quoteLines(quote: string, { width, colors }: Page): string[] {
+  const room = width - INDENT - 4;
+  const wrapped = wrap(quote, room);
+  const fits = wrapped.length <= QUOTE_LINES_MAX && wrapped.every((line) => line.length <= room);
+  const text = clipMiddle(quote, room * QUOTE_LINES_MAX);
+  const lines = fits ? wrapped : [text.slice(0, room), text.slice(room)].filter(Boolean);
+  return lines.map((line) => colors.dim(`  │ ${line}`));
+}
+
+function evidenceLines(
+  evidence: readonly Citation[],
   now: number,
   page: Page,
   shorten: (file: string) => string,
 ): string[] {
   const { colors } = page;
-  const { origin } = event;
-  const time = moment(event.at, now);
-  const place = origin
-    ? `  ${colors.cyan(printable(`${shorten(origin.file)}:${origin.line}`))}`
-    : '';
-  const heading = `${time}${place}  ${clip(shows, page.width)}${event.inferred ? colors.dim(' (inferred)') : ''}`;
-  const quote =
-    origin?.quote ?? ('error' in event && typeof event.error === 'string' ? event.error : '');
-  if (quote === '') return [heading];
-  return [heading, colors.dim(`  │ ${clipMiddle(abbreviateIds(quote), page.width - INDENT - 4)}`)];
+  const places = evidence.map(({ event: { origin } }) =>
+    origin ? printable(`${shorten(origin.file)}:${origin.line}  `) : '',
+  );
+  const placeWidth = Math.max(0, ...places.map(({ length }) => length));
+  const quotes = evidence.map(quoteOf);
+  return evidence.flatMap(({ event, shows }, index) => {
+    const place = colors.cyan((places[index] ?? '').padEnd(placeWidth));
+    const mark = event.inferred ? colors.dim(' (inferred)') : '';
+    const heading = `${moment(event.at, now)}  ${place}${clip(shows, page.width)}${mark}`;
+    // A retry says the same again, so its words are shown once.
+    const quote = quotes[index] ?? '';
+    const isNew = quote !== '' && quotes.indexOf(quote) === index;
+    return [heading, ...(isNew ? quoteLines(quote, page) : [])];
+  });
 }
 
 export function detail(
@@ -123,7 +143,7 @@ export function detail(
   const [pod] = isNodeLevel(lead) ? [] : lead.pods;
   const isOpen = lead.state === 'open';
   const shown = pod && pods.length > 1 ? `. What follows is about ${podName(pod.ref)}.` : '';
-  const evidence = lead.evidence.flatMap((each) => citation(each, scene.now, page, shorten));
+  const evidence = evidenceLines(lead.evidence, scene.now, page, shorten);
   const commands = lead.nextSteps.map((step) => `${page.colors.dim('$')} ${printable(step)}`);
   const results = consequences.flatMap(({ code, summary }) =>
     wrap(`${abbreviateIds(summary)} (${code})`, page.width - INDENT),

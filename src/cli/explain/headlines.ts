@@ -38,6 +38,17 @@ const PREDICATES: Readonly<Partial<Record<FindingCode, Predicate>>> = {
   'stale-status-write': ['got another pod’s status', 'got other pods’ statuses'],
 };
 
+const NODE_PREDICATES: Readonly<Partial<Record<FindingCode, string>>> = {
+  'kubelet-silent': 'has gone silent',
+  'runtime-unreachable': 'has lost its runtime',
+  'pleg-unhealthy': 'has a hung runtime',
+  'network-not-ready': 'has no pod network',
+  'api-unreachable': 'is cut off from the cluster',
+  'node-pressure': 'is under pressure',
+  'shutdown-incomplete': 'did not shut down gracefully',
+  'ip-leaked': 'has leaked IP addresses',
+};
+
 export const isNodeLevel = ({ code, pods }: Finding): boolean =>
   pods.length === 0 || PREDICATES[code] === undefined;
 
@@ -45,10 +56,13 @@ export function headline(finding: Finding, pods: readonly Pod[], node: string | 
   const predicate = PREDICATES[finding.code];
   const [pod] = pods;
   if (!predicate || !pod) {
-    const heldUp = pods.length > 0 ? `, holding up ${plural(pods.length, 'pod')}` : '';
-    return `${node ? `Node ${node}` : 'The node'} is in trouble${heldUp}`;
+    const affected = pods.length > 0 ? `, which affects ${plural(pods.length, 'pod')}` : '';
+    return `${node ?? 'The node'} ${NODE_PREDICATES[finding.code] ?? 'is in trouble'}${affected}`;
   }
   if (pods.length > 1) return `${plural(pods.length, 'pod')} ${predicate[1]}`;
+  if (pod.ref.name === undefined && pod.ref.uid === undefined) {
+    return `A pod that the evidence does not name ${predicate[0]}`;
+  }
   if (predicate === STUCK && pod.removal)
     return `${podName(pod.ref)} is gone, but not from its node`;
   if (predicate === STUCK && !pod.context.stop) return `${podName(pod.ref)} cannot restart`;

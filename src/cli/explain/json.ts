@@ -4,12 +4,13 @@ import type { Report } from './report.js';
 
 const timeOrNull = (at: Micros | null): string | null => (at === null ? null : formatTime(at));
 
-function citationJson({ event: { at, origin }, shows }: Citation): object {
+function citationJson({ event, shows }: Citation): object {
+  const { at, origin } = event;
   const place = origin ? { file: origin.file, line: origin.line, quote: origin.quote ?? null } : {};
-  return { ...place, at: formatTime(at), shows };
+  return { ...place, at: formatTime(at), shows, error: 'error' in event ? event.error : undefined };
 }
 
-const findingJson = (finding: Finding, node: string | null): object => ({
+export const findingJson = (finding: Finding, node: string | null): object => ({
   code: finding.code,
   state: finding.state,
   node,

@@ -1,7 +1,7 @@
 import { loadHistories, type LoadedHistory } from '../history.js';
 import type { ViewFlags } from '../options.js';
 import { withProgress } from '../progress.js';
-import { EXIT_CHECK_FAILED, printJson, printLines } from '../terminal.js';
+import { EXIT_CHECK_FAILED, printJson, printLines, warn } from '../terminal.js';
 import { pageFor } from '../text/layout.js';
 import { reportJson } from './json.js';
 import {
@@ -11,7 +11,7 @@ import {
   type NodeReport,
   type Report,
 } from './report.js';
-import { reportText } from './text.js';
+import { reportText, reservations } from './text.js';
 
 export interface ExplainFlags extends ViewFlags {
   readonly all?: boolean;
@@ -30,9 +30,21 @@ const readReport = (inputs: readonly string[], flags: ExplainFlags): Promise<Rep
     return assembleReport(nodes, first ?? { otherNodes: [], skipped: [] }, flags.pod);
   });
 
+async function printReport(report: Report, flags: ExplainFlags): Promise<void> {
+  if (flags.json) return printJson(reportJson(report));
+  await printLines(reportText(report, flags.all ?? false, pageFor(process.stdout)));
+  reservations(report).forEach(warn);
+}
+
 export async function explain(inputs: readonly string[], flags: ExplainFlags): Promise<void> {
-  const report = await readReport(inputs, flags);
-  if (flags.json) printJson(reportJson(report));
-  else await printLines(reportText(report, flags.all ?? false, pageFor(process.stdout)));
-  if (flags.failOnFindings && hasOpenFindings(report)) process.exitCode = EXIT_CHECK_FAILED;
+  let report: Report | undefined;
+  if (flags.follow) {
+    const { follow } = await import('./follow.js');
+    report = await follow(inputs, flags);
+  } else {
+    report = await readReport(inputs, flags);
+    await printReport(report, flags);
+  }
+  if (flags.failOnFindings && report && hasOpenFindings(report))
+    process.exitCode = EXIT_CHECK_FAILED;
 }

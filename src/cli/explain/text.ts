@@ -4,7 +4,7 @@ import { podName } from '../../projections/names.js';
 import { kubeletVerbosity } from '../../projections/scene.js';
 import { printable } from '../terminal.js';
 import { abbreviateIds, clip, moment, plural, wrap, type Page } from '../text/layout.js';
-import { caveats, coverage, shortener, timeSpan } from './coverage.js';
+import { coverage, omissions, shortener, timeSpan } from './coverage.js';
 import { detail, podFields, subjectOf } from './detail.js';
 import { groupByCause, type Group } from './groups.js';
 import { isTearingDown } from './pod-progress.js';
@@ -127,12 +127,21 @@ function blindSpots({ nodes: [only, other] }: Report): string[] {
     : [];
 }
 
+const isQuiet = ({ nodes }: Report): boolean =>
+  nodes.every(({ findings }) => findings.length === 0);
+
+/** A healthy node gets one line of output, so what qualifies that line is a warning. */
+export const reservations = (report: Report): string[] =>
+  isQuiet(report) ? [...blindSpots(report), ...omissions(report)] : [];
+
 function footer(report: Report, showAll: boolean, isAbridged: boolean): string[] {
-  const isQuiet = report.nodes.every(({ findings }) => findings.length === 0);
+  if (isQuiet(report) && !showAll) return [];
   const more =
     report.nodes.length > 1 ? '--node NAME, --pod NAMESPACE/NAME' : '--pod NAMESPACE/NAME';
-  if (isQuiet && !showAll) return [...blindSpots(report), ...caveats(report)];
-  return [...coverage(report), ...(isAbridged ? [`For details, add ${more} or --all.`] : [])];
+  return [
+    coverage(report).join(' '),
+    ...(isAbridged ? [`For details, add ${more} or --all.`] : []),
+  ];
 }
 
 export function reportText(report: Report, showAll: boolean, page: Page): string[] {
@@ -153,4 +162,15 @@ export function reportText(report: Report, showAll: boolean, page: Page): string
   return [...sections, notes.map((line) => page.colors.dim(line))]
     .filter((section) => section.length > 0)
     .flatMap((section, index) => (index === 0 ? section : ['', ...section]));
+}
+
+/** What `--follow` adds below its first report: new causes in full, recoveries in brief. */
+export function changesText(report: NodeReport, page: Page): string[] {
+  const shorten = shortener(report.scene.sources);
+  const opened = groupByCause(inState(report.findings, 'open'));
+  const resolved = groupByCause(inState(report.findings, 'resolved'));
+  return [
+    ...resolved.map((group) => row(group, report, page)),
+    ...opened.map((group) => detail(group, report, page, shorten)),
+  ].flatMap((section) => ['', ...section]);
 }

@@ -1,7 +1,7 @@
 // Files every observation under its pod, with whole ids, and leaves out what belongs to none.
 import { containerId, podKey, sandboxId } from '../../events/index.js';
 import type { NodeEvent, PodKey, PodRef } from '../../events/index.js';
-import { isAboutPod, isFromApi, runtimeIdOf, type PodEvent } from './observation.js';
+import { isAboutPod, isFailure, isFromApi, runtimeIdOf, type PodEvent } from './observation.js';
 import { fullName, type PodIdentities } from './pod-names.js';
 import { RuntimeIds, type RuntimeObject } from './runtime-ids.js';
 
@@ -78,8 +78,10 @@ export class Attribution {
     this.attributedTypes ??= new Set(
       this.events.flatMap((other) => (isAboutPod(other) && this.namedPod(other) ? other.type : [])),
     );
-    const isFailure = event.type.endsWith('-failed') || event.type === 'container.oom-killed';
-    if (!isFailure || this.attributedTypes.has(event.type)) return undefined;
+    if (isFailure(event) && this.attributedTypes.has(event.type)) return undefined;
+    // A pasted table of Events is all about one pod, though it never says which.
+    if (event.pod.alias !== undefined) return event.pod;
+    if (!isFailure(event)) return undefined;
     const subject = 'image' in event ? event.image : 'uniqueName' in event ? event.uniqueName : '';
     return { alias: `${event.type} ${subject ?? ''}` };
   }

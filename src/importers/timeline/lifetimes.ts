@@ -10,6 +10,7 @@ export interface Lifetime {
   /** The node's first word of it, unless that was already about its end. */
   startedOnNode: Micros | undefined;
   endedAt: Micros | undefined;
+  lastSeen: Micros;
 }
 
 const newLifetime = (ref: PodRef, firstSeen: Micros, isFirstSeenInApi: boolean): Lifetime => ({
@@ -18,12 +19,21 @@ const newLifetime = (ref: PodRef, firstSeen: Micros, isFirstSeenInApi: boolean):
   isFirstSeenInApi,
   startedOnNode: undefined,
   endedAt: undefined,
+  lastSeen: firstSeen,
 });
 
 const ENDS: ReadonlySet<PodEvent['type']> = new Set([
   'pod.removed',
   'pod.finished',
   'pod.directory-cleaned',
+] as const);
+
+const STOPS: ReadonlySet<PodEvent['type']> = new Set([
+  'pod.deletion-requested',
+  'pod.removed',
+  'pod.evicted',
+  'pod.preempted',
+  'pod.teardown-started',
 ] as const);
 
 const TEARDOWN =
@@ -45,6 +55,7 @@ export function sight(lifetimes: Map<PodUid, Lifetime>, uid: PodUid, event: PodE
   if ((ref.name === undefined && name) || (ref.namespace === undefined && namespace)) {
     lifetime.ref = { namespace: ref.namespace ?? namespace, name: ref.name ?? name, uid };
   }
+  lifetime.lastSeen = event.at;
   if (ENDS.has(event.type)) lifetime.endedAt ??= event.at;
 }
 
@@ -52,6 +63,7 @@ export function sight(lifetimes: Map<PodUid, Lifetime>, uid: PodUid, event: PodE
 interface Tenure {
   readonly lifetime: Lifetime;
   since: Micros;
+  isStopping?: boolean;
   isClosed: boolean;
   /** Was its arrival seen? If so, nothing earlier is about it. */
   hasArrived: boolean;
@@ -99,8 +111,19 @@ export class NameResolver {
         current = this.holderAt(event, arrivals[arrived]?.at ?? Infinity, current);
       }
       if (event.type === 'pod.removed') current.isClosed = true;
-      found(event, current.lifetime.ref);
+      if (STOPS.has(event.type)) current.isStopping = true;
+      found(event, (this.lingering(event, current) ?? current).lifetime.ref);
     }
+  }
+
+  /** A force-deleted pod is still being torn down, under its name, after its successor arrives. */
+  private lingering(event: PodEvent, current: Tenure): Tenure | undefined {
+    if (current.isStopping || !(isTeardown(event) || event.type === 'sandbox.found-unready')) {
+      return undefined;
+    }
+    return this.tenures.findLast(
+      (tenure) => tenure.isClosed && tenure.lifetime.lastSeen + AFTERMATH > event.at,
+    );
   }
 
   private onArrival(at: Micros, nextArrival: Micros, current: Tenure | undefined): Tenure {

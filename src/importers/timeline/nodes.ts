@@ -139,7 +139,8 @@ function observationsOf(labels: ReadonlySet<string>, all: readonly NodeEvent[]):
       .flatMap((event) => (isAboutPod(event) && event.pod.uid) || []),
   );
   const isKnownHere = (event: NodeEvent): boolean => {
-    const [first = '', ...rest] = podHandles(event);
+    const [first, ...rest] = podHandles(event);
+    if (first === undefined) return true;
     return known.has(first) || (!elsewhere.has(first) && rest.some((name) => known.has(name)));
   };
   return all.filter((event) =>

@@ -13,8 +13,8 @@ export const isFromApi = ({ origin }: NodeEvent): boolean =>
 /** The API server gives dashed UIDs; a kubelet hashes a static pod's manifest instead. */
 export const isStaticUid = (uid: PodUid): boolean => uid.length === 32 && !uid.includes('-');
 
-export const isIdentified = (pod: PodRef): boolean =>
-  pod.uid !== undefined || pod.alias !== undefined;
+export const isFailure = ({ type }: NodeEvent): boolean =>
+  type.endsWith('-failed') || type === 'container.oom-killed' || type === 'container.backed-off';
 
 export const runtimeIdOf = (event: NodeEvent): string | undefined =>
   'id' in event ? event.id : undefined;

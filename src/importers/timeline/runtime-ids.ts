@@ -1,6 +1,6 @@
 // Links container and sandbox ids to their pods. Most runtime lines give an id and nothing else.
 import type { NodeEvent, PodRef } from '../../events/index.js';
-import { isAboutPod, isFromApi, runtimeIdOf, type PodEvent } from './observation.js';
+import { isAboutPod, isFailure, isFromApi, runtimeIdOf, type PodEvent } from './observation.js';
 
 export interface RuntimeObject {
   readonly id: string;
@@ -70,9 +70,7 @@ export class RuntimeIds {
     }
     if ('name' in event) object.name ??= event.name;
     if ('sandboxId' in event) object.sandboxId ??= event.sandboxId;
-    if (event.type.endsWith('-failed') || event.type === 'container.oom-killed') {
-      object.hasFailed = true;
-    }
+    object.hasFailed ||= isFailure(event);
     if (!pod) return;
     const isFromNode = !isFromApi(event) && event.pod.uid !== undefined;
     if (object.pod === undefined || (isFromNode && !object.isPodFromNode)) {

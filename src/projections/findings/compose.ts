@@ -1,5 +1,5 @@
 // The parts that rules put findings together from.
-import type { Micros, NodeEvent } from '../../events/index.js';
+import { SECOND, type Micros } from '../../events/index.js';
 import type { Input, Pod, Streak } from '../../machines/index.js';
 import type { Citation, Finding, FindingCode } from './finding.js';
 
@@ -21,7 +21,7 @@ export const cite = (event: Input | null | undefined, shows: string): Citation[]
 /** Retries collapse into the first, the most telling and the latest. */
 export function citeStreak({ first, telling, last, count }: Streak, failure: string): Citation[] {
   if (count === 1) return cite(telling, failure);
-  const isTellingLatest = last.at - telling.at < 2_000_000;
+  const isTellingLatest = last.at - telling.at < 2 * SECOND;
   return [
     ...cite(first, `${failure}, for the first time`),
     ...(isTellingLatest || telling === first ? [] : cite(telling, failure)),
@@ -31,6 +31,7 @@ export function citeStreak({ first, telling, last, count }: Streak, failure: str
 
 export interface Draft {
   readonly code: FindingCode;
+  readonly follows?: FindingCode;
   readonly pods: readonly Pod[];
   readonly summary: string;
   readonly explanation: string;
@@ -57,6 +58,7 @@ export function compose(draft: Draft): Finding {
   const hasLapsed = resolution !== null && resolution.event === undefined;
   return {
     code: draft.code,
+    follows: draft.follows,
     state: resolution ? 'resolved' : 'open',
     pods: draft.pods,
     summary: draft.summary.charAt(0).toUpperCase() + draft.summary.slice(1),
@@ -81,13 +83,14 @@ export function composeRetried(
   return compose({ ...draft, evidence, since: streak.first.at, attempts: streak.count });
 }
 
-export const errorOf = (event: NodeEvent): string | undefined =>
-  'error' in event ? event.error : undefined;
-
 const CAUSE_CHARS_MAX = 160;
 
+/** What mount(8) and its callers put before the cause. The evidence keeps the whole error. */
+const MOUNT_PREAMBLE = /^(?:un)?mount failed: exit status \d+: (?:u?mount: \/\S+: )?/;
+
 /** Go wraps errors from the outside in, so when one is too long its end is the part to keep. */
-function innermost(error: string): string {
+function innermost(whole: string): string {
+  const error = whole.replace(MOUNT_PREAMBLE, '').replace(/\.$/, '');
   if (error.length <= CAUSE_CHARS_MAX) return error;
   const boundary = error.indexOf(': ', error.length - CAUSE_CHARS_MAX);
   return boundary < 0 ? error : error.slice(boundary + 2);

@@ -46,6 +46,8 @@ export interface Citation {
 export interface Finding {
   readonly code: FindingCode;
   readonly state: 'open' | 'resolved';
+  /** Set where it is the consequence of a code that would otherwise come after it. */
+  readonly follows?: FindingCode;
   /** The pods that the cause holds up. Empty when it is the node's alone. */
   readonly pods: readonly Pod[];
   readonly summary: string;

@@ -104,9 +104,12 @@ const isSymptom = ({ code }: Finding): boolean => SYMPTOMS.includes(code);
 
 const RANKS = new Map(FINDING_CODES.map((code, rank) => [code, rank]));
 
+const rankOf = ({ code, follows }: Finding): number =>
+  (RANKS.get(follows ?? code) ?? 0) + (follows ? 0.5 : 0);
+
 function compare(a: Finding, b: Finding): number {
   if (a.state !== b.state) return isOpen(a) ? -1 : 1;
-  return (RANKS.get(a.code) ?? 0) - (RANKS.get(b.code) ?? 0) || a.since - b.since;
+  return rankOf(a) - rankOf(b) || a.since - b.since;
 }
 
 function combine(scene: Scene, byPod: ReadonlyMap<PodKey, readonly Finding[]>): Finding[] {

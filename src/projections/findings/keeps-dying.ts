@@ -199,13 +199,15 @@ export function crashLoop(pod: Pod, runs: Runs, scene: Scene): Finding[] {
     ? ` The kubelet now waits ${formatDuration(delay * SECOND)} between restarts.`
     : '';
   const latest = Math.max(backOffs?.last.at ?? 0, crashes.at(-1)?.at ?? 0);
+  const isUp = runs.all.some(isRunning);
+  const caveat = isUp ? ' It is running now, but not yet for long enough to tell.' : wait;
   const meaning = code === undefined ? undefined : EXIT_CODES[code];
   return [
     compose({
       code: 'crash-loop',
       pods: [pod],
       summary: `${runs.label} keeps exiting${code === undefined ? '' : ` with code ${code}`}`,
-      explanation: `${meaning ?? 'Why it exits is in its own output, which node logs do not hold.'}${wait}`,
+      explanation: `${meaning ?? 'Why it exits is in its own output, which node logs do not hold.'}${caveat}`,
       evidence: [
         ...cite(exits[0], 'the first exit seen'),
         ...cite(exit, 'it exited'),

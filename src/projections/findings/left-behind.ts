@@ -6,10 +6,10 @@ import { addressOf, podDirectory } from '../ledger.js';
 import { sandboxName } from '../names.js';
 import { hasLapsed, type Scene } from '../scene.js';
 import { LIST_LEASES, sh } from './commands.js';
-import { cite, citeStreak, compose, composeRetried, counted, lapsed, lasted } from './compose.js';
+import { cite, compose, composeRetried, counted, lapsed, lasted } from './compose.js';
 import { resolvedBy, withCause } from './compose.js';
 import type { Finding } from './finding.js';
-import { citeDeletion, releaseOf } from './teardown-failures.js';
+import { citeDeletion, isPartOfOrphan, releaseOf, wasReleasedBefore } from './teardown-failures.js';
 
 type Lease = EventOf<'lease.listed'>;
 
@@ -26,6 +26,8 @@ function failedRollbacks(pod: Pod, scene: Scene): Finding[] {
   const sandbox = held.at(-1) ?? failed.at(-1);
   if (!failures || !sandbox) return [];
   const lease = leaseOf(scene, sandbox);
+  // A runtime that keeps the failed sandbox lets the kubelet try again.
+  const isRetried = failures.last.type === 'sandbox.stop-failed';
   const others = held.length > 1 ? ` So did ${counted(held.length - 1, 'earlier attempt')}.` : '';
   return [
     composeRetried(failures, 'undoing the network failed', {
@@ -37,7 +39,9 @@ function failedRollbacks(pod: Pod, scene: Scene): Finding[] {
       ),
       explanation:
         'Setting up its network failed, and so did the rollback. Whatever the plugin had ' +
-        `reserved stays reserved, with no pod to release it.${others}`,
+        `reserved stays so ${isRetried ? 'until a retry succeeds' : 'for good'}.${others}`,
+      follows: isRetried ? 'sandbox-create-failed' : undefined,
+      isInferred: isRetried && !lease,
       evidence: cite(lease, 'the lease is still there'),
       nextSteps: [findLease(sandbox), sh`crictl inspectp ${sandbox.id}`],
       resolution: held.length > 0 ? null : resolvedBy(sandbox.context.release, 'it was released'),
@@ -55,6 +59,7 @@ function outlivedPod(pod: Pod, sandbox: Sandbox, scene: Scene): Finding[] {
   const isStillFailing =
     failures !== null &&
     holdsNetwork(sandbox, scene.node) &&
+    !wasReleasedBefore(pod, failures, scene) &&
     !releaseOf(pod, sandbox, failures, scene);
   if (!isStillListed && !isStillFailing) return [];
   const address = lease?.ip ?? addressOf(pod, sandbox) ?? 'its address';
@@ -127,9 +132,7 @@ export function orphanedDirectory(pod: Pod, scene: Scene): Finding[] {
   const others = (failures.last.similar ?? 1) - 1;
   const more = others > 0 ? ` The kubelet counts ${others} more, and names only the first.` : '';
   const directory = podDirectory(pod, scene.node);
-  const strays = pod.volumes.flatMap(({ name, context }) =>
-    name ? [] : (context.unmountFailures ?? []),
-  );
+  const strays = pod.volumes.filter((volume) => isPartOfOrphan(pod, volume));
   return [
     composeRetried(failures, 'the clean-up failed', {
       code: 'orphaned-pod-directory',
@@ -141,7 +144,9 @@ export function orphanedDirectory(pod: Pod, scene: Scene): Finding[] {
       explanation:
         'The kubelet never deletes files under a volume’s folder, since they may be on a mounted ' +
         `disk. It will try, and log this, every two seconds until someone looks.${more}`,
-      evidence: strays.flatMap((stray) => citeStreak(stray, 'a stray volume cannot be unmounted')),
+      evidence: strays.flatMap(({ context }) =>
+        cite(context.unmountFailures?.last, 'a stray volume cannot be unmounted'),
+      ),
       nextSteps: [
         sh`find ${directory} -xdev -maxdepth 4 -ls`,
         sh`grep -F ${directory} /proc/mounts`,

@@ -47,3 +47,9 @@ export function startedAfter(runs: readonly Container[], at: Micros): Resolution
     .find((candidate) => candidate && !candidate.inferred && candidate.at > at);
   return resolvedBy(start, 'a container started');
 }
+
+/** At verbosity 0 a kubelet logs no starts, but it does say when all of a pod's containers run. */
+export function seenRunningAfter({ reportedStatus: report }: Pod, at: Micros): Resolution | null {
+  const isProof = report?.phase === 'Running' && report.origin?.program === 'kubelet';
+  return isProof && report.at > at ? resolvedBy(report, 'all its containers were running') : null;
+}

@@ -51,6 +51,17 @@ function stopFailed(pod: Pod, run: Container, scene: Scene): Finding[] {
 export const containerStopFailed = (pod: Pod, scene: Scene): Finding[] =>
   pod.containers.flatMap((run) => stopFailed(pod, run, scene));
 
+/** Before 1.22, which also began to log exit codes, a kubelet finished with a pod regardless. */
+function awaitsNetwork(pod: Pod, { node }: Scene): boolean {
+  const minor = /^v?1\.(\d+)/.exec(node.kubeletVersion ?? '')?.[1];
+  if (minor !== undefined) return Number(minor) >= 22;
+  return pod.containers.some(({ context }) => context.exit?.exitCode !== undefined);
+}
+
+/** Garbage collection stops every dead sandbox again. If only that fails, nothing is held. */
+export const wasReleasedBefore = (pod: Pod, failures: Streak, { node }: Scene): boolean =>
+  !node.isLive && pod.finish !== null && pod.finish.at < failures.first.at;
+
 /** A kubelet does not log a teardown that succeeds, so its next step has to show it. */
 export function releaseOf(
   pod: Pod,
@@ -67,7 +78,8 @@ export function releaseOf(
   // Garbage collection retries every minute, even after the pod is gone.
   const isRetryOverdue = hasLapsed(scene, failures, 5 * MINUTE);
   const wasForced = pod.removal !== null && pod.removal.at < failures.last.at;
-  const finish = !wasForced && pod.finish && pod.finish.at > failures.last.at ? pod.finish : null;
+  const isProof = !wasForced && awaitsNetwork(pod, scene);
+  const finish = isProof && pod.finish && pod.finish.at > failures.last.at ? pod.finish : null;
   return (
     resolvedBy(replacement?.context.start, 'a new sandbox started') ??
     resolvedBy(finish, 'the kubelet finished with the pod') ??
@@ -77,7 +89,7 @@ export function releaseOf(
 
 function teardownFailed(pod: Pod, sandbox: Sandbox, scene: Scene): Finding[] {
   const { teardownFailures: failures, start } = sandbox.context;
-  if (!failures || !start) return [];
+  if (!failures || !start || wasReleasedBefore(pod, failures, scene)) return [];
   const { cause, error } = failures.telling;
   // StopPodSandbox kills whatever is left before it calls the network plugin.
   const isStuckKilling = cause !== undefined && cause !== 'network' && isRunning(sandbox);
@@ -120,11 +132,14 @@ export const networkTeardownFailed = (pod: Pod, scene: Scene): Finding[] =>
 /** An unmount can race with the last process's exit, and succeed at the next try. */
 const UNMOUNT_HICCUP = 2 * SECOND;
 
+/** A restarted kubelet tries just once to unmount a stray folder, then calls its pod an orphan. */
+export const isPartOfOrphan = (pod: Pod, { context }: Volume): boolean =>
+  context.unmountFailures?.count === 1 && pod.troubles['pod.directory-clean-failed'] !== undefined;
+
 function unmountFailed(pod: Pod, volume: Volume, scene: Scene): Finding[] {
   const { unmountFailures: failures, unmount } = volume.context;
   if (!failures) return [];
-  // A nameless volume is a stray folder that a restarted kubelet found: part of an orphan.
-  if (!volume.name && pod.troubles['pod.directory-clean-failed']) return [];
+  if (isPartOfOrphan(pod, volume)) return [];
   const resolution = mayBeMounted(volume) ? null : resolvedBy(unmount, 'it was unmounted');
   if (resolution && lasted(failures) < UNMOUNT_HICCUP) return [];
 

@@ -5,7 +5,7 @@ import { hasLapsed, type Scene } from '../scene.js';
 import { describePod, podField, runtimeLog, sh } from './commands.js';
 import { composeRetried, lapsed, resolvedBy, withCause } from './compose.js';
 import type { Finding } from './finding.js';
-import { endedWithPod, startedAfter, type Runs } from './runs.js';
+import { endedWithPod, seenRunningAfter, startedAfter, type Runs } from './runs.js';
 
 export function imagePullFailed(pod: Pod, runs: Runs, scene: Scene): Finding[] {
   const failures = joinStreaks(runs.all.map(({ context }) => context.pullFailures));
@@ -15,6 +15,7 @@ export function imagePullFailed(pod: Pod, runs: Runs, scene: Scene): Finding[] {
   const hasMovedOn = state !== 'pending' || (substate !== 'pull-failing' && substate !== 'pulling');
   const resolution =
     startedAfter(runs.all, failures.last.at) ??
+    seenRunningAfter(pod, failures.last.at) ??
     endedWithPod(pod) ??
     (hasMovedOn ? resolvedBy(failed.entered, 'the image was there') : null) ??
     (hasLapsed(scene, failures, 10 * MINUTE) ? lapsed(failures) : null);
@@ -74,6 +75,7 @@ export function containerCreateFailed(pod: Pod, runs: Runs, scene: Scene): Findi
   const resolution =
     startedAfter(sound.filter(isRunning), failures.last.at) ??
     startedAfter(sound, failures.last.at + PLEG_LAG) ??
+    seenRunningAfter(pod, failures.last.at + PLEG_LAG) ??
     endedWithPod(pod) ??
     (hasLapsed(scene, failures, 10 * MINUTE) ? lapsed(failures) : null);
   const { type, error, reason } = failures.telling;

@@ -17,7 +17,7 @@ import {
 import { cite, citeStreak, compose, composeRetried, lapsed, lasted } from './compose.js';
 import { resolvedBy, withCause } from './compose.js';
 import type { Finding } from './finding.js';
-import { endedWithPod, startedAfter } from './runs.js';
+import { endedWithPod, seenRunningAfter, startedAfter } from './runs.js';
 
 export function admissionRejected(pod: Pod, scene: Scene): Finding[] {
   const rejection = pod.context.disruption;
@@ -50,6 +50,7 @@ function mountFailed(pod: Pod, volume: Volume, scene: Scene): Finding[] {
   if (!isMountedSince && pod.containers.some(isRunning)) return [];
   const resolution =
     (isMountedSince ? resolvedBy(mount, 'it was mounted') : null) ??
+    seenRunningAfter(pod, failures.last.at) ??
     endedWithPod(pod) ??
     (hasLapsed(scene, failures, 5 * MINUTE) ? lapsed(failures) : null);
   if (resolution && lasted(failures) < MOUNT_HICCUP) return [];
@@ -110,6 +111,7 @@ function createFailed(pod: Pod, sandbox: Sandbox, scene: Scene): Finding[] {
   const resolution =
     resolvedBy(start, 'a sandbox started') ??
     startedAfter(pod.containers, failures.last.at) ??
+    seenRunningAfter(pod, failures.last.at) ??
     endedWithPod(pod) ??
     (hasLapsed(scene, failures, 6 * MINUTE) ? lapsed(failures) : null);
   const headline = isExhausted ? 'no IP address is free' : 'the sandbox cannot be created';
