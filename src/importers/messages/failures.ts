@@ -8,7 +8,15 @@ import {
   type SandboxId,
 } from '../../events/index.js';
 import { after, between } from './strings.js';
-import { containerIdOf, errorOf, nameOf, NO_POD, podOf, sandboxIdOf } from './values.js';
+import {
+  containerIdOf,
+  errorOf,
+  nameOf,
+  NO_POD,
+  podOf,
+  podOfRuntimeName,
+  sandboxIdOf,
+} from './values.js';
 
 /** Two clean-ups raced, and the loser found nothing left to do. */
 const ALREADY_GONE =
@@ -86,18 +94,17 @@ export const deferredForNetwork = (pod: PodRef, status: string): Fact[] => [
 
 const SANDBOX_ID =
   /(?:network for sandbox|sandbox container|stop sandbox|sandbox task for|pod (?:network )?sandbox k8s_[^\s(]{1,600}\()(?: ")?([0-9a-f]{12,64})/;
-const SANDBOX_POD =
-  /pod "([\w.-]{1,253}_[\w-]{1,63})" network|sandbox k8s_([\w.-]{1,400})_\d{1,9}\(/;
+const NETWORKED_POD = /pod "([\w.-]{1,253}_[\w-]{1,63})" network/;
+const RUNTIME_NAME = /(?:sandbox k8s_|name k8s_|(?:sandbox|container) name ")([\w.-]{1,600})/;
 
-/** The pod that a network plugin's error names, for lines that name none themselves. */
-function podInSandboxError(error: string): PodRef {
-  const [, fullName, runtimeName] = SANDBOX_POD.exec(error) ?? [];
-  if (fullName) return podOf(fullName);
-  const [name, namespace, uid] = (runtimeName ?? between(error, 'sandbox name "', '"') ?? '')
-    .split('_')
-    .slice(0, 3);
-  return namespace ? podOf(`${namespace}/${name ?? ''}`, uid) : NO_POD;
+/** The pod that a runtime's or network plugin's error names. */
+export function podInError(error: string): PodRef {
+  const networked = NETWORKED_POD.exec(error)?.[1];
+  return networked ? podOf(networked) : podOfRuntimeName(RUNTIME_NAME.exec(error)?.[1]);
 }
+
+const completed = (pod: PodRef, more: PodRef): PodRef =>
+  more === NO_POD ? pod : { ...more, ...pod };
 
 type SandboxFailure = `sandbox.${'create' | 'rollback' | 'stop' | 'remove'}-failed`;
 
@@ -109,7 +116,7 @@ export function sandboxFailure(
 ): Fact {
   return {
     type,
-    pod: pod === NO_POD ? podInSandboxError(error) : pod,
+    pod: pod.name === undefined ? completed(pod, podInError(error)) : pod,
     id: id ?? sandboxIdOf(SANDBOX_ID.exec(error)?.[1]),
     error: errorOf(error),
     cause: sandboxFailureCause(error),

@@ -1,5 +1,5 @@
 // Reads `kubectl describe pod` and `kubectl describe node` back into the objects that they show.
-import { formatTime, MILLISECOND, SECOND, type Micros } from '../../events/index.js';
+import { formatTime, MILLISECOND, SECOND, type Micros, type PodRef } from '../../events/index.js';
 import { between } from '../messages/strings.js';
 import { integerOf } from '../messages/values.js';
 import { ageOf, eventRowsIn, podOfRows, reportEventRows, type EventRow } from './event-table.js';
@@ -63,34 +63,45 @@ function stateOf(field: Field | undefined): ContainerStatus['state'] {
   return { terminated: { reason, message, startedAt, finishedAt, exitCode } };
 }
 
-const containersUnder = (section: Field | undefined): ContainerStatus[] =>
-  (section?.children ?? []).map((container) => ({
-    name: container.key,
-    containerID: valueOf(container, 'Container ID'),
-    image: valueOf(container, 'Image'),
-    restartCount: integerOf(valueOf(container, 'Restart Count')),
-    state: stateOf(child(container, 'State')),
-    lastState: stateOf(child(container, 'Last State')),
-  }));
-
-const SECTIONS: Readonly<Record<string, string>> = {
-  initContainerStatuses: 'Init Containers',
-  containerStatuses: 'Containers',
-  phase: 'Status',
-  reason: 'Reason',
-};
-
-/** The line that shows a field of the Pod, counted from 0. */
-function indexOfPodField(root: Field, [, key, position, state]: Path): number | undefined {
-  const section = child(root, SECTIONS[String(key)] ?? 'Name');
-  const container = typeof position === 'number' ? section?.children[position] : undefined;
-  return (child(container, state === 'lastState' ? 'Last State' : 'State') ?? section)?.index;
+/** At any depth, since a paste may begin anywhere in the description. */
+function containersIn(root: Field): Field[] {
+  const fields = [root];
+  for (const field of fields) for (const each of field.children) fields.push(each);
+  return fields.filter(
+    (field) => stateOf(child(field, 'State')) ?? stateOf(child(field, 'Last State')),
+  );
 }
 
-function podIn(root: Field, lines: readonly string[], rows: readonly EventRow[]): PodObject {
-  const name = valueOf(root, 'Name');
-  const named = podOfRows(rows);
-  const mirror = lines.join('\n').match(/kubernetes\.io\/config\.mirror[:=] ?(\w{32})/)?.[1];
+const statusOf = (container: Field): ContainerStatus => ({
+  name: container.value === '' && container.key !== '' ? container.key : undefined,
+  containerID: valueOf(container, 'Container ID'),
+  image: valueOf(container, 'Image'),
+  restartCount: integerOf(valueOf(container, 'Restart Count')),
+  state: stateOf(child(container, 'State')),
+  lastState: stateOf(child(container, 'Last State')),
+});
+
+/** The line that shows a field of the Pod, counted from 0. */
+function indexOfPodField(
+  root: Field,
+  containers: readonly Field[],
+  [, key, position, state]: Path,
+): number {
+  const field =
+    typeof position === 'number'
+      ? child(containers[position], state === 'lastState' ? 'Last State' : 'State')
+      : child(root, key === 'reason' ? 'Reason' : key === 'phase' ? 'Status' : 'Name');
+  return field?.index ?? 0;
+}
+
+function podIn(
+  root: Field,
+  containers: readonly Field[],
+  lines: readonly string[],
+  named: PodRef,
+): PodObject {
+  const name = valueOf(root, 'Name') ?? named.name;
+  const mirror = /kubernetes\.io\/config\.mirror[:=] ?(\w{32})/.exec(lines.join('\n'))?.[1];
   return {
     metadata: {
       name,
@@ -104,8 +115,7 @@ function podIn(root: Field, lines: readonly string[], rows: readonly EventRow[])
       message: valueOf(root, 'Message'),
       podIP: valueOf(root, 'IP'),
       startTime: timestampOf(valueOf(root, 'Start Time')),
-      initContainerStatuses: containersUnder(child(root, 'Init Containers')),
-      containerStatuses: containersUnder(child(root, 'Containers')),
+      containerStatuses: containers.map(statusOf),
     },
   };
 }
@@ -143,16 +153,16 @@ function reportDescribedPod(
   anyWitness: Witness,
 ): void {
   const witness = anyWitness.on(valueOf(root, 'Node')?.split('/')[0]);
-  const byField = witness.locating((path) => [indexOfPodField(root, path) ?? 0]);
+  const containers = containersIn(root);
+  const byField = witness.locating((path) => [indexOfPodField(root, containers, path)]);
   const rows = eventRowsIn(lines);
-  const pod = podIn(root, lines, rows);
+  const pod = podIn(root, containers, lines, podOfRows(rows));
   const takenAt = timeOfDescription(pod, rows, fallback);
   const oldestAge = rows.reduce(
     (oldest, { cells }) => Math.max(oldest, ageOf(cells.span ?? cells.age) ?? 0),
     0,
   );
-  const { containerStatuses = [], initContainerStatuses = [] } = pod.status ?? {};
-  const [only, ...others] = [...initContainerStatuses, ...containerStatuses];
+  const [only, ...others] = pod.status?.containerStatuses ?? [];
 
   reportCreation(pod, momentOf(pod.status?.startTime) ?? estimate(takenAt - oldestAge), byField);
   reportTermination(root, pod, takenAt, witness);
@@ -223,4 +233,29 @@ export function reportDescription(
   else if (hasAny('Node', 'Containers')) reportDescribedPod(root, lines, takenAt, witness);
   else return false;
   return true;
+}
+
+/** For any part of a description: its events, a container's state, or the pod's status. */
+export function reportFragment(
+  lines: readonly string[],
+  takenAt: Micros,
+  witness: Witness,
+): boolean {
+  const root = outline(lines);
+  const status = valueOf(root, 'Status') ?? '';
+  if (containersIn(root).length > 0 || /^(?:Terminating \(lasts|Failed$)/.test(status)) {
+    reportDescribedPod(root, lines, takenAt, witness);
+    return true;
+  }
+  const rows = eventRowsIn(lines);
+  const isOfNode = rows.some(({ cells }) =>
+    /^Node(?:Has|Allocatable|Ready)/.test(cells.reason ?? ''),
+  );
+  reportEventRows(
+    rows,
+    isOfNode ? { node: undefined } : { pod: podOfRows(rows) },
+    takenAt,
+    witness,
+  );
+  return rows.length > 0;
 }

@@ -1,7 +1,9 @@
 // The tables of Events that `kubectl describe`, `kubectl get events` and `kubectl events` print.
 import { parseDuration, type Micros, type PodRef } from '../../events/index.js';
 import { containerInFieldPath } from '../messages/events.js';
+import { podInError } from '../messages/failures.js';
 import { integerOf, NO_POD, podNamedIn, podOf, podRef } from '../messages/values.js';
+import { unescape } from '../scrub.js';
 import { reportOccurrence, type Occurrence } from './events.js';
 import { estimate, type Witness } from './witness.js';
 
@@ -45,17 +47,16 @@ export function eventRowsIn(lines: readonly string[]): EventRow[] {
 
 export const ageOf = (text: string | undefined): Micros | undefined => parseDuration(text ?? '');
 
-const SHORT_POD_NAME =
-  /assigned (\S{1,63}\/\S{1,253}) to |pod "([a-z0-9.-]{1,253}_[a-z0-9-]{1,63})" network/;
+const ASSIGNED_POD = /assigned (\S{1,63}\/\S{1,253}) to /;
 
 /** A table under `describe` does not name its pod, but its messages often do. */
 export function podOfRows(rows: readonly EventRow[]): PodRef {
-  const withUid = rows.map(({ message }) => podNamedIn(message));
-  const byName = rows.map(({ message }) => {
-    const [, assigned, networked] = SHORT_POD_NAME.exec(message) ?? [];
-    return podOf(assigned ?? networked);
-  });
-  return [...withUid, ...byName].find((pod) => pod !== NO_POD) ?? NO_POD;
+  const mentions = rows
+    .map(({ message }) => unescape(message))
+    .flatMap((text) => [podOf(ASSIGNED_POD.exec(text)?.[1]), podNamedIn(text), podInError(text)])
+    .filter(({ name }) => name !== undefined);
+  const [first = NO_POD] = mentions;
+  return mentions.find(({ name, uid }) => name === first.name && uid !== undefined) ?? first;
 }
 
 function subjectOf(row: EventRow, described: Occurrence['about']): Occurrence['about'] | undefined {

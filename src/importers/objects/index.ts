@@ -1,9 +1,10 @@
 // Translates API objects, and the texts that kubectl and the shell make of them, into facts.
 import { isRecord, type Micros, type Program } from '../../events/index.js';
 import type { Emit, Place } from '../entry.js';
+import { NO_POD } from '../messages/values.js';
 import { AuditEntry, reportAuditEntry } from './audit.js';
-import { reportDescription } from './describe.js';
-import { eventRowsIn, podOfRows, reportEventRows } from './event-table.js';
+import { reportDescription, reportFragment } from './describe.js';
+
 import { EventObject, occurrenceOf, reportOccurrence } from './events.js';
 import { reportLeases } from './leases.js';
 import { NodeObject, reportNode } from './nodes.js';
@@ -92,18 +93,13 @@ const byLineIndex = (place: Place, program: Program, emit: Emit): Witness =>
 export const translateDescription: TextTranslator = (lines, place, takenAt, emit) =>
   reportDescription(lines, takenAt, byLineIndex(place, 'api', emit));
 
-/** `kubectl get events`, or the Events of a `kubectl describe` without the rest. */
+/** `kubectl get events`, or part of a `kubectl describe`, such as its Events without the rest. */
 export const translateEventTable: TextTranslator = (lines, place, takenAt, emit) => {
-  const rows = eventRowsIn(lines);
-  const isOfNode = rows.some(({ cells }) =>
-    /^Node(?:Has|Allocatable|Ready)/.test(cells.reason ?? ''),
-  );
-  const named = podOfRows(rows);
-  // Even when they never name it, the rows are all about one pod.
-  const pod = (named.uid ?? named.name) ? named : { alias: `events at line ${place.line}` };
-  const about = isOfNode ? { node: undefined } : { pod };
-  reportEventRows(rows, about, takenAt, byLineIndex(place, 'api', emit));
-  return rows.length > 0;
+  // Even when they never name it, the lines are all about one pod.
+  const unnamed = { alias: `described at line ${place.line}` };
+  const emitAboutOne: Emit = (event) =>
+    emit('pod' in event && event.pod === NO_POD ? { ...event, pod: unnamed } : event);
+  return reportFragment(lines, takenAt, byLineIndex(place, 'api', emitAboutOne));
 };
 
 export const translateLeases: TextTranslator = (lines, place, takenAt, emit) =>

@@ -1,7 +1,13 @@
 // PLEG, and starting, probing and stopping containers.
 import type { Fact } from '../../../events/index.js';
 import { probeKindOf, restartVerdict } from '../events.js';
-import { isAlreadyGone, isCanceled, runtimeOutageIn, startFailure } from '../failures.js';
+import {
+  isAlreadyGone,
+  isCanceled,
+  podInError,
+  runtimeOutageIn,
+  startFailure,
+} from '../failures.js';
 import type { Line } from '../line.js';
 import { between } from '../strings.js';
 import type { Facts, Reading, Row } from '../table.js';
@@ -48,6 +54,24 @@ function startFailed(line: Line, text: string): Facts {
   const name = nameOf(/container (?:&\w{1,32}\{Name:)?([\w-]{1,63})/.exec(text)?.[1]);
   line.headline = `container ${name ?? ''} start failed`;
   return startFailure(podOf(pod), name, reason, message);
+}
+
+/** The line names only the sandbox, but an error about a reserved name has the rest in it. */
+function createFailure(line: Line): Facts {
+  const { rawError, sandboxId, error } = line;
+  if (isCanceled(rawError)) return undefined;
+  const name = nameOf(/(?:container name "|ctr name k8s_)([a-z0-9-]{1,63})_/.exec(rawError)?.[1]);
+  const reason = 'CreateContainerError';
+  return (
+    runtimeOutageIn(rawError) ?? {
+      type: 'container.create-failed',
+      pod: podInError(rawError),
+      name,
+      sandboxId,
+      reason,
+      error,
+    }
+  );
 }
 
 export const unhandledStartFailure: Reading = (line) => startFailed(line, line.rawError);
@@ -131,6 +155,13 @@ export const containerRows: readonly Row[] = [
             id: line.containerId,
             error: line.error,
           }),
+  },
+  {
+    says: [
+      'CreateContainer in sandbox from runtime service failed',
+      'CreateContainer in sandbox "{podSandboxID}" from runtime service failed: {err}',
+    ],
+    gives: createFailure,
   },
   { says: ['Failed to execute PostStartHook'], gives: hookFailure('postStart') },
 
