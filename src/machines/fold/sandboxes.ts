@@ -49,7 +49,12 @@ function addSandbox(driver: Driver, pod: Pod, event: SandboxFact): Sandbox {
 
 export function applySandboxFact(driver: Driver, pod: Pod, event: SandboxFact): Outcome {
   const found = findSandbox(pod, event);
-  if (!found && (event.type === 'sandbox.seen' || event.type === 'sandbox.found-unready')) {
+  // Unlike the kubelet's log line, a SandboxChanged Event is never part of an ordinary teardown.
+  const provesLoss = event.origin?.program === 'api' && pod.sandboxes.length === 0;
+  if (
+    !found &&
+    (event.type === 'sandbox.seen' || (event.type === 'sandbox.found-unready' && !provesLoss))
+  ) {
     return 'redundant';
   }
   const sandbox = found ?? addSandbox(driver, pod, event);
