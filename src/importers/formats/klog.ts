@@ -4,23 +4,31 @@ import type { LogEntry } from '../entry.js';
 import { MESSAGE_CHARS_MAX } from '../limits.js';
 import type { Line } from '../wrappers/line.js';
 
-const HEADER = /^[IWEF]\d{4} \d\d:\d\d:\d\d\.\d{6} /;
 const HEADER_CHARS = 22;
 const CALLER_END_MAX = 200;
 
-export const isKlog = (text: string): boolean => HEADER.test(text);
+// Every line of a log comes through here, and a regular expression would cost twice as much.
+export function isKlog(text: string): boolean {
+  if (text.length < HEADER_CHARS || text[14] !== '.' || text[8] !== ':') return false;
+  const level = text[0];
+  return (level === 'I' || level === 'E' || level === 'W' || level === 'F') && text[5] === ' ';
+}
 
-const twoDigits = (text: string, at: number): number =>
-  (text.charCodeAt(at) - 48) * 10 + text.charCodeAt(at + 1) - 48;
+/** NaN unless both characters are digits. */
+function twoDigits(text: string, at: number): number {
+  const tens = text.charCodeAt(at) - 0x30;
+  const ones = text.charCodeAt(at + 1) - 0x30;
+  return tens >= 0 && tens <= 9 && ones >= 0 && ones <= 9 ? tens * 10 + ones : NaN;
+}
 
 export function klogWall(text: string): Wall | undefined {
   if (!isKlog(text)) return undefined;
   const month = twoDigits(text, 1);
   const day = twoDigits(text, 3);
-  if (!isDate(month, day)) return undefined;
   const clock = timeOfDay(twoDigits(text, 6), twoDigits(text, 9), twoDigits(text, 12));
   const micros = twoDigits(text, 15) * 10_000 + twoDigits(text, 17) * 100 + twoDigits(text, 19);
-  return wallDate(month, day) + clock + micros;
+  const wall = wallDate(month, day) + clock + micros;
+  return isDate(month, day) && !Number.isNaN(wall) ? wall : undefined;
 }
 
 export function klogLevel(text: string): LogEntry['level'] {

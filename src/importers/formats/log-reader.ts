@@ -4,8 +4,8 @@ import { LocalClock } from '../clock/local-clock.js';
 import { readTimeField } from '../clock/stamps.js';
 import { instantOf, type Reading, type Wall } from '../clock/wall.js';
 import type { LogEntry } from '../entry.js';
-import { translateEntry } from '../messages/index.js';
 import { intern } from '../messages/strings.js';
+import type { Translator } from '../parallel/translator.js';
 import type { Line } from '../wrappers/line.js';
 import { KlogMessage, klogCaller, klogLevel, klogWall } from './klog.js';
 import { parseLogfmt } from './logfmt.js';
@@ -50,6 +50,7 @@ export class LogReader {
   constructor(
     private readonly file: string,
     private readonly streams: Streams,
+    private readonly translator: Translator,
     /** Takes a line that turned out to be no part of any entry. */
     private readonly reject: (line: Line) => void,
   ) {}
@@ -218,7 +219,7 @@ export class LogReader {
     stream.cover(at, line);
     const { program, node } = stream.key;
     const entry = { file: this.file, line, node, program, at, level, message, fields };
-    translateEntry(entry, stream.emit, stream.memory);
+    this.translator.translate(stream, entry);
   }
 }
 

@@ -1,6 +1,7 @@
 // Reads one file's lines, whatever mixture of logs and documents they hold.
 import { isRecord } from '../../events/index.js';
 import { DOCUMENT_DEPTH_MAX, LINE_BYTES_MAX } from '../limits.js';
+import { Translator } from '../parallel/translator.js';
 import { isFurniture, withoutQuoteMarks } from '../wrappers/damage.js';
 import { recordsIn } from '../wrappers/envelopes.js';
 import { Line } from '../wrappers/line.js';
@@ -20,6 +21,7 @@ const HOST_ALONE = /^[a-z\d][a-z\d.-]{0,252}$/;
 export class TextReader {
   readonly content: FileContent;
 
+  private readonly translator = new Translator();
   private readonly logs: LogReader;
   private block: Block | undefined;
   /** The start of a line that a container runtime split. */
@@ -29,7 +31,7 @@ export class TextReader {
 
   constructor(file: string) {
     this.content = new FileContent(file);
-    this.logs = new LogReader(file, this.content.streams, (line) => this.reject(line));
+    this.logs = new LogReader(file, this.content.streams, this.translator, (line) => this.reject(line));
   }
 
   set isNewestFirst(value: boolean) {
@@ -55,6 +57,7 @@ export class TextReader {
   flush(): void {
     if (!this.block?.isUnfinished) this.endBlock();
     this.logs.flush();
+    this.translator.catchUp();
   }
 
   end(): void {
@@ -62,6 +65,7 @@ export class TextReader {
     if (this.partial) this.readPeeled(this.partial);
     this.partial = undefined;
     this.logs.flush();
+    this.translator.end();
   }
 
   private readLine(line: Line): boolean {
