@@ -31,7 +31,9 @@ export class TextReader {
 
   constructor(file: string) {
     this.content = new FileContent(file);
-    this.logs = new LogReader(file, this.content.streams, this.translator, (line) => this.reject(line));
+    this.logs = new LogReader(file, this.content.streams, this.translator, (line) =>
+      this.reject(line),
+    );
   }
 
   set isNewestFirst(value: boolean) {
