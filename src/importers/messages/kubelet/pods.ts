@@ -118,7 +118,7 @@ export const podRows: readonly Row[] = [
     says: ['Topology Admit Handler'],
     gives: (line) => {
       const pod = podRef(line.get('podNamespace'), line.get('podName'), line.get('podUID'));
-      return pod.name ? { type: 'pod.seen', pod } : undefined;
+      return pod.name ? { type: 'pod.added', pod } : undefined;
     },
   },
   {
@@ -275,6 +275,11 @@ export const podRows: readonly Row[] = [
       'Failed to delete status for pod "{pod}": {err}',
     ],
     gives: (line) => [podSeen(line), apiOutageIn(line.rawError)],
+  },
+  {
+    // At verbosity 0, nothing else shows that a pod has started.
+    says: ['Observed pod startup duration'],
+    gives: (line) => ({ type: 'pod.status-reported', pod: line.pod, phase: 'Running' }),
   },
   {
     v: 3,

@@ -25,7 +25,7 @@ const START_UP = routine(`
 `);
 
 const EVERY_DAY = routine(`
-  Observed pod startup duration | RemoveStaleState… | Deleted CPUSet assignment | DeleteContainer returned error
+   RemoveStaleState… | Deleted CPUSet assignment | DeleteContainer returned error
   [pod_container_deletor] … | Container not found in pod's containers | Container "…" not found in pod's containers
   Failed to delete pod "…", err: pod not found | Status for pod … | Refreshing cache for provider: … | Docker config file not found: …
   Failed to process watch event … | Nameserver limits … | Failed to pull image | Couldn't get configMap … | Couldn't get secret …
