@@ -4,7 +4,8 @@
 /** A pod's lines come close together, so a small cache finds nearly every repeat. */
 const CACHE_ENTRIES_MAX = 8192;
 
-export const detach = (text: string): string => ` ${text}`.slice(1);
+/** Joining writes a flat string, which V8 also compares much faster than a slice. */
+export const detach = (text: string): string => [text.slice(0, 1), text.slice(1)].join('');
 
 /** Remembers recent results of `compute`, which is given a detached copy of its argument. */
 export function cached<Result>(compute: (text: string) => Result): (text: string) => Result {
