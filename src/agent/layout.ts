@@ -1,6 +1,8 @@
 import { join } from 'node:path';
 import type { PodRef } from '../events/index.js';
 
+const LINK_STEM_LENGTH_MAX = 255 - '.log'.length;
+
 /** Names reach these paths from manifests and from the runtime's labels; none may climb out. */
 function component(name: string | undefined): string {
   if (name && name !== '.' && name !== '..' && !name.includes('/')) return name;
@@ -28,8 +30,12 @@ export class Layout {
     return this.pod(uid, 'volumes', plugin, name);
   }
 
-  subPaths(uid: string, volume: string, ...rest: string[]): string {
+  subPaths(uid: string | undefined, volume: string, ...rest: string[]): string {
     return this.pod(uid, 'volume-subpaths', volume, ...rest);
+  }
+
+  terminationMessage(uid: string | undefined, container: string, attempt: number): string {
+    return this.pod(uid, 'containers', container, String(attempt));
   }
 
   logDirectory({ namespace = '', name = '', uid }: PodRef): string {
@@ -46,5 +52,3 @@ export class Layout {
     return join(this.containerLogLinks, component(`${stem}.log`));
   }
 }
-
-const LINK_STEM_LENGTH_MAX = 255 - '.log'.length;

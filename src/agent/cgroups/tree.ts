@@ -1,6 +1,7 @@
 // Synchronous on purpose: cgroup files are kernel memory, and answer faster than a thread pool.
 import * as fs from 'node:fs';
 import { dirname, join } from 'node:path';
+import { cpuWeight } from '../../projections/spec/resources.js';
 import { errorCode } from '../files.js';
 
 /** An absent limit is left as it is, which for a new cgroup means none. */
@@ -13,8 +14,6 @@ export interface CgroupLimits {
 }
 
 export const CPU_PERIOD_MICROS = 100_000;
-export const CPU_SHARES_MIN = 2;
-export const CPU_SHARES_MAX = 262_144;
 
 const V2_CONTROLLERS = ['cpu', 'cpuset', 'memory', 'pids', 'io', 'hugetlb'];
 
@@ -28,11 +27,8 @@ const v1Settings = ({ cpuShares, cpuQuotaMicros, memoryBytes, pids }: CgroupLimi
   ['pids', 'pids.max', pids],
 ];
 
-const weightOf = (shares: number): number =>
-  1 + Math.floor(((shares - CPU_SHARES_MIN) * 9999) / (CPU_SHARES_MAX - CPU_SHARES_MIN));
-
 const v2Settings = ({ cpuShares, cpuQuotaMicros, memoryBytes, pids }: CgroupLimits): Setting[] => [
-  ['', 'cpu.weight', cpuShares && weightOf(cpuShares)],
+  ['', 'cpu.weight', cpuShares && cpuWeight(cpuShares)],
   ['', 'cpu.max', cpuQuotaMicros && `${cpuQuotaMicros} ${CPU_PERIOD_MICROS}`],
   ['', 'memory.max', memoryBytes],
   ['', 'pids.max', pids],
@@ -53,11 +49,15 @@ function subdirectories(directory: string): string[] {
 /** The cgroup file system at one mount point, of either version. Names are like `/kubepods`. */
 export class CgroupTree {
   readonly version: 1 | 2;
+  /** The kernel accounts for swap. Without that, a runtime refuses to limit it. */
+  readonly limitsSwap: boolean;
   private readonly hierarchies: readonly string[];
 
   constructor(readonly mountPoint: string) {
     this.version = fs.existsSync(join(mountPoint, 'cgroup.controllers')) ? 2 : 1;
     this.hierarchies = this.version === 2 ? [''] : subdirectories(mountPoint);
+    this.limitsSwap =
+      this.version === 2 || fs.existsSync(join(mountPoint, 'memory/memory.memsw.limit_in_bytes'));
   }
 
   /** The cgroup's directory. Version 2 has one for all controllers. */
@@ -71,7 +71,8 @@ export class CgroupTree {
     const settings = this.version === 2 ? v2Settings(limits) : v1Settings(limits);
     // Under version 1 the runtime makes it in the other hierarchies, and fills in their cpusets.
     for (const [controller, file, value] of settings) {
-      if (!this.hierarchies.includes(controller)) continue;
+      // `cpu` is often a link to `cpu,cpuacct`, so it need not be among the hierarchies.
+      if (!fs.existsSync(this.directory('/', controller))) continue;
       fs.mkdirSync(this.directory(name, controller), { recursive: true });
       if (value) fs.writeFileSync(join(this.directory(name, controller), file), String(value));
     }

@@ -1,4 +1,5 @@
 import { Client, credentials, status, type ServiceError } from '@grpc/grpc-js';
+import { PortError } from '../../engine/index.js';
 import { InputError } from '../../events/index.js';
 import { pause } from '../async.js';
 import { CALLS, CONTAINERD_EVENTS } from './calls.js';
@@ -13,12 +14,18 @@ const TYPED_CALLS: { [Name in keyof Calls]: Rpc<CriRequest<Name>, CriResponse<Na
 const MESSAGE_BYTES_MAX = 16 * 1024 * 1024;
 const RECONNECT_MS = 500;
 
-export class CriError extends Error {
-  override readonly name = 'CriError';
+/** Without an answer from the runtime, there is no telling whether it did the work. */
+const UNANSWERED = [status.DEADLINE_EXCEEDED, status.UNAVAILABLE, status.CANCELLED];
+
+/** runc quotes a command that it cannot start, and errors go on the tape. */
+const withoutCommand = (message: string): string =>
+  message.replace(/exec: "(?:[^"\\]|\\.)*": (?:stat .*?: )?|exec \/\S*: /g, 'exec: ');
+
+export class CriError extends PortError {
   readonly code: status;
 
   constructor({ code, details }: ServiceError) {
-    super(details);
+    super(withoutCommand(details), { uncertain: UNANSWERED.includes(code) });
     this.code = code;
   }
 
@@ -28,11 +35,6 @@ export class CriError extends Error {
 
   get isTimeout(): boolean {
     return this.code === status.DEADLINE_EXCEEDED;
-  }
-
-  /** The runtime gave no answer, so it may or may not have done the work. */
-  get isUnanswered(): boolean {
-    return this.isTimeout || this.code === status.UNAVAILABLE || this.code === status.CANCELLED;
   }
 }
 
@@ -68,14 +70,26 @@ export class CriClient {
     name: Name,
     request: CriRequest<Name>,
     timeoutMs = this.timeoutMs,
+    signal?: AbortSignal,
   ): Promise<CriResponse<Name>> {
     const { path, encode, decode } = TYPED_CALLS[name];
     const options = { deadline: Date.now() + timeoutMs };
     return new Promise((resolve, reject) => {
-      this.connection().makeUnaryRequest(path, encode, decode, request, options, (error, reply) => {
+      const settle = (error: ServiceError | null, reply?: CriResponse<Name>) => {
+        signal?.removeEventListener('abort', cancel);
         if (error) reject(new CriError(error));
         else if (reply) resolve(reply);
-      });
+      };
+      const call = this.connection().makeUnaryRequest(
+        path,
+        encode,
+        decode,
+        request,
+        options,
+        settle,
+      );
+      const cancel = () => call.cancel();
+      signal?.addEventListener('abort', cancel);
     });
   }
 

@@ -106,12 +106,15 @@ const SandboxNetwork = message('PodSandboxNetworkStatus', {
   additionalIps: [2, repeated(message('PodIP', { ip: [1, string] }))],
 });
 
+const Namespace = message('Namespace', { options: [2, NamespaceOption] });
+
 export const SandboxStatus = message('PodSandboxStatus', {
   id: [1, string],
   metadata: [2, SandboxMetadata],
   state: [3, SandboxState],
   createdAt: [4, int64],
   network: [5, SandboxNetwork],
+  linux: [6, message('LinuxPodSandboxStatus', { namespaces: [1, Namespace] })],
 });
 export type SandboxStatus = Read<typeof SandboxStatus>;
 

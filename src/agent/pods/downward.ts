@@ -1,5 +1,5 @@
+import { parseQuantity } from '../../projections/spec/quantity.js';
 import { containerNamed, type PodManifest, type ResourceRef } from './manifest.js';
-import { parseQuantity } from './quantity.js';
 
 /** Where a pod runs. Volumes are set up before it has any address. */
 export interface Placement {
@@ -43,10 +43,8 @@ export function podField(pod: PodManifest, fieldPath: string, placement: Placeme
 }
 
 /** In whole millicores for `cpu`, and whole units for anything else. */
-export function amountOf(resource: string, quantity: string | number | undefined): number {
-  const value = parseQuantity(quantity ?? 0) ?? 0;
-  return resource === 'cpu' ? Math.round(value * 1000) : Math.ceil(value);
-}
+export const amountOf = (resource: string, quantity: string | number | undefined): number =>
+  parseQuantity(quantity ?? 0, resource === 'cpu' ? 3 : 0) ?? 0;
 
 /** A limit that the container does not set is the pod's, or else the node's allocatable. */
 export function resourceField(pod: PodManifest, ref: ResourceRef, placement: Placement): string {

@@ -1,0 +1,104 @@
+// What the Node object says about the machine.
+import { readFileSync, statfsSync } from 'node:fs';
+import { availableParallelism, networkInterfaces, release, totalmem } from 'node:os';
+import { InputError, type NodeConfig } from '../events/index.js';
+import type { NodeDescription } from './api/registration.js';
+import type { AgentConfig } from './config/config.js';
+
+/** The release whose kubelet the agent follows. Clients compare it, so it must parse as one. */
+const KUBELET_VERSION = 'v1.34.0';
+
+const GO_ARCHITECTURES: Readonly<Record<string, string>> = { x64: 'amd64', ppc64: 'ppc64le' };
+const architecture = GO_ARCHITECTURES[process.arch] ?? process.arch;
+
+type Amounts = NodeConfig['capacity'];
+
+function textOf(path: string): string {
+  try {
+    return readFileSync(path, 'utf8').trim();
+  } catch {
+    return '';
+  }
+}
+
+export function capacityOf({ rootDirectory, maxPods }: AgentConfig): Amounts {
+  const { blocks, bsize } = statfsSync(rootDirectory);
+  return {
+    cpu: availableParallelism() * 1000,
+    memory: totalmem(),
+    'ephemeral-storage': blocks * bsize,
+    pods: maxPods,
+  };
+}
+
+/** Those given, or else the IPv4 address of the interface with the default route. */
+export function hostIpsOf({ nodeIps }: AgentConfig): readonly string[] {
+  if (nodeIps.length > 0) return nodeIps;
+  const [, routed = ''] = /^(\S+)\t00000000\t/m.exec(textOf('/proc/net/route')) ?? [];
+  const found = networkInterfaces()[routed]?.find(({ family }) => family === 'IPv4');
+  if (!found) throw new InputError('No interface has a default IPv4 route: give --node-ip');
+  return [found.address];
+}
+
+export const builtInLabelsOf = (nodeName: string): Record<string, string> => ({
+  'kubernetes.io/hostname': nodeName,
+  'kubernetes.io/os': 'linux',
+  'kubernetes.io/arch': architecture,
+  'beta.kubernetes.io/os': 'linux',
+  'beta.kubernetes.io/arch': architecture,
+});
+
+function quantitiesOf(amounts: Amounts): Record<string, string> {
+  const format = (resource: string, amount: number) => {
+    if (resource === 'cpu') return `${amount}m`;
+    return resource !== 'pods' && amount % 1024 === 0 ? `${amount / 1024}Ki` : String(amount);
+  };
+  return Object.fromEntries(Object.entries(amounts).map(([key, n]) => [key, format(key, n)]));
+}
+
+export interface Versions {
+  readonly kubetape: string;
+  readonly runtimeName: string;
+  readonly runtimeVersion: string;
+}
+
+export const kubeletVersionOf = ({ kubetape }: Versions): string =>
+  `${KUBELET_VERSION}+kubetape.${kubetape}`;
+
+export function describeNode(
+  config: AgentConfig,
+  settings: Pick<NodeConfig, 'capacity' | 'allocatable' | 'hostIps'>,
+  versions: Versions,
+): NodeDescription {
+  const { nodeName, fields } = config;
+  const nodeInfo = {
+    machineID: textOf('/etc/machine-id'),
+    systemUUID: textOf('/sys/class/dmi/id/product_uuid'),
+    bootID: textOf('/proc/sys/kernel/random/boot_id'),
+    kernelVersion: release(),
+    osImage: /^PRETTY_NAME="?([^"\n]*)/m.exec(textOf('/etc/os-release'))?.[1] ?? 'Linux',
+    containerRuntimeVersion: `${versions.runtimeName}://${versions.runtimeVersion}`,
+    kubeletVersion: kubeletVersionOf(versions),
+    operatingSystem: 'linux',
+    architecture,
+  };
+  return {
+    name: nodeName,
+    builtInLabels: builtInLabelsOf(nodeName),
+    labels: config.nodeLabels,
+    taints: fields.registerWithTaints ?? [],
+    providerID: fields.providerID,
+    mayCreate: fields.registerNode ?? true,
+    leaseSeconds: config.leaseSeconds,
+    addresses: [
+      ...settings.hostIps.map((address) => ({ type: 'InternalIP', address })),
+      { type: 'Hostname', address: nodeName },
+    ],
+    status: {
+      capacity: quantitiesOf(settings.capacity),
+      allocatable: quantitiesOf(settings.allocatable),
+      daemonEndpoints: { kubeletEndpoint: { Port: config.port } },
+      nodeInfo,
+    },
+  };
+}

@@ -1,0 +1,79 @@
+import type { ApiPort, CgroupPort, ExtensionPort, Ports, ProbePort } from '../../engine/index.js';
+import type { RuntimePort, StatsPort, VolumePort } from '../../engine/index.js';
+import { fieldsOf, itemsOf } from '../pods/defaults.js';
+import { containerFieldsOf } from '../pods/support.js';
+
+/** Only the runtime is needed. A pod that needs a port which is absent is refused by name. */
+export interface NodePorts {
+  readonly runtime: RuntimePort;
+  readonly volumes?: VolumePort;
+  readonly cgroups?: CgroupPort;
+  /** Needed with an `api` source. */
+  readonly api?: ApiPort;
+  readonly probes?: ProbePort;
+  /** Without it nothing is evicted. */
+  readonly stats?: StatsPort;
+  /** Carries out the operations that extensions ask for. */
+  readonly custom?: ExtensionPort['custom'];
+}
+
+const done = () => Promise.resolve();
+const none = () => Promise.resolve([]);
+const lacks = (method: string) => () => Promise.reject(new Error(`No port has a ${method} method`));
+
+const ABSENT: Ports = {
+  runSandbox: lacks('runSandbox'),
+  stopSandbox: lacks('stopSandbox'),
+  removeSandbox: lacks('removeSandbox'),
+  pullImage: lacks('pullImage'),
+  removeImage: lacks('removeImage'),
+  createContainer: lacks('createContainer'),
+  startContainer: lacks('startContainer'),
+  stopContainer: lacks('stopContainer'),
+  removeContainer: lacks('removeContainer'),
+  listRuntime: lacks('listRuntime'),
+  checkRuntime: lacks('checkRuntime'),
+  listImages: lacks('listImages'),
+
+  mountVolume: lacks('mountVolume'),
+  unmountVolume: done,
+  removeDirectory: done,
+  listVolumes: none,
+  createCgroup: done,
+  removeCgroup: done,
+  weighQosCgroups: done,
+  listCgroups: none,
+  writeStatus: lacks('writeStatus'),
+  deletePod: lacks('deletePod'),
+  createMirror: lacks('createMirror'),
+  reportNode: lacks('reportNode'),
+  renewLease: lacks('renewLease'),
+  probe: lacks('probe'),
+  runHook: lacks('runHook'),
+  readStats: () => Promise.resolve({ signals: [], pods: [], cpu: [] }),
+  custom: lacks('custom'),
+};
+
+/** Methods are looked up by name and bound, since spreading a class's instance would lose them. */
+export function allPorts(ports: NodePorts): Ports {
+  const { runtime, volumes, cgroups, api, probes, stats, custom } = ports;
+  const parts = [runtime, volumes, cgroups, api, probes, stats, custom && { custom }];
+  const joined: Ports = { ...ABSENT };
+  for (const name of Object.keys(joined)) {
+    const owner = parts.find((part) => part && name in part);
+    const method: unknown = owner && Reflect.get(owner, name);
+    if (typeof method === 'function') Reflect.set(joined, name, method.bind(owner));
+  }
+  return joined;
+}
+
+const NEEDS_PROBES = ['startupProbe', 'livenessProbe', 'readinessProbe', 'lifecycle'];
+
+export function beyondPorts(pod: unknown, { volumes, probes }: NodePorts): string[] {
+  const spec = fieldsOf(fieldsOf(pod).spec);
+  const containers = containerFieldsOf(spec);
+  return [
+    ...(volumes ? [] : itemsOf(spec.volumes).map(({ name }) => `volume ${JSON.stringify(name)}`)),
+    ...(probes ? [] : NEEDS_PROBES.filter((field) => containers.some((one) => one[field]))),
+  ];
+}

@@ -1,0 +1,94 @@
+import { chmod, mkdir, readFile, writeFile } from 'node:fs/promises';
+import { dirname, posix } from 'node:path';
+import { messageOf } from '../../events/index.js';
+import type { Mount } from '../cri/messages.js';
+import type { Host } from '../host.js';
+import { hostNetworkHostsFile, podHostsFile } from '../pods/dns.js';
+import { expand, type Environment } from '../pods/environment.js';
+import type { ContainerManifest, PodManifest } from '../pods/manifest.js';
+import { isProjection, volumeNamed, volumePathOf } from '../volumes/paths.js';
+import { bindSubPath } from '../volumes/sub-path.js';
+import { messagePathOf } from './labels.js';
+
+const HOSTS = '/etc/hosts';
+
+const PROPAGATIONS = {
+  None: 'PROPAGATION_PRIVATE',
+  HostToContainer: 'PROPAGATION_HOST_TO_CONTAINER',
+  Bidirectional: 'PROPAGATION_BIDIRECTIONAL',
+} as const;
+
+/** One run of a container. */
+export interface Launch {
+  readonly pod: PodManifest;
+  readonly container: ContainerManifest;
+  readonly attempt: number;
+  readonly podIps: readonly string[];
+  readonly environment: Environment;
+}
+
+type VolumeMount = NonNullable<ContainerManifest['volumeMounts']>[number];
+
+function subPathOf({ subPath = '', subPathExpr }: VolumeMount, environment: Environment): string {
+  if (!subPathExpr) return subPath;
+  for (const [, name] of subPathExpr.matchAll(/\$(?:\$|\(([^)]*)\))/g)) {
+    if (name !== undefined && !environment.get(name)) throw new Error(`missing value for ${name}`);
+  }
+  return expand(subPathExpr, environment);
+}
+
+async function volumeMount(host: Host, launch: Launch, mount: VolumeMount, index: number) {
+  const { pod, container, environment } = launch;
+  const volume = volumeNamed(pod, mount.name);
+  const subPath = subPathOf(mount, environment);
+  let hostPath = volume.hostPath?.path ?? volumePathOf(host.layout, pod, volume);
+  if (subPath) {
+    const target = host.layout.subPaths(pod.metadata.uid, volume.name, container.name, `${index}`);
+    await bindSubPath(host.mounter, hostPath, subPath, target).catch((error: unknown) => {
+      // An expanded path may hold a Secret's value, and this message goes on the tape.
+      const cause = mount.subPathExpr ? '' : `: ${messageOf(error)}`;
+      throw new Error(`failed to prepare subPath for volumeMount "${mount.name}"${cause}`);
+    });
+    hostPath = target;
+  }
+  return {
+    containerPath: posix.resolve('/', mount.mountPath),
+    hostPath,
+    readonly: mount.readOnly || isProjection(volume),
+    selinuxRelabel: !volume.hostPath,
+    propagation: PROPAGATIONS[mount.mountPropagation ?? 'None'],
+  };
+}
+
+async function hostsMount({ layout, config }: Host, { pod, podIps }: Launch): Promise<Mount> {
+  const hostPath = layout.pod(pod.metadata.uid, 'etc-hosts');
+  const content = pod.spec.hostNetwork
+    ? hostNetworkHostsFile(pod, await readFile(HOSTS, 'utf8'))
+    : podHostsFile(pod, podIps, config.clusterDomain);
+  // The pod's other containers have this very file open to them, so it is not rewritten idly.
+  if ((await readFile(hostPath, 'utf8').catch(() => '')) !== content) {
+    await writeFile(hostPath, content);
+    await chmod(hostPath, 0o644);
+  }
+  return { containerPath: HOSTS, hostPath, selinuxRelabel: true };
+}
+
+async function messageMount({ layout }: Host, { pod, container, attempt }: Launch): Promise<Mount> {
+  const hostPath = layout.terminationMessage(pod.metadata.uid, container.name, attempt);
+  await mkdir(dirname(hostPath), { recursive: true, mode: 0o750 });
+  await writeFile(hostPath, '');
+  await chmod(hostPath, 0o666);
+  return { containerPath: messagePathOf(container), hostPath, selinuxRelabel: true };
+}
+
+/** Makes what the container mounts beside its volumes: subPaths, hosts file, termination log. */
+export async function prepareMounts(host: Host, launch: Launch): Promise<Mount[]> {
+  const mounts = [await messageMount(host, launch)];
+  for (const [index, mount] of (launch.container.volumeMounts ?? []).entries()) {
+    mounts.push(await volumeMount(host, launch, mount, index));
+  }
+  if (!mounts.some(({ containerPath }) => containerPath === HOSTS)) {
+    mounts.push(await hostsMount(host, launch));
+  }
+  return mounts;
+}

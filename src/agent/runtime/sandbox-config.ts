@@ -1,0 +1,57 @@
+import { readFile } from 'node:fs/promises';
+import type { QosClass } from '../../events/index.js';
+import type { SandboxConfig } from '../cri/messages.js';
+import type { Host } from '../host.js';
+import { hostnamesOf, parseResolvConf, podResolver } from '../pods/dns.js';
+import { containersOf, type PodManifest } from '../pods/manifest.js';
+import { sandboxSecurity } from '../pods/security.js';
+import { dottedSysctl } from '../pods/support.js';
+import { podLabels } from './labels.js';
+
+const KERNEL_HOSTNAME_LENGTH_MAX = 64;
+
+function kernelHostnameOf(pod: PodManifest, clusterDomain: string): string | undefined {
+  if (pod.spec.hostNetwork) return undefined;
+  const { short, full } = hostnamesOf(pod, clusterDomain);
+  if (!pod.spec.setHostnameAsFQDN) return short;
+  if (full.length <= KERNEL_HOSTNAME_LENGTH_MAX) return full;
+  throw new Error(`FQDN ${full} is longer than ${KERNEL_HOSTNAME_LENGTH_MAX} characters`);
+}
+
+function portMappingsOf(pod: PodManifest): SandboxConfig['portMappings'] {
+  return containersOf(pod)
+    .flatMap(({ ports = [] }) => ports)
+    .map(({ protocol, containerPort, hostPort, hostIP }) => ({
+      protocol,
+      containerPort,
+      hostPort,
+      hostIp: hostIP,
+    }));
+}
+
+export async function sandboxConfigOf(
+  { config, layout, cgroups }: Pick<Host, 'config' | 'layout' | 'cgroups'>,
+  pod: PodManifest,
+  attempt: number,
+  qosClass: QosClass,
+): Promise<SandboxConfig> {
+  const { name, namespace, uid, labels, annotations } = pod.metadata;
+  const hostResolver = parseResolvConf(
+    config.resolvConf && (await readFile(config.resolvConf, 'utf8')),
+  );
+  const sysctls = pod.spec.securityContext?.sysctls ?? [];
+  return {
+    metadata: { name, namespace, uid, attempt },
+    hostname: kernelHostnameOf(pod, config.clusterDomain),
+    logDirectory: layout.logDirectory(pod.metadata),
+    dnsConfig: podResolver(pod, hostResolver, config),
+    portMappings: portMappingsOf(pod),
+    labels: { ...labels, ...podLabels(pod) },
+    annotations,
+    linux: {
+      cgroupParent: cgroups.nameOf(uid, qosClass),
+      securityContext: sandboxSecurity(pod),
+      sysctls: Object.fromEntries(sysctls.map((one) => [dottedSysctl(one.name), one.value])),
+    },
+  };
+}

@@ -1,0 +1,138 @@
+import { chmod, mkdir, readdir } from 'node:fs/promises';
+import { basename, join, relative } from 'node:path';
+import type { PodDirectory, RequestOf, VolumePort } from '../../engine/index.js';
+import { PodUid, type PodRef } from '../../events/index.js';
+import { podCgroupLimits } from '../../projections/spec/resources.js';
+import { KeyedQueue } from '../async.js';
+import { subdirectoriesOf } from '../files.js';
+import type { Host } from '../host.js';
+import { amountOf } from '../pods/downward.js';
+import type { PodManifest, VolumeManifest } from '../pods/manifest.js';
+import { removePodLogs } from '../runtime/log-files.js';
+import { writeAtomically } from './atomic-writer.js';
+import { prepareHostPath } from './host-path.js';
+import { mountsWithin, removeUnmounted } from './mounts.js';
+import { grantGroup, grantGroupReading } from './ownership.js';
+import { isProjection, volumeNamed, volumePathOf } from './paths.js';
+import { payloadOf } from './payload.js';
+
+type VolumeHost = Omit<Host, 'config' | 'cgroups'>;
+
+const keyOf = (pod: PodRef, name: string): string => `${pod.uid ?? ''}/${name}`;
+
+/** Secrets and tokens are kept off the disk. */
+const isInMemory = (volume: VolumeManifest): boolean =>
+  volume.emptyDir ? volume.emptyDir.medium === 'Memory' : !volume.configMap;
+
+/** The volumes that need no storage driver. */
+export class LocalVolumes implements VolumePort {
+  private readonly queue = new KeyedQueue();
+  /** The mounted volumes whose content follows something else. */
+  private readonly projections = new Map<string, { pod: PodRef; name: string }>();
+
+  constructor(private readonly host: VolumeHost) {}
+
+  mountVolume({ pod: ref, name }: RequestOf<'mount-volume'>): Promise<void> {
+    return this.queue.run(keyOf(ref, name), async () => {
+      const pod = this.host.manifestOf(ref);
+      const volume = volumeNamed(pod, name);
+      if (volume.hostPath) await prepareHostPath(volume.hostPath.path, volume.hostPath.type);
+      if (!isProjection(volume)) return this.prepareDirectory(pod, volume);
+      await this.project(pod, volume, () => this.prepareDirectory(pod, volume));
+      this.projections.set(keyOf(ref, name), { pod: ref, name });
+    });
+  }
+
+  /** It goes by the disk and the mount table, since the pod's manifest may be long gone. */
+  unmountVolume({ pod, name }: RequestOf<'unmount-volume'>): Promise<void> {
+    const { layout, mounter } = this.host;
+    return this.queue.run(keyOf(pod, name), async () => {
+      this.projections.delete(keyOf(pod, name));
+      const subPaths = layout.subPaths(pod.uid, name);
+      const directories = (await this.volumesOf(pod.uid)).filter((path) => basename(path) === name);
+      const mounted = await mountsWithin(mounter, layout.pod(pod.uid));
+      // Only what the agent mounts is unmounted. Anything else in there blocks the removal.
+      const binds = mounted.filter((point) => /^[^./]+\/\d+$/.test(relative(subPaths, point)));
+      for (const point of binds) await mounter.unmount(point);
+      await removeUnmounted(mounter, subPaths);
+      for (const directory of directories) {
+        if (mounted.includes(directory)) await mounter.unmount(directory);
+        await removeUnmounted(mounter, directory);
+      }
+    });
+  }
+
+  async removeDirectory({ pod }: RequestOf<'remove-directory'>): Promise<void> {
+    const { layout, mounter } = this.host;
+    await removePodLogs(layout, pod);
+    await removeUnmounted(mounter, layout.pod(pod.uid));
+  }
+
+  async listVolumes(): Promise<PodDirectory[]> {
+    const uids = (await subdirectoriesOf(this.host.layout.pods)).filter(PodUid.is);
+    const describe = async (uid: PodUid) => ({
+      uid,
+      volumes: (await this.volumesOf(uid)).map((path) => basename(path)),
+    });
+    return Promise.all(uids.map(describe));
+  }
+
+  /** Brings the projected files of one pod, or of all, up to date. On failure the old ones stay. */
+  async refresh(podUid?: string): Promise<void> {
+    for (const [key, { pod: ref, name }] of [...this.projections]) {
+      if (podUid !== undefined && ref.uid !== podUid) continue;
+      const update = async () => {
+        if (!this.projections.has(key)) return;
+        const pod = this.host.manifestOf(ref);
+        await this.project(pod, volumeNamed(pod, name));
+      };
+      await this.queue.run(key, update).catch((error: unknown) => {
+        this.host.log.warn('Could not update a volume', { pod: ref, volume: name, error });
+      });
+    }
+  }
+
+  private async project(pod: PodManifest, volume: VolumeManifest, prepare?: () => Promise<void>) {
+    const { layout, placement, references } = this.host;
+    const payload = await payloadOf(volume, { pod, placement, references });
+    await prepare?.();
+    const fsGroup = pod.spec.securityContext?.fsGroup;
+    const share =
+      fsGroup === undefined ? undefined : (path: string) => grantGroupReading(path, fsGroup);
+    await writeAtomically(volumePathOf(layout, pod, volume), payload, share);
+  }
+
+  private async prepareDirectory(pod: PodManifest, volume: VolumeManifest): Promise<void> {
+    const { layout, mounter } = this.host;
+    const directory = volumePathOf(layout, pod, volume);
+    await mkdir(directory, { recursive: true, mode: 0o750 });
+    if (volume.hostPath) return;
+    if (isInMemory(volume) && !(await mounter.mountPoints()).includes(directory)) {
+      await mounter.mountTmpfs(directory, this.tmpfsBytes(pod, volume));
+    }
+    // Once it holds anything, its mode is the pod's own business.
+    if ((await readdir(directory)).length > 0) return;
+    await chmod(directory, 0o777);
+    const fsGroup = pod.spec.securityContext?.fsGroup;
+    if (fsGroup !== undefined) await grantGroup(directory, fsGroup, 'rw');
+  }
+
+  private tmpfsBytes(pod: PodManifest, volume: VolumeManifest): number {
+    const limits = [
+      this.host.placement.allocatable.memory,
+      podCgroupLimits(pod.spec).memoryBytes,
+      amountOf('memory', volume.emptyDir?.sizeLimit),
+    ];
+    return Math.min(...limits.map((bytes) => bytes || Infinity));
+  }
+
+  private async volumesOf(uid: string | undefined): Promise<string[]> {
+    const root = this.host.layout.pod(uid, 'volumes');
+    const paths = [];
+    for (const plugin of await subdirectoriesOf(root)) {
+      const names = await subdirectoriesOf(join(root, plugin));
+      paths.push(...names.map((name) => join(root, plugin, name)));
+    }
+    return paths;
+  }
+}

@@ -1,0 +1,28 @@
+import type { Layout } from '../layout.js';
+import type { PodManifest, VolumeManifest } from '../pods/manifest.js';
+
+const PLUGINS = [
+  ['emptyDir', 'empty-dir'],
+  ['hostPath', 'host-path'],
+  ['configMap', 'configmap'],
+  ['secret', 'secret'],
+  ['downwardAPI', 'downward-api'],
+  ['projected', 'projected'],
+] as const;
+
+export function volumeNamed(pod: PodManifest, name: string): VolumeManifest {
+  const volume = pod.spec.volumes?.find((candidate) => candidate.name === name);
+  if (!volume) throw new Error(`The pod has no volume named "${name}"`);
+  return volume;
+}
+
+/** The agent writes its files, and containers only read them. */
+export const isProjection = ({ emptyDir, hostPath }: VolumeManifest): boolean =>
+  !emptyDir && !hostPath;
+
+/** For a hostPath volume this stays empty: it only shows that the volume is in use. */
+export function volumePathOf(layout: Layout, pod: PodManifest, volume: VolumeManifest): string {
+  const [, plugin] = PLUGINS.find(([kind]) => volume[kind]) ?? [];
+  if (!plugin) throw new Error(`The kind of volume "${volume.name}" is not supported`);
+  return layout.volume(pod.metadata.uid, `kubernetes.io~${plugin}`, volume.name);
+}
