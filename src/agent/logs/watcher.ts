@@ -1,0 +1,45 @@
+import { watch, type FSWatcher } from 'node:fs';
+
+/** Tells one reader when a directory's files change. */
+export class DirectoryWatcher {
+  private readonly watcher: FSWatcher | undefined;
+  private hasChanged = false;
+  private wake: (() => void) | undefined;
+
+  constructor(
+    directory: string,
+    private readonly signal: AbortSignal,
+  ) {
+    try {
+      this.watcher = watch(directory, { signal }, this.notice).on('error', this.notice);
+    } catch {
+      // With the directory gone or inotify exhausted, the reader's timeout still drives it.
+    }
+    signal.addEventListener('abort', this.notice);
+  }
+
+  /** True as soon as anything has changed since the last call; false after a quiet `timeoutMs`. */
+  async changes(timeoutMs: number): Promise<boolean> {
+    if (!this.hasChanged && !this.signal.aborted) {
+      let timer: NodeJS.Timeout | undefined;
+      await new Promise<void>((resolve) => {
+        this.wake = resolve;
+        timer = setTimeout(resolve, timeoutMs);
+      });
+      clearTimeout(timer);
+    }
+    const { hasChanged } = this;
+    this.hasChanged = false;
+    return hasChanged;
+  }
+
+  close(): void {
+    this.signal.removeEventListener('abort', this.notice);
+    this.watcher?.close();
+  }
+
+  private readonly notice = (): void => {
+    this.hasChanged = true;
+    this.wake?.();
+  };
+}

@@ -1,0 +1,50 @@
+import type { CpuSample } from '../../engine/index.js';
+import type { PodRef, PodUid } from '../../events/index.js';
+import type { ContainerStatus, PodStatus } from '../../projections/status/shape.js';
+import { refOf, type PodManifest } from '../pods/manifest.js';
+
+export interface HostedPod {
+  readonly manifest: PodManifest;
+  /** The whole object, as its source gave it. */
+  readonly object: unknown;
+  /** The API server knows a static pod by this UID. */
+  readonly mirrorUid?: string;
+}
+
+/** What the server, statistics and log rotation may read of the running node. */
+export interface NodeView {
+  /** Without mirror pods. */
+  pods(): Iterable<HostedPod>;
+  statusOf(uid: PodUid): PodStatus | undefined;
+  /** Only the reader `eviction` advances the baseline. Every other gets its latest rate. */
+  nanoCores(sample: CpuSample, reader: string): number | undefined;
+  /** The Node's IP addresses and host names. */
+  addresses(): string[];
+  lastStepAtMs(): number;
+}
+
+export const containerStatusesOf = (status: PodStatus | undefined): ContainerStatus[] => [
+  ...(status?.initContainerStatuses ?? []),
+  ...(status?.containerStatuses ?? []),
+  ...(status?.ephemeralContainerStatuses ?? []),
+];
+
+/** `containerd://abc` is `abc` to the runtime. */
+export const runtimeIdOf = (containerID: string): string => containerID.replace(/^.*:\/\//, '');
+
+export interface RunningContainer {
+  readonly pod: PodRef;
+  readonly name: string;
+  readonly id: string;
+}
+
+export function runningContainers(node: NodeView, pods = node.pods()): RunningContainer[] {
+  return [...pods].flatMap(({ manifest }) =>
+    containerStatusesOf(node.statusOf(manifest.metadata.uid)).flatMap(
+      ({ name, state, containerID }) =>
+        state.running && containerID
+          ? [{ pod: refOf(manifest), name, id: runtimeIdOf(containerID) }]
+          : [],
+    ),
+  );
+}

@@ -1,0 +1,117 @@
+import { once } from 'node:events';
+import { MILLISECOND, parseTime, SECOND, type Micros } from '../../../events/index.js';
+import type { ContainerStatus } from '../../../projections/status/shape.js';
+import { unlessNotFound, type CriClient } from '../../cri/client.js';
+import { readLog, type LogOptions } from '../../logs/reader.js';
+import { logPathOf } from '../../logs/rotator.js';
+import { containersOf } from '../../pods/manifest.js';
+import { flag, HttpError, PLAIN_TEXT, type Exchange, type Route } from '../http.js';
+import { containerStatusesOf, runtimeIdOf, type NodeView } from '../node-view.js';
+import { findPod } from './target.js';
+
+const STATUS_MS_MAX = 2000;
+const STREAMS = new Map<string, LogOptions['stream']>([
+  ['All', undefined],
+  ['Stdout', 'stdout'],
+  ['Stderr', 'stderr'],
+]);
+
+const invalid = (message: string) => new HttpError(422, message);
+
+function integerIn(query: URLSearchParams, name: string, least: number): number | undefined {
+  const text = query.get(name);
+  if (text === null) return undefined;
+  if (/^\d+$/.test(text) && Number(text) >= least) return Number(text);
+  throw invalid(`${name} should be an integer of at least ${least}`);
+}
+
+function sinceIn(query: URLSearchParams): Micros | undefined {
+  const seconds = integerIn(query, 'sinceSeconds', 1);
+  const time = query.get('sinceTime');
+  if (time === null) return seconds && Date.now() * MILLISECOND - seconds * SECOND;
+  if (seconds) throw invalid('Give at most one of sinceTime and sinceSeconds');
+  const since = parseTime(time);
+  if (since === undefined) throw invalid('sinceTime should be an RFC 3339 time');
+  return since;
+}
+
+function optionsIn(query: URLSearchParams): LogOptions {
+  const streamName = query.get('stream') ?? 'All';
+  if (!STREAMS.has(streamName)) throw invalid('stream should be All, Stdout or Stderr');
+  const stream = STREAMS.get(streamName);
+  const tailLines = integerIn(query, 'tailLines', 0);
+  if (stream && tailLines !== undefined) throw invalid('tailLines needs both streams');
+  return {
+    stream,
+    tailLines,
+    since: sinceIn(query),
+    limitBytes: integerIn(query, 'limitBytes', 1),
+    timestamps: flag(query, 'timestamps'),
+  };
+}
+
+/** The run whose log is meant. The refusals are worded as the kubelet's, which scripts match. */
+function chooseRun(
+  status: ContainerStatus | undefined,
+  previous: boolean,
+  subject: string,
+): string {
+  const last = status?.lastState.terminated?.containerID;
+  if (previous && !last) throw new HttpError(400, `previous terminated ${subject} not found`);
+  const { running, terminated, waiting } = status?.state ?? {};
+  const own = running ? status?.containerID : terminated?.containerID;
+  const chosen = previous ? last : (own ?? last);
+  if (chosen) return runtimeIdOf(chosen);
+
+  if (!waiting)
+    throw new HttpError(400, `${subject} is ${terminated ? 'terminated' : 'not available'}`);
+  const reasons: Partial<Record<string, string>> = {
+    ErrImagePull: "image can't be pulled",
+    ImagePullBackOff: 'trying and failing to pull image',
+  };
+  const reason = reasons[waiting.reason] ?? waiting.reason;
+  throw new HttpError(400, `${subject} is waiting to start: ${reason}`);
+}
+
+function containerIdOf(node: NodeView, { parameters, query }: Exchange): string {
+  const { manifest } = findPod(node, parameters.slice(0, 2));
+  const [, podName = '', name = ''] = parameters;
+  if (!containersOf(manifest).some((container) => container.name === name)) {
+    throw new HttpError(404, `container "${name}" not found in pod "${podName}"`);
+  }
+  const statuses = containerStatusesOf(node.statusOf(manifest.metadata.uid));
+  const status = statuses.find((candidate) => candidate.name === name);
+  return chooseRun(status, flag(query, 'previous'), `container "${name}" in pod "${podName}"`);
+}
+
+/** Containers outlive an outage of the runtime, so only its own word ends the following. */
+async function isRunning(cri: Pick<CriClient, 'call'>, containerId: string): Promise<boolean> {
+  return unlessNotFound(cri.call('containerStatus', { containerId }, STATUS_MS_MAX)).then(
+    (reply) => reply?.status?.state === 'CONTAINER_RUNNING',
+    () => true,
+  );
+}
+
+export function containerLogsRoute(node: NodeView, cri: Pick<CriClient, 'call'>): Route {
+  return {
+    path: '/containerLogs',
+    parameterCounts: [3],
+    subresources: ['proxy'],
+    async handle(exchange) {
+      const { query, response, signal } = exchange;
+      const options = optionsIn(query);
+      const id = containerIdOf(node, exchange);
+      const path = await logPathOf(cri, id);
+      if (!path) throw new HttpError(400, `unable to retrieve container logs for ${id}`);
+
+      const following = { signal, isRunning: () => isRunning(cri, id) };
+      const follow = flag(query, 'follow') ? following : undefined;
+      response.writeHead(200, { 'content-type': PLAIN_TEXT, 'x-content-type-options': 'nosniff' });
+      response.flushHeaders();
+      for await (const text of readLog(path, { ...options, follow })) {
+        if (!response.write(text)) await once(response, 'drain', { signal });
+      }
+      response.end();
+    },
+  };
+}

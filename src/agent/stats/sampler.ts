@@ -1,0 +1,124 @@
+// One look at the node. CPU and memory come from cgroups, so they outlast a hung runtime.
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import type { CpuSample } from '../../engine/index.js';
+import { MILLISECOND } from '../../events/index.js';
+import type { PodStatus } from '../../projections/status/shape.js';
+import type { PodCgroups } from '../cgroups/pod-cgroups.js';
+import type { PodManifest } from '../pods/manifest.js';
+import { containerStatusesOf, runtimeIdOf, type NodeView } from '../server/node-view.js';
+import { CgroupUsage, type MemoryUsage } from './cgroup-usage.js';
+import { readMachine, readNetwork, type Machine, type NetworkInterface } from './machine.js';
+
+export interface Usage {
+  readonly cgroup: CgroupUsage;
+  readonly atMs: number;
+  readonly cpu: CpuSample | undefined;
+  readonly memory: MemoryUsage | undefined;
+}
+
+export interface ContainerSample {
+  readonly id: string;
+  readonly name: string;
+  readonly image: string;
+  readonly startedAt: string | undefined;
+  /** Undefined under a runtime that keeps containers inside a virtual machine. */
+  readonly usage: Usage | undefined;
+}
+
+export interface PodSample {
+  readonly manifest: PodManifest;
+  /** As the API server knows it, which for a static pod is its mirror's. */
+  readonly apiUid: string;
+  readonly startedAt: string | undefined;
+  readonly usage: Usage;
+  /** Those that run. */
+  readonly containers: readonly ContainerSample[];
+}
+
+export interface NodeSample {
+  readonly machine: Machine;
+  readonly root: Usage;
+  readonly allPods: Usage;
+  readonly pods: readonly PodSample[];
+}
+
+function usageOf(cgroup: CgroupUsage): Usage {
+  const atMs = Date.now();
+  const usageCoreNanoSeconds = cgroup.cpuNanoseconds();
+  const cpu =
+    usageCoreNanoSeconds === undefined
+      ? undefined
+      : { id: cgroup.name, at: atMs * MILLISECOND, usageCoreNanoSeconds };
+  return { cgroup, atMs, cpu, memory: cgroup.memory() };
+}
+
+/** The root cgroup has no limit but the machine's, and on some kernels no account either. */
+function rootMemoryOf(own: MemoryUsage | undefined, machine: Machine): MemoryUsage {
+  const used = machine.memoryBytes - machine.availableMemoryBytes;
+  return { usageBytes: used, workingSetBytes: used, ...own, limitBytes: machine.memoryBytes };
+}
+
+export class Sampler {
+  constructor(
+    private readonly node: NodeView,
+    private readonly cgroups: Pick<PodCgroups, 'tree' | 'root' | 'nameOf'>,
+    private readonly proc = '/proc',
+  ) {}
+
+  async sample(): Promise<NodeSample> {
+    const pods: PodSample[] = [];
+    for (const { manifest, mirrorUid } of [...this.node.pods()]) {
+      const { uid } = manifest.metadata;
+      const status = this.node.statusOf(uid);
+      const pod = status && this.samplePod(manifest, status);
+      if (pod) pods.push({ ...pod, apiUid: mirrorUid ?? uid });
+      // On a full node the whole round would hold up every decision.
+      await nextTurn();
+    }
+    const machine = readMachine(this.proc);
+    const root = this.usageAt('/');
+    return {
+      machine,
+      root: { ...root, memory: rootMemoryOf(root.memory, machine) },
+      allPods: this.usageAt(this.cgroups.root),
+      pods,
+    };
+  }
+
+  /** A pod's interfaces, or without a pod the node's. */
+  networkOf(pod?: PodSample): NetworkInterface[] {
+    if (!pod) return readNetwork(this.proc, 'self');
+    const [pid] = pod.containers.flatMap(({ usage }) => usage?.cgroup.processIds() ?? []);
+    return pid === undefined ? [] : readNetwork(this.proc, pid);
+  }
+
+  private usageAt(cgroup: string): Usage {
+    return usageOf(new CgroupUsage(this.cgroups.tree, cgroup));
+  }
+
+  /** Undefined for a pod that has no cgroup: it has not begun, or has been cleaned up. */
+  private samplePod(
+    manifest: PodManifest,
+    status: PodStatus,
+  ): Omit<PodSample, 'apiUid'> | undefined {
+    if (!status.qosClass) return undefined;
+    const usage = this.usageAt(this.cgroups.nameOf(manifest.metadata.uid, status.qosClass));
+    if (!usage.cpu && !usage.memory) return undefined;
+
+    const containers = containerStatusesOf(status).flatMap(
+      ({ name, image, state, containerID }) => {
+        if (!state.running || !containerID) return [];
+        const id = runtimeIdOf(containerID);
+        const cgroup = usage.cgroup.child(id);
+        return {
+          id,
+          name,
+          image,
+          startedAt: state.running.startedAt,
+          usage: cgroup && usageOf(cgroup),
+        };
+      },
+    );
+    return { manifest, startedAt: status.startTime, usage, containers };
+  }
+}
