@@ -51,7 +51,7 @@ function title(group: Group, node: string | null, { width, colors }: Page): stri
 
 export function subjectOf({ lead, pods }: Group, node: string | null): string {
   const [pod] = pods;
-  if (!pod || isNodeLevel(lead)) return node ? `node ${node}` : 'the node';
+  if (!pod || isNodeLevel(lead)) return node ?? 'the node';
   return pods.length > 1 ? `${podName(pod.ref)} and ${pods.length - 1} more` : podName(pod.ref);
 }
 

@@ -1,6 +1,6 @@
 // Where a pod stands: its place in the lifecycle, and the steps of its start or teardown.
-import { formatDuration, SECOND } from '../../events/index.js';
-import { hasTerminated, isRunning, isStatic, STATES, type Pod } from '../../machines/index.js';
+import { formatDuration, SECOND, type Micros } from '../../events/index.js';
+import { isStatic, STATES, type NodeState, type Pod } from '../../machines/index.js';
 import { TEARDOWN_STEPS } from '../../projections/deletion.js';
 import type { FindingCode, Scene } from '../../projections/findings/index.js';
 import type { Verdict } from '../../projections/verdict.js';
@@ -9,9 +9,13 @@ import { moment } from '../text/layout.js';
 
 export function lifecycleLine(pod: Pod, colors: Colors): string {
   const current = STATES.indexOf(pod.position.state);
-  const paint = (state: string, index: number): string =>
-    index === current ? colors.bold(`[${state}]`) : index < current ? state : colors.dim(state);
-  return STATES.map(paint).join(colors.dim(' → '));
+  const wasRefused = pod.context.stop?.type === 'pod.rejected' && pod.containers.length === 0;
+  const painted = STATES.map((state, index) => {
+    if (index === current) return colors.bold(`[${state}]`);
+    if (state === 'running' && wasRefused) return colors.dim('(never ran)');
+    return index < current ? state : colors.dim(state);
+  });
+  return painted.join(colors.dim(' → '));
 }
 
 type Mark = 'done' | 'blocked' | 'unknown' | 'waiting';
@@ -72,33 +76,38 @@ export const isTearingDown = (pod: Pod): boolean =>
   pod.position.state !== 'deleted' &&
   (pod.deletion ?? pod.removal) !== null;
 
+function deletionWords({ deletion }: Pod, now: Micros): string[] {
+  if (!deletion) return [];
+  const { at, by, graceSeconds } = deletion;
+  const grace = graceSeconds ? ` with ${formatDuration(graceSeconds * SECOND)} of grace` : '';
+  return [`deleted at ${moment(at, now)}${by ? ` by ${by}` : ''}${grace}`];
+}
+
+function removalWords(pod: Pod, now: Micros): string[] {
+  const { removal } = pod;
+  if (!removal || removal.inferred || pod.position.state === 'deleted') return [];
+  const what = isStatic(pod) ? 'its manifest removed' : 'removed from the API';
+  return [`${removal.forced ? 'force-deleted' : what} at ${moment(removal.at, now)}`];
+}
+
+/** kubectl will show that other pod under this name, which misleads unless one knows. */
+function successorNote(pod: Pod, node: NodeState): string {
+  const { namespace, name } = pod.ref;
+  const isNamesake = ({ ref, mirrorOf }: Pod): boolean =>
+    ref.name === name && ref.namespace === namespace && mirrorOf === null;
+  const holder = name === undefined ? pod : [...node.pods.values()].findLast(isNamesake);
+  if (!holder || holder === pod) return '';
+  const uid = holder.ref.uid?.slice(0, 8) ?? 'UID unknown';
+  return `. The name now belongs to another pod (${uid}, ${holder.position.state}).`;
+}
+
 /** Its UID, and what was asked of it. */
 export function podFacts(pod: Pod, { node, now }: Scene): string {
-  const { ref, deletion, removal } = pod;
-  const facts = [ref.uid ? `UID ${ref.uid}` : 'UID not in the evidence'];
-  if (isStatic(pod)) facts.push('a static pod');
-  if (deletion) {
-    const by = deletion.by ? ` by ${deletion.by}` : '';
-    const grace = deletion.graceSeconds
-      ? ` with ${formatDuration(deletion.graceSeconds * SECOND)} of grace`
-      : '';
-    facts.push(`deleted at ${moment(deletion.at, now)}${by}${grace}`);
-  }
-  if (removal && !removal.inferred && pod.position.state !== 'deleted') {
-    facts.push(
-      `${removal.forced ? 'force-deleted' : 'gone from its source'} at ${moment(removal.at, now)}`,
-    );
-  }
-  const successor = [...node.pods.values()].findLast(
-    (other) =>
-      other.ref.name === ref.name &&
-      other.ref.namespace === ref.namespace &&
-      other.mirrorOf === null,
-  );
-  if (ref.name !== undefined && successor && successor !== pod) {
-    const state =
-      isRunning(successor) || !hasTerminated(successor) ? successor.position.state : 'finished';
-    return `${facts.join(', ')}. The name now belongs to another pod (${successor.ref.uid?.slice(0, 8) ?? 'UID unknown'}, ${state}).`;
-  }
-  return facts.join(', ');
+  const facts = [
+    pod.ref.uid ? `UID ${pod.ref.uid}` : 'UID not in the evidence',
+    ...(isStatic(pod) ? ['a static pod'] : []),
+    ...deletionWords(pod, now),
+    ...removalWords(pod, now),
+  ];
+  return facts.join(', ') + successorNote(pod, node);
 }

@@ -25,7 +25,9 @@ function row(group: Group, { name, scene }: NodeReport, { width, colors }: Page)
     resolvedAt === null
       ? `since ${moment(since, scene.now)}`
       : `resolved at ${moment(resolvedAt, scene.now)}, after ${formatDuration(resolvedAt - since)}`;
-  const rest = [subjectOf(group, name), when, ...(confidence === 'inferred' ? [confidence] : [])];
+  const { origin } = group.lead.evidence.at(-1)?.event ?? {};
+  const place = origin && `${shortener(scene.sources)(origin.file)}:${origin.line}`;
+  const rest = [subjectOf(group, name), when, confidence === 'inferred' && confidence, place].filter(Boolean);
   return [
     `${mark} ${colors.bold(code)}  ${clip(rest.join(' · '), width - code.length - 4)}`,
     `  ${colors.dim(clip(abbreviateIds(summary), width - 2))}`,
@@ -60,6 +62,13 @@ function allClear(report: NodeReport, { colors }: Page): string {
   return `${colors.green('✓')} ${colors.bold(printable(`${verdict} ${subject}`))}: ${facts}`;
 }
 
+function fitsInDetail({ findings, selected }: NodeReport, detailedMax: number): boolean {
+  const [open, resolved] = [inState(findings, 'open'), inState(findings, 'resolved')];
+  if (selected !== null) return true;
+  if (open.length === 0) return groupByCause(resolved).length < detailedMax;
+  return resolved.length === 0 && groupByCause(open).length <= detailedMax;
+}
+
 function nodeSections(
   report: NodeReport,
   showAll: boolean,
@@ -91,7 +100,9 @@ function nodeSections(
       overview(open, OVERVIEW_ROWS_MAX, report, page),
     );
   }
-  if (isVerbose) sections.push(...details(groupByCause(resolved)));
+  const recoveries = groupByCause(resolved);
+  const isAllThereIs = open.length === 0 && recoveries.length < detailedMax;
+  if (isVerbose || isAllThereIs) sections.push(...details(recoveries));
   else if (resolved.length > 0) sections.push(overview(resolved, RESOLVED_ROWS_MAX, report, page));
   return sections;
 }
@@ -152,12 +163,7 @@ export function reportText(report: Report, showAll: boolean, page: Page): string
     nodes.length > FLEET_NODES_MAX && !showAll
       ? [fleetSummary(nodes, page)]
       : nodes.flatMap((node) => nodeSections(node, showAll, detailedMax, page));
-  const isAbridged = nodes.some(
-    ({ findings, selected }) =>
-      !showAll &&
-      selected === null &&
-      (inState(findings, 'resolved').length > 0 || groupByCause(findings).length > detailedMax),
-  );
+  const isAbridged = !showAll && nodes.some((node) => !fitsInDetail(node, detailedMax));
   const notes = footer(report, showAll, isAbridged).flatMap((note) => wrap(note, page.width));
   return [...sections, notes.map((line) => page.colors.dim(line))]
     .filter((section) => section.length > 0)

@@ -1,6 +1,6 @@
 // Why a container that does start does not stay up.
 import { formatDuration, MINUTE, SECOND } from '../../events/index.js';
-import type { Micros, ProbeKind } from '../../events/index.js';
+import type { Micros, ProbeKind, Stamp } from '../../events/index.js';
 import { isRunning, joinStreaks, type Container, type Pod } from '../../machines/index.js';
 import { hasLapsed, heardUntil, kubeletVerbosity, type Scene } from '../scene.js';
 import { describeNode, describePod, podField, previousLogs } from './commands.js';
@@ -38,8 +38,19 @@ function memoryLimit(pod: Pod, name: string | null): string | undefined {
   return specs.find((spec) => spec.name === name)?.resources?.limits?.memory?.toString();
 }
 
+/** When a pod's own cgroup runs out, containerd reports the event for every container in it. */
+function isBystander(run: Container, pod: Pod): boolean {
+  const { oomKill, exit } = run.context;
+  if (oomKill?.origin?.program !== 'containerd') return false;
+  const diedOfIt = (death: Stamp | null): boolean =>
+    death !== null && Math.abs(death.at - oomKill.at) < 3 * SECOND;
+  const isVictim = ({ context }: Container): boolean => context.oomKill !== null && diedOfIt(context.exit);
+  return !diedOfIt(exit) && pod.containers.some(isVictim);
+}
+
 export function oomKilled(pod: Pod, runs: Runs, scene: Scene): Finding[] {
-  const kills = runs.all.flatMap(({ context }) => context.oomKill ?? []);
+  const victims = runs.all.filter((run) => run.context.oomKill && !isBystander(run, pod));
+  const kills = victims.flatMap(({ context }) => context.oomKill ?? []);
   const [first, last] = [kills[0], kills.at(-1)];
   if (!first || !last) return [];
   const kernel = kills.findLast((kill) => kill.type === 'container.oom-killed');
@@ -48,7 +59,7 @@ export function oomKilled(pod: Pod, runs: Runs, scene: Scene): Finding[] {
   const reason = isNodeWide
     ? 'the node ran out of memory'
     : `it reached its memory limit${limit ? ` of ${limit}` : ''}`;
-  const victim = runs.all.findLast(({ context }) => context.oomKill);
+  const victim = victims.at(-1);
   const hasSurvived = victim && isRunning(victim) && scene.now - last.at > STEADY_MAX;
   return [
     compose({

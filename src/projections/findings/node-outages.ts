@@ -88,7 +88,7 @@ function podsHeldUp(outage: Impairment, scene: Scene, hasOwnCause: (pod: Pod) =>
   }
   if (outage.kind === 'api' || outage.recovery) return [];
   return pods.filter((pod) => {
-    const isStopping = pod.deletion !== null && pod.removal === null && !hasTerminated(pod);
+    const isStopping = (pod.deletion?.at ?? 0) >= from && !pod.removal && !hasTerminated(pod);
     const isNew = pod.position.state === 'pending' && (pod.createdAt ?? 0) >= from;
     // One hung container can stall PLEG; then it is the cause, and not a victim.
     return (isStopping || isNew) && (isRefusal(outage) || !hasOwnCause(pod));
