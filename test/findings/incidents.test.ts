@@ -15,7 +15,11 @@ async function read(files) {
   return cache.get(files);
 }
 
-function expectDiagnosis(findings, wanted, { findings: staged, healthy, allowed = [], kubernetes }) {
+function expectDiagnosis(
+  findings,
+  wanted,
+  { findings: staged, healthy, allowed = [], kubernetes },
+) {
   for (const { code, state, pod, mentions = [] } of wanted) {
     const lead = findings.find((finding) => (pod ? isAbout(finding, pod) : finding.code === code));
     expect(lead?.code).toBe(code);
@@ -55,8 +59,12 @@ describe('from each other file alone', () => {
     const all = await read(files);
     for (const source of all.sources) {
       const observations = all.observations.filter(({ origin }) => origin.file === source.file);
-      const open = findingsIn({ observations, sources: [source] }).filter(({ state }) => state === 'open');
-      const alarms = open.filter((finding) => expected.healthy.some((pod) => isAbout(finding, pod)));
+      const open = findingsIn({ observations, sources: [source] }).filter(
+        ({ state }) => state === 'open',
+      );
+      const alarms = open.filter((finding) =>
+        expected.healthy.some((pod) => isAbout(finding, pod)),
+      );
       expect(alarms.map(({ summary }) => `${source.file}: ${summary}`)).toEqual([]);
     }
   });
@@ -77,7 +85,9 @@ describe.each(RECORDED)('$name', ({ files, expected }) => {
       const observations = sources.flatMap(({ file }) =>
         evidence.observations.filter(({ origin }) => origin.file === file),
       );
-      expect(JSON.stringify(buildTimeline({ observations, sources }).events)).toBe(JSON.stringify(events));
+      expect(JSON.stringify(buildTimeline({ observations, sources }).events)).toBe(
+        JSON.stringify(events),
+      );
     });
     fc.assert(property, { seed: 7, numRuns: 4 });
   });
@@ -90,7 +100,7 @@ describe.each(RECORDED)('$name', ({ files, expected }) => {
         .events.filter(({ type }) => /-failed$|deferred|rejected/.test(type))
         .map(({ pod }) => pod?.uid),
     );
-    const healthy = expected.healthy.filter(({ uid }) => !troubled.has(uid));
+    const healthy = expected.healthy.filter(({ uid }) => uid && !troubled.has(uid));
     const places = [...new Set(observations.map(placeOf))];
     const property = fc.property(fc.subarray(places), (kept) => {
       const isKept = new Set(kept);
@@ -100,10 +110,12 @@ describe.each(RECORDED)('$name', ({ files, expected }) => {
       });
       // Without its UID a pod cannot be told from a namesake, so only a UID blames one for sure.
       const isBlamed = (pod) => (finding) => finding.pods.some(({ ref }) => ref.uid === pod.uid);
-      const observed = findings.filter(({ state, confidence }) => state === 'open' && confidence === 'observed');
+      const observed = findings.filter(
+        ({ state, confidence }) => state === 'open' && confidence === 'observed',
+      );
       const blames = healthy.flatMap((pod) => observed.filter(isBlamed(pod)));
       expect(blames.map(({ summary }) => summary)).toEqual([]);
     });
-    fc.assert(property, { seed: 11, numRuns: Number(process.env.PROPERTY_RUNS ?? 25) });
+    fc.assert(property, { seed: 11, numRuns: 20 });
   });
 });

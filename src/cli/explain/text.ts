@@ -27,7 +27,12 @@ function row(group: Group, { name, scene }: NodeReport, { width, colors }: Page)
       : `resolved at ${moment(resolvedAt, scene.now)}, after ${formatDuration(resolvedAt - since)}`;
   const { origin } = group.lead.evidence.at(-1)?.event ?? {};
   const place = origin && `${shortener(scene.sources)(origin.file)}:${origin.line}`;
-  const rest = [subjectOf(group, name), when, confidence === 'inferred' && confidence, place].filter(Boolean);
+  const rest = [
+    subjectOf(group, name),
+    when,
+    confidence === 'inferred' && confidence,
+    place,
+  ].filter(Boolean);
   return [
     `${mark} ${colors.bold(code)}  ${clip(rest.join(' · '), width - code.length - 4)}`,
     `  ${colors.dim(clip(abbreviateIds(summary), width - 2))}`,

@@ -44,7 +44,8 @@ function isBystander(run: Container, pod: Pod): boolean {
   if (oomKill?.origin?.program !== 'containerd') return false;
   const diedOfIt = (death: Stamp | null): boolean =>
     death !== null && Math.abs(death.at - oomKill.at) < 3 * SECOND;
-  const isVictim = ({ context }: Container): boolean => context.oomKill !== null && diedOfIt(context.exit);
+  const isVictim = ({ context }: Container): boolean =>
+    context.oomKill !== null && diedOfIt(context.exit);
   return !diedOfIt(exit) && pod.containers.some(isVictim);
 }
 
