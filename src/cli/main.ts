@@ -1,4 +1,5 @@
 #!/usr/bin/env node
+import { basename } from 'node:path';
 import { CommanderError } from 'commander';
 import { InputError } from '../events/errors.js';
 import { createProgram } from './program.js';
@@ -10,8 +11,10 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) => {
   process.exit();
 });
 
+const isKubectlPlugin = basename(process.argv[1] ?? '') === 'kubectl-tape';
+
 try {
-  await createProgram().parseAsync();
+  await createProgram(isKubectlPlugin ? 'kubectl tape' : 'kubetape').parseAsync();
 } catch (error) {
   if (error instanceof CommanderError) {
     process.exitCode = error.exitCode === 0 ? 0 : EXIT_BAD_INPUT;

@@ -1,6 +1,7 @@
 import { Command } from 'commander';
 import { declareAudit } from './commands/audit.js';
 import { declareCollect } from './commands/collect.js';
+import { declareCompletion } from './commands/completion.js';
 import { declareDiff } from './commands/diff.js';
 import { declareExplain } from './commands/explain.js';
 import { declareExport } from './commands/export.js';
@@ -18,28 +19,40 @@ import { version } from './version.js';
  * Each file in `commands/` declares one command's flags and help, and imports the code that runs
  * it only when it is run, so that no command pays for another's dependencies.
  */
-const COMMANDS: readonly ((program: Command) => void)[] = [
-  declareExplain,
-  declareReplay,
-  declareTimeline,
-  declareDiff,
-  declareUi,
-  declareReport,
-  declareCollect,
-  declareImport,
-  declareVerify,
-  declareSign,
-  declareExport,
-  declareAudit,
-  declareShip,
-];
+const COMMANDS: Readonly<Record<string, readonly ((program: Command) => void)[]>> = {
+  'Diagnose a node:': [
+    declareExplain,
+    declareReplay,
+    declareTimeline,
+    declareDiff,
+    declareUi,
+    declareReport,
+    declareCollect,
+  ],
+  'Keep and prove a record:': [
+    declareImport,
+    declareVerify,
+    declareSign,
+    declareExport,
+    declareAudit,
+    declareShip,
+  ],
+  'Simulate and run a node:': [],
+  'Help:': [declareCompletion],
+};
 
-export function createProgram(): Command {
-  const program = new Command('kubetape')
+const HELP_WIDTH = 100;
+
+export function createProgram(name = 'kubetape'): Command {
+  const program = new Command(name)
     .description('Learn from a Kubernetes node’s logs why a pod is stuck, or what leaked.')
     .version(version)
     .showHelpAfterError('(add --help for usage)')
+    .configureHelp({ helpWidth: Math.min(process.stdout.columns ?? HELP_WIDTH, HELP_WIDTH) })
     .exitOverride();
-  for (const declare of COMMANDS) declare(program);
-  return program;
+  for (const [heading, declarations] of Object.entries(COMMANDS)) {
+    program.commandsGroup(heading);
+    for (const declare of declarations) declare(program);
+  }
+  return program.helpCommand(true);
 }
