@@ -86,8 +86,10 @@ test("another authority's certificate, a server's and a nameless one are no cred
 test('a replaced client authority takes effect at the next handshake, and an empty one never', async () => {
   const [old, fresh] = [newAuthority(), newAuthority()];
   const { get } = await servedNode(trusting(old.file));
+  const former = old.issue('/CN=admin');
+  expect((await get('/healthz', former)).status).toBe(200);
   writeFileSync(old.file, fresh.cert);
-  expect((await get('/healthz', old.issue('/CN=admin'))).status).toBe(401);
+  expect((await get('/healthz', former)).status).toBe(401);
   writeFileSync(old.file, '');
   expect((await get('/healthz', fresh.issue('/CN=admin'))).status).toBe(200);
   await expect(servedNode(trusting(old.file))).rejects.toThrow(`Cannot use ${old.file}`);
