@@ -93,6 +93,11 @@ export default tseslint.config(
     files: ['src/machines/*.ts'],
     rules: { '@typescript-eslint/no-unnecessary-type-assertion': 'off' },
   },
+  {
+    // A table's rows take their types from `Row`; the rule misses that for a function with a body.
+    files: ['src/importers/messages/{kubelet,runtimes}/*.ts'],
+    rules: { '@typescript-eslint/explicit-module-boundary-types': 'off' },
+  },
   ...Object.keys(MAY_IMPORT).map(layerRules),
   {
     files: ['src/web/**', 'src/inspector/view/**'],
