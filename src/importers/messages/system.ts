@@ -3,7 +3,7 @@ import type { Fact } from '../../events/index.js';
 import type { Line } from './line.js';
 import { between } from './strings.js';
 import { routine, type Reading, type Row } from './table.js';
-import { containerIdOf, errorOf, nameOf, pathOf, podOfCgroup } from './values.js';
+import { containerIdOf, errorOf, nameOf, NO_POD, pathOf, podOfCgroup } from './values.js';
 
 function oomKill(line: Line, cgroup: string, scope: 'cgroup' | 'node'): Fact | undefined {
   const { limitBytes } = line.memory.oomReport;
@@ -64,8 +64,8 @@ export const kernelRows: readonly Row[] = [
   },
   { says: ['Memory cgroup out of memory: Kill… ({process})…'], gives: victim },
   routine(`
-    Out of memory: … | Killed process … | oom_reaper: … | Tasks state … | Call Trace: | CPU: … | Hardware name: …
-    swap: usage … | kmem: usage … | memory+swap: usage …
+    Out of memory: … | Killed process … | oom_reaper: … | Tasks state … | Call Trace: | CPU: …
+    Hardware name: … | swap: usage … | kmem: usage … | memory+swap: usage …
   `),
 ];
 
@@ -84,6 +84,10 @@ export const systemdRows: readonly Row[] = [
     says: ['{unit}: Main process exited, {err}', '{unit}: main process exited, {err}'],
     gives: (line) =>
       isKubelet(line) ? { type: 'node.stopped', error: errorOf(line.rawError) } : undefined,
+  },
+  {
+    says: ['{containerID}.scope: A process of this unit has been killed by the OOM killer.'],
+    gives: ({ containerId: id }) => id && { type: 'container.oom-killed', pod: NO_POD, id },
   },
   {
     says: [

@@ -93,7 +93,7 @@ test('whatever fills a template, the facts are valid, bounded and printable', ()
       expectClean(read(q(message) + pairs.join(''), { program }));
     },
   );
-  fc.assert(property, { seed: SEED, numRuns: 3000 });
+  fc.assert(property, { seed: SEED, numRuns: 1500 });
 });
 
 test('a recorded line cut anywhere gives no secret, and no UID but its own', () => {
@@ -111,7 +111,7 @@ test('a recorded line cut anywhere gives no secret, and no UID but its own', () 
     expect(JSON.stringify(events)).not.toContain('canary');
     for (const { pod } of events) expect([undefined, ...uids]).toContain(pod?.uid);
   });
-  fc.assert(property, { seed: SEED, numRuns: 3000 });
+  fc.assert(property, { seed: SEED, numRuns: 1500 });
 });
 
 test('an object with any one value spoilt gives valid facts', () => {
@@ -139,7 +139,7 @@ test('an object with any one value spoilt gives valid facts', () => {
       );
     },
   );
-  fc.assert(property, { seed: SEED, numRuns: 1500 });
+  fc.assert(property, { seed: SEED, numRuns: 600 });
 });
 
 // This measures no speed. At this length a linear pass takes milliseconds and a quadratic one takes

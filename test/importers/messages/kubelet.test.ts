@@ -237,6 +237,11 @@ describe('volumes', () => {
       },
     ],
     [
+      'a claim that cannot be used',
+      `Error processing volume "data" for pod "${FULL_NAME}": PVC is being deleted`,
+      { type: 'volume.mount-failed', pod: POD, name: 'data', error: 'PVC is being deleted' },
+    ],
+    [
       'an attach that is only pending',
       operation(
         `Volume has not been added to the list of VolumesInUse in the node's volume status ${volume('web-0')} `,
@@ -303,9 +308,36 @@ describe('probes, disruptions and status', () => {
       },
     ],
     [
+      'evicted',
+      '"Eviction manager: pod is evicted successfully" pod="shop/web-0"',
+      { type: 'pod.evicted', pod: NAMED },
+      { type: 'pod.terminated', pod: NAMED },
+    ],
+    [
+      'preempted',
+      `preemption: pod ${FULL_NAME} evicted successfully`,
+      { type: 'pod.preempted', pod: POD },
+      { type: 'pod.terminated', pod: POD },
+    ],
+    [
       'a canceled shutdown',
       '"Shutdown manager detected new shutdown event" event="cancelled"',
       { type: 'node.shutdown-finished' },
+    ],
+    [
+      'a mirror that exists already',
+      `"Failed creating a mirror pod" err=${q('pods "web-0" already exists')} pod="shop/web-0"`,
+      { type: 'mirror.created', pod: NAMED },
+    ],
+    [
+      'a mirror while the API is down',
+      `"Failed creating a mirror pod" err=${q(REFUSED)} pod="shop/web-0"`,
+      expect.objectContaining({ type: 'node.impaired' }),
+    ],
+    [
+      'a start at verbosity 0',
+      '"Observed pod startup duration" pod="shop/web-0" podStartSLOduration=1.2',
+      { type: 'pod.status-reported', pod: NAMED, phase: 'Running' },
     ],
     ["a mirror's UID is not the pod's", `"Deleting a mirror pod" ${ABOUT}`],
     [

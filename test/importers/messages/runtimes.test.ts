@@ -157,6 +157,19 @@ describe('the kernel', () => {
   });
 });
 
+test.each([
+  'failed to allocate for range 0: no IP addresses available in range set: 10.0.0.1-10.0.0.9',
+  'add cmd: failed to assign an IP address to container',
+  'AllocateIPConfig failed: not enough IPs available, waiting on Azure CNS to allocate more',
+  'Failed to allocate address: No available addresses',
+])('addresses have run out when a plugin says: %s', (error) => {
+  const facts = factsOf('RunPodSandbox for name:"a" failed, error', {
+    program: 'containerd',
+    fields: { error },
+  });
+  expect(facts).toMatchObject([{ cause: 'ip-exhausted' }]);
+});
+
 describe('systemd', () => {
   examples('systemd', [
     ['Stopped kubelet: The Kubernetes Node Agent.', undefined, { type: 'node.stopped' }],
@@ -164,6 +177,11 @@ describe('systemd', () => {
       'k3s-agent.service: Main process exited, code=killed, status=9/KILL',
       undefined,
       { type: 'node.stopped', error: 'code=killed, status=9/KILL' },
+    ],
+    [
+      `cri-containerd-${ID}.scope: A process of this unit has been killed by the OOM killer.`,
+      undefined,
+      { type: 'container.oom-killed', pod: {}, id: ID },
     ],
     ['Stopped Daily apt upgrade.', undefined],
     ['Stopped Kubernetes transient mount for /var/lib/kubelet/pods/a.', undefined],

@@ -112,6 +112,20 @@ Warning BackOff 1m kubelet Back-off restarting failed container app in pod ${FUL
   });
 });
 
+test('part of a description is about one pod, though it names none', () => {
+  const fragment = `    State:       Waiting
+      Reason:    ImagePullBackOff
+  Warning  Failed  2m  kubelet  Error: ErrImagePull`;
+  const pod = { alias: 'described at line 1' };
+  const failures = read(translateEventTable, fragment).events.filter(
+    ({ type }) => type === 'container.pull-failed',
+  );
+  expect(failures).toMatchObject([
+    { pod, origin: { line: 3 } },
+    { pod, reason: 'ImagePullBackOff', origin: { line: 1 } },
+  ]);
+});
+
 describe('a listing of leases', () => {
   const directory = '/var/lib/cni/networks/pods';
   const held = [{ ip: '10.0.0.7', sandboxId: SANDBOX }];

@@ -19,6 +19,9 @@ function preemption(line: Line): Fact {
   return preemptor ? { ...fact, preemptor: podOf(preemptor) } : fact;
 }
 
+/** For lines that are printed once `killPod` has returned. */
+const killed = (line: Line): Fact => ({ type: 'pod.terminated', pod: line.pod });
+
 function reclaiming(line: Line): Fact {
   const resource = line.name('resourceName');
   return { type: 'node.pressure-raised', pressure: pressureOf(resource ?? ''), resource };
@@ -65,13 +68,13 @@ export const disruptionRows: readonly Row[] = [
   },
 
   {
-    says: ['Preempting pod to free up resources', 'preemption: pod {pod} evicted successfully'],
+    says: ['Preempting pod to free up resources'],
     gives: preemption,
   },
   // Only preemption words it this way. The eviction manager puts its name in front.
   {
-    says: ['Pod evicted successfully'],
-    gives: (line) => ({ type: 'pod.preempted', pod: line.pod }),
+    says: ['Pod evicted successfully', 'preemption: pod {pod} evicted successfully'],
+    gives: (line) => [{ type: 'pod.preempted', pod: line.pod }, killed(line)],
   },
 
   {
@@ -101,6 +104,11 @@ export const disruptionRows: readonly Row[] = [
     says: [
       'Eviction manager: pod is evicted successfully',
       'eviction manager: pod {pod} is evicted successfully',
+    ],
+    gives: (line) => [{ type: 'pod.evicted', pod: line.pod }, killed(line)],
+  },
+  {
+    says: [
       'Eviction manager: pod failed to evict',
       'eviction manager: pod {pod} failed to evict …',
     ],
@@ -149,7 +157,7 @@ export const disruptionRows: readonly Row[] = [
       'Shutdown manager finished killing pod',
       'Shutdown manager finished killing pod "{pod}"',
     ],
-    gives: (line) => ({ type: 'pod.terminated', pod: line.pod }),
+    gives: killed,
   },
   {
     v: 1,

@@ -8,10 +8,12 @@ import { podRows } from './pods.js';
 import { podSeen } from './readings.js';
 import { routineRows } from './routine.js';
 import { sandboxRows } from './sandboxes.js';
+import { statusRows } from './status.js';
 import { volumeRows } from './volumes.js';
 
 export const kubeletRows: readonly Row[] = [
   ...podRows,
+  ...statusRows,
   ...containerRows,
   ...sandboxRows,
   ...volumeRows,

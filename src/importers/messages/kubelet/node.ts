@@ -208,6 +208,13 @@ export const nodeRows: readonly Row[] = [
     says: ['Caches populated', 'Caches populated for …'],
     gives: () => ({ type: 'node.recovered', subsystem: 'api' }),
   },
+  {
+    says: ['…grpc: addrConn.createTransport failed to connect to …Err: {err}'],
+    gives: (line) => {
+      line.headline = 'Failed to connect';
+      return runtimeOutage(line);
+    },
+  },
   { says: ['Failed to watch'], gives: (line) => outageIn(line.rawError) },
   { says: ['Unhandled Error'], gives: unhandledError },
 ];

@@ -1,24 +1,10 @@
-// Pod configuration, pod workers, status, mirror pods and orphans.
-import { PodSource, type EventOf, type Fact } from '../../../events/index.js';
-import { apiOutageIn, stepFailures, syncFailures } from '../failures.js';
+// Pod configuration, and the pod workers that sync and tear down each pod.
+import { PodSource, type EventOf } from '../../../events/index.js';
+import { stepFailures, syncFailures } from '../failures.js';
 import type { Line } from '../line.js';
-import { after, between } from '../strings.js';
-import type { Reading, Row } from '../table.js';
-import {
-  containerIdOf,
-  errorOf,
-  integerOf,
-  NO_POD,
-  pathOf,
-  podNamedIn,
-  podOf,
-  podOfCgroup,
-  podRef,
-  podsOf,
-  uidOf,
-} from '../values.js';
-import { volumePathIn } from '../volume-operations.js';
-import { orPodSeen, podSeen } from './readings.js';
+import type { Facts, Reading, Row } from '../table.js';
+import { NO_POD, podNamedIn, podOfCgroup, podRef, podsOf } from '../values.js';
+import { orPodSeen } from './readings.js';
 
 function sourceOf(line: Line): PodSource | undefined {
   const source = line.name('source');
@@ -38,7 +24,7 @@ const waitingOn =
   (on: EventOf<'pod.teardown-waiting'>['on']): Reading =>
   (line) => ({ type: 'pod.teardown-waiting', pod: line.pod, on });
 
-function failedSync(line: Line): ReturnType<Reading> {
+function failedSync(line: Line): Facts {
   const { rawError } = line;
   const step = /failed to "\w{1,32}" for "[\w-]{1,63}" with \w{1,64}(?:: "[bB]ack-off \w{1,16})?/;
   const backOff = rawError.includes('CrashLoopBackOff') ? step.exec(rawError)?.[0] : undefined;
@@ -48,48 +34,6 @@ function failedSync(line: Line): ReturnType<Reading> {
   // The pod comes after the error, so it is the first thing that a pager cuts off.
   const pod = line.pod === NO_POD ? podNamedIn(rawError) : line.pod;
   return orPodSeen(line, syncFailures(pod, rawError));
-}
-
-/** The API server refuses a write whose UID is not that of the pod which now has the name. */
-function refusedWrite(line: Line): Fact | undefined {
-  const error = line.rawError;
-  const writtenFor = uidOf(
-    between(error, 'metadata.uid: Invalid value: "', '"') ?? after(error, 'UID in precondition: '),
-  );
-  const successor = after(error, 'UID in object meta: ');
-  // With no UID in the object, the pod is simply gone.
-  if (!writtenFor || (successor !== undefined && !uidOf(successor))) return undefined;
-  const pod = podRef(line.pod.namespace, line.pod.name, successor);
-  return { type: 'pod.status-misdirected', pod, writtenFor, refused: true, error: line.error };
-}
-
-function patchedStatus(line: Line): ReturnType<Reading> {
-  const { pod } = line;
-  const patch = line.prose('patch') ?? '';
-  line.headline = 'Patch status for pod';
-  const containers = patch.matchAll(/"containerID":"([^"]{1,100})"/g);
-  const ids = new Set([...containers].map(([, id]) => containerIdOf(id)));
-  return [
-    podSeen(line),
-    ...[...ids].map((id) => id && ({ type: 'container.seen', pod, id } as const)),
-  ];
-}
-
-function orphanFailure(line: Line): Fact | undefined {
-  const text = line.text.includes('rphaned pod "') ? line.text : line.rawError;
-  const pod = podOf(undefined, between(text, 'rphaned pod "', '"') ?? line.get('podUID'));
-  if (pod.uid === undefined) return undefined;
-  const [problem = ''] = (after(text, 'found, but ') ?? text).split(/ ?:? There were a total/, 1);
-  const similar = line.integer('numErrs') ?? integerOf(between(text, 'a total of ', ' '));
-  line.headline = `Orphaned pod "${pod.uid}" found`;
-  const path = volumePathIn(problem);
-  return { type: 'pod.directory-clean-failed', pod, error: errorOf(problem), path, similar };
-}
-
-function mirrorDeleted(line: Line): Fact {
-  // The UID on these lines is the mirror's, not the static pod's.
-  const { namespace, name } = line.pod;
-  return { type: 'mirror.deleted', pod: podRef(namespace, name) };
 }
 
 export const podRows: readonly Row[] = [
@@ -134,8 +78,17 @@ export const podRows: readonly Row[] = [
       'Failed killing the pod "{pod}": {err}',
       'Failed killing the pod',
       'error killing pod: {err}',
+      'killPodWithSyncResult failed',
+      'killPodWithSyncResult failed: {err}',
     ],
     gives: (line) => stepFailures(line.pod, line.rawError),
+  },
+  {
+    says: ['failed to "Kill…'],
+    gives: (line) => {
+      line.headline = 'Failed to kill pod';
+      return stepFailures(line.pod, line.text);
+    },
   },
   {
     v: 4,
@@ -241,6 +194,14 @@ export const podRows: readonly Row[] = [
     },
   },
   {
+    v: 3,
+    says: [
+      'Pod is terminated and all resources are reclaimed',
+      'Pod "{pod}" is terminated and all resources are reclaimed',
+    ],
+    gives: (line) => ({ type: 'pod.finished', pod: line.pod }),
+  },
+  {
     v: 4,
     says: ['Pod termination removed cgroups'],
     gives: (line) => ({ type: 'pod.cgroup-removed', pod: line.pod }),
@@ -260,100 +221,5 @@ export const podRows: readonly Row[] = [
       'Pod "{pod}" fully terminated and removed from etcd',
     ],
     gives: (line) => ({ type: 'pod.finished', pod: line.pod }),
-  },
-
-  {
-    says: ['Failed to update status for pod', 'Failed to update status for pod "{pod}": {err}'],
-    gives: (line) =>
-      refusedWrite(line) ?? apiOutageIn(after(line.rawError, '" for pod ') ?? line.rawError),
-  },
-  {
-    says: [
-      'Failed to get status for pod',
-      'Failed to get status for pod "{pod}": {err}',
-      'Failed to delete status for pod',
-      'Failed to delete status for pod "{pod}": {err}',
-    ],
-    gives: (line) => [podSeen(line), apiOutageIn(line.rawError)],
-  },
-  {
-    // At verbosity 0, nothing else shows that a pod has started.
-    says: ['Observed pod startup duration'],
-    gives: (line) => ({ type: 'pod.status-reported', pod: line.pod, phase: 'Running' }),
-  },
-  {
-    v: 3,
-    says: ['Patch status for pod', 'Patch status for pod "{pod}" with {patch}'],
-    gives: patchedStatus,
-  },
-  {
-    v: 2,
-    says: [
-      'Pod was deleted and then recreated, skipping status update',
-      'Pod "{pod}" was deleted and then recreated, skipping status update…',
-    ],
-    gives: (line) => ({ type: 'pod.seen', pod: podOf(line.get('pod'), line.get('oldPodUID')) }),
-  },
-
-  {
-    says: [
-      'Failed creating a mirror pod',
-      'Failed creating a mirror pod for',
-      'Failed creating a mirror pod for "{pod}": {err}',
-    ],
-    gives: (line) =>
-      line.rawError.includes('already exists')
-        ? undefined
-        : [
-            apiOutageIn(line.rawError),
-            { type: 'mirror.create-failed', pod: line.pod, error: line.error },
-          ],
-  },
-  {
-    says: [
-      'Deleted mirror pod because it is outdated',
-      "Deleted mirror pod as it didn't match the static Pod",
-      'Deleted mirror pod "{pod}" because it is outdated',
-      'Deleting mirror pod "{pod}" because it is outdated',
-    ],
-    gives: mirrorDeleted,
-  },
-  {
-    says: [
-      'Trying to delete pod…',
-      'Deleting a mirror pod…',
-      'Failed deleting a mirror pod…',
-      'Unable to find pod for mirror pod, skipping',
-    ],
-  },
-
-  {
-    says: ['Cleaned up orphaned pod volumes dir'],
-    gives: (line) => ({
-      type: 'pod.directory-cleaned',
-      pod: line.pod,
-      path: pathOf(line.get('path')),
-    }),
-  },
-  {
-    v: 3,
-    says: [
-      'Orphaned pod found, but volumes not yet removed…',
-      'Orphaned pod "…" found, but volumes not yet removed…',
-    ],
-  },
-  {
-    v: 3,
-    says: ['Orphaned pod found, removing', 'Orphaned pod "{podUID}" found, removing'],
-    gives: (line) => ({ type: 'pod.directory-cleaned', pod: line.pod }),
-  },
-  {
-    says: [
-      'There were many similar errors. Turn up verbosity to see them.',
-      'Orphaned pod "…" found, but …',
-      'Orphan pod',
-      'Failed to remove orphaned pod dir',
-    ],
-    gives: orphanFailure,
   },
 ];

@@ -2,7 +2,7 @@
 import type { Fact } from '../../../events/index.js';
 import { apiOutageIn, runtimeOutageIn } from '../failures.js';
 import type { Line } from '../line.js';
-import type { Reading } from '../table.js';
+import type { Facts, Reading } from '../table.js';
 
 const LINKED_PODS_MAX = 4096;
 
@@ -17,7 +17,7 @@ export function podSeen(line: Line): Fact | undefined {
 }
 
 /** The facts, or if there are none, at least the tie between the pod's name and its UID. */
-export const orPodSeen = (line: Line, facts: readonly (Fact | undefined)[]): ReturnType<Reading> =>
+export const orPodSeen = (line: Line, facts: readonly (Fact | undefined)[]): Facts =>
   facts.some((fact) => fact !== undefined) ? facts : podSeen(line);
 
 export const apiOutage: Reading = (line) => apiOutageIn(line.rawError);

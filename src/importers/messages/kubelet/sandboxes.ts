@@ -101,6 +101,7 @@ export const sandboxRows: readonly Row[] = [
       'Error adding pod to network',
       'Error adding {pod}/{podSandboxID} to network …: {err}',
       'Error adding network: {err}',
+      'Error while adding to cni network: {err}',
     ],
     gives: (line) => networkSetupFailure(line.pod, line.rawError, line.sandboxId),
   },

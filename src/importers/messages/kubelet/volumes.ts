@@ -53,6 +53,19 @@ export const volumeRows: readonly Row[] = [
     gives: step('unmounted'),
   },
   { says: ['Volume detached for volume …'], gives: step('detached') },
+  {
+    says: [
+      'Error processing volume',
+      'Error processing volume "{volumeName}" for pod "{pod}": {err}',
+      'Failed to add volume to desiredStateOfWorld',
+    ],
+    gives: (line) => ({
+      type: 'volume.mount-failed',
+      pod: line.pod,
+      name: line.name('volumeName'),
+      error: line.error,
+    }),
+  },
   { says: ['Operation for "…'], gives: failedOperation },
   {
     says: ['operationExecutor.… failed …', 'volumeHandler.… failed for volume …'],
@@ -63,6 +76,8 @@ export const volumeRows: readonly Row[] = [
       'Unable to attach or mount volumes for pod; skipping pod',
       'Unable to attach or mount volumes for pod "{pod}": {err}; skipping pod',
       'Unable to mount volumes for pod "{pod}": {err}; skipping pod',
+      'Unable to attach or mount volumes for pod "{pod}": {err}',
+      'Unable to mount volumes for pod "{pod}": {err}',
     ],
     gives: (line) => volumeWaitFailures(line.pod, line.rawError),
   },
