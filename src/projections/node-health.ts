@@ -12,7 +12,7 @@ import type {
 } from '../events/index.js';
 import type { Episode, NodeState, Pod, Streak } from '../machines/index.js';
 import type { Projection } from './projection.js';
-import { hasLapsed, type Scene } from './scene.js';
+import { hasLapsed, silenceAfter, type Scene } from './scene.js';
 
 /** How a stretch of trouble ended. Without `event`, it is only that the complaints stopped. */
 export interface Recovery {
@@ -81,7 +81,9 @@ function recoveryOf(
   if (!isLast) return { at: reports.last.at };
   const sign = firstSignOfLife(scene.node, subsystem, reports.last.at);
   if (sign) return { at: sign.at, event: sign };
-  return hasLapsed(scene, reports, QUIET[subsystem]) ? { at: reports.last.at } : null;
+  // Even in an excerpt, a lone complaint that is long past is no outage.
+  const wasBlip = reports.count === 1 && silenceAfter(scene, reports) > 4 * QUIET[subsystem];
+  return wasBlip || hasLapsed(scene, reports, QUIET[subsystem]) ? { at: reports.last.at } : null;
 }
 
 /** Every kubelet starts before its network plugin, and a control plane's before its API server. */
@@ -99,7 +101,8 @@ function isWorthTelling(scene: Scene, episode: Episode, recovery: Recovery | nul
   const { first, last } = episode.reports;
   if (scene.node.isLive) return true;
   if (recovery) return last.at - first.at >= BLIP && !isStartUp(scene, episode);
-  return last.at - first.at >= 2 * BLIP || !isStartUp(scene, episode);
+  const isInsistent = episode.reports.count >= 3 || last.at - first.at >= 2 * BLIP;
+  return isInsistent || !isStartUp(scene, episode);
 }
 
 const SUBSYSTEMS = ['runtime', 'pleg', 'network', 'api'] as const;

@@ -38,15 +38,20 @@ export function kubeletVerbosity({ sources }: Pick<Scene, 'sources'>): number | 
 /** Anything shorter was picked out by a person, so a line's absence from it means nothing. */
 const WHOLE_LOG_LINES_MIN = 50;
 
+export const isWholeLog = ({ sources }: Scene, program: Program, since = Infinity): boolean =>
+  sources.some(
+    ({ lines, spans }) =>
+      lines >= WHOLE_LOG_LINES_MIN &&
+      spans.some((span) => span.program === program && span.from <= since),
+  );
+
+/** How long the kubelet's log goes on after the last of these reports. */
+export const silenceAfter = (scene: Scene, { last }: Streak): Micros =>
+  (heardUntil(scene, 'kubelet') ?? 0) - last.at;
+
 /**
  * A kubelet repeats a failure for as long as it lasts, and often says nothing when it ends. So a
  * failure has lapsed if its log went on for `quiet` without it.
  */
-export function hasLapsed(scene: Scene, { last }: Streak, quiet: Micros): boolean {
-  if (last.origin?.program !== 'kubelet' && last.origin?.program !== 'api') return false;
-  const logs = scene.sources.filter(({ lines }) => lines >= WHOLE_LOG_LINES_MIN);
-  const coversFailure = logs.some(({ spans }) =>
-    spans.some(({ program, from }) => program === 'kubelet' && from <= last.at),
-  );
-  return coversFailure && (heardUntil(scene, 'kubelet') ?? 0) - last.at > quiet;
-}
+export const hasLapsed = (scene: Scene, failures: Streak, quiet: Micros): boolean =>
+  isWholeLog(scene, 'kubelet', failures.last.at) && silenceAfter(scene, failures) > quiet;

@@ -59,6 +59,10 @@ const TROUBLES = {
     ],
     ['ip-leaked open observed', 'sandbox-create-failed open observed'],
   ],
+  'a rollback that the kubelet retries': [
+    [added, [1, 'sandbox.create-failed', sandbox], [2, 'sandbox.stop-failed', sandbox]],
+    ['sandbox-create-failed open observed', 'ip-leaked open inferred'],
+  ],
   'a pull that fails': [
     [added, [1, 'container.pull-failed', { name: 'app' }]],
     ['image-pull-failed open observed'],
@@ -94,6 +98,12 @@ const TROUBLES = {
   'an error of no known kind': [
     [added, ...repeated([1, 12], 'pod.sync-failed')],
     ['sync-failed open observed'],
+  ],
+
+  'a pull that never ends': [
+    [added, [1, 'container.pull-started', { name: 'app' }]],
+    ['start-stalled open inferred'],
+    600,
   ],
 
   'a crash loop': [crashing, ['crash-loop open observed']],
@@ -150,6 +160,10 @@ const TROUBLES = {
   'a network teardown that works at last': [
     [...cniFailing, [40, 'pod.directory-cleaned']],
     ['network-teardown-failed resolved observed'],
+  ],
+  'a kubelet before 1.22, which finishes with a pod regardless': [
+    [[0, 'node.started', { version: 'v1.20.3' }], ...cniFailing, [40, 'pod.finished']],
+    ['network-teardown-failed open observed'],
   ],
   'a force deletion over a failing teardown': [
     [...cniFailing, [20, 'pod.removed']],
@@ -250,6 +264,17 @@ const NOISE = {
       [0, 'node.started'],
       ...repeated([1, 6, 11], 'node.impaired', { subsystem: 'network' }),
       [15, 'node.readiness-changed', { status: 'True' }],
+    ],
+  ],
+  'a failed pod that a restarted kubelet will never start': [
+    [added, [1, 'sandbox.requested']],
+    600,
+  ],
+  'garbage collection failing to stop a sandbox a second time': [
+    [
+      ...stopped,
+      [14, 'pod.directory-cleaned'],
+      [60, 'sandbox.stop-failed', { ...sandbox, cause: 'network' }],
     ],
   ],
   'a graceful shutdown': [

@@ -20,6 +20,7 @@ const PREDICATES: Readonly<Partial<Record<FindingCode, Predicate>>> = {
   'container-create-failed': WONT_START,
   'static-pod-blocked': WONT_START,
   'sync-failed': WONT_START,
+  'start-stalled': ['is slow to start', 'are slow to start'],
   'mirror-pod-failed': ['is missing from the API', 'are missing from the API'],
   'oom-killed': ['ran out of memory', 'ran out of memory'],
   'probe-failed': ['is unhealthy', 'are unhealthy'],

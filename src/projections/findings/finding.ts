@@ -33,6 +33,7 @@ export const FINDING_CODES = [
   'grace-period-running',
   'termination-stalled',
   'sync-failed',
+  'start-stalled',
   'shutdown-incomplete',
 ] as const;
 export type FindingCode = (typeof FINDING_CODES)[number];

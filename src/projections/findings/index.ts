@@ -18,6 +18,7 @@ import {
 } from './node-outages.js';
 import { runsByName, type Runs } from './runs.js';
 import { finalizerPending, gracePeriodRunning, terminationStalled } from './slow-deletion.js';
+import { startStalled } from './slow-start.js';
 import {
   containerStopFailed,
   networkTeardownFailed,
@@ -66,7 +67,7 @@ const CONTAINER_RULES: readonly ContainerRule[] = [
 ];
 
 /** These name a symptom, so they speak only when no rule above has found an open cause. */
-const LAST_RESORTS: readonly PodRule[] = [terminationStalled, syncFailed];
+const LAST_RESORTS: readonly PodRule[] = [terminationStalled, syncFailed, startStalled];
 
 const isOpen = ({ state }: Finding): boolean => state === 'open';
 
@@ -98,6 +99,7 @@ function nodeFindings(scene: Scene, byPod: ReadonlyMap<PodKey, readonly Finding[
 const SYMPTOMS: readonly FindingCode[] = [
   'termination-stalled',
   'sync-failed',
+  'start-stalled',
   'grace-period-running',
 ];
 const isSymptom = ({ code }: Finding): boolean => SYMPTOMS.includes(code);
