@@ -101,6 +101,7 @@ export function storyOf(reel: Reel, track: PodTrack): Story {
   const disagreements: Change<Disagreement[]>[] = [];
   const movesOf = new Map<AnyEntity, CausedMove[]>();
   let moment = reel.moment(0);
+  let lastMoveSeq = -1;
 
   const onTransition = (transition: Transition): void => {
     const { type, origin } = transition.cause;
@@ -111,13 +112,20 @@ export function storyOf(reel: Reel, track: PodTrack): Story {
       origin: origin && { file: origin.file, line: origin.line },
     });
     movesOf.set(transition.entity, moves);
+    lastMoveSeq = moment.seq;
   };
   const fold = new Fold({ kind: reel.kind, onTransition });
 
   let pod: Pod | undefined;
+  let previousType = '';
   for (const seq of seqsToReplay(reel, track)) {
     moment = reel.moment(seq);
-    fold.apply(reel.event(seq));
+    const event = reel.event(seq);
+    fold.apply(event);
+    // Most of a long life is retries, and one more of those changes no answer.
+    const isRetry = event.type === previousType && event.type.endsWith('-failed');
+    previousType = event.type;
+    if (isRetry && lastMoveSeq !== seq) continue;
     pod = fold.node.pods.get(track.pod.key) ?? pod;
     if (!pod) continue;
     noteChange(gates, moment, gatesOf(pod, fold.node));

@@ -4,9 +4,7 @@ import { createHash } from 'node:crypto';
 import { isIPv6 } from 'node:net';
 
 const UID = /[0-9a-f]{8}([-_])[0-9a-f]{4}(?:\1[0-9a-f]{4}){2}\1[0-9a-f]{12}/;
-/** From 12 digits on it is an id even without a letter; a shorter one must not be a plain number. */
-const HEX =
-  /(?:(?=\d*[a-f])[0-9a-f]{12,}|\d{32,}|(?=\d*[a-f])(?=[a-f]*\d)[0-9a-f]{8,11})(?![a-z\d])/;
+const HEX = /[0-9a-f]{8,}(?![a-z\d])/;
 const MAC = /[0-9a-f]{2}(?::[0-9a-f]{2}){5}(?![:\w]{2})/;
 const IPV4 = /\d{1,3}(?:\.\d{1,3}){3}(?!\d)/;
 const IPV6 =
@@ -16,7 +14,10 @@ const IPV6 =
 const PREFIX = /pod|veth|cali|lxc|eni/;
 
 /** What is left of a text without its long ids has the names. */
-export const LONG_IDS = new RegExp(`(?:pod)?(?:${UID.source}|[0-9a-f]{12,}\\b)`, 'gi');
+export const LONG_IDS = new RegExp(
+  `(?:pod)?(?:${UID.source}|(?!\\d{12}\\b)[0-9a-f]{12,}\\b)`,
+  'gi',
+);
 
 /** Tools shorten an id to 8, 12 or 13 digits, and the short form must still begin the long one. */
 const HEX_CUTS = [8, 12, 13, Infinity];
@@ -38,7 +39,7 @@ export class Identifiers {
     [sticky(MAC.source), (mac) => this.hex(mac.replaceAll(':', '')).replace(/..(?=.)/g, '$&:')],
     [sticky(IPV4.source), (ip) => this.ipv4(ip)],
     [sticky(IPV6.source), (ip) => (isIPv6(ip) ? this.ipv6(ip) : undefined)],
-    [sticky(HEX.source), (id) => this.hex(id)],
+    [sticky(HEX.source), (id) => (this.isId(id) ? this.hex(id) : undefined)],
   ];
 
   private readonly prefix = sticky(PREFIX.source);
@@ -54,6 +55,12 @@ export class Identifiers {
       if (standIn) return { length: prefix.length + found.length, text: prefix + standIn };
     }
     return undefined;
+  }
+
+  /** A plain number is a size or a time, unless it begins a known id. A word is a word. */
+  private isId(hex: string): boolean {
+    if (hex.length >= 32 || this.numbers.get('hex')?.has(hex.slice(0, 8))) return true;
+    return /[a-f]/i.test(hex) && (hex.length >= 12 || /\d/.test(hex));
   }
 
   private numberOf(kind: string, original: string): number {

@@ -4,7 +4,8 @@ import { LONG_IDS } from './identifiers.js';
 import { isPublic } from './public-words.js';
 
 const LOWER_CASE_NAME = /^[a-z\d][a-z\d.-]*$/;
-const NOT_A_NAME = /^[\d.:T-]*Z?$|^v?\d[\d.]*(?:[a-zµ]{1,2}[\d.]*)*$/;
+/** Times, versions and quantities. Twelve digits are a cloud account. */
+const NOT_A_NAME = /^(?!\d{12}$)(?:[\d.:T-]*Z?|v?\d[\d.]*(?:[a-zµ]{1,2}\d[\d.]*)*[a-zµ]{0,2})$/;
 
 interface Rule {
   /** Its first group holds one name, or several with separators between them. */
@@ -25,7 +26,10 @@ const RULES: readonly Rule[] = [
   { pattern: /\b(?:system|arn):([\w.:/@-]{1,500})/g, anyCase: true },
   { pattern: /\b[Uu]ser \\{0,7}"([^"\\]{1,200})/g, anyCase: true },
   // Hosts, and generated names such as web-7d9f or ip-10-0-1-5.
-  { pattern: /(?<![\w.-])((?:[a-z\d-]{1,63}\.){1,9}[a-z]{2,20})(?![\w-])/g },
+  {
+    pattern:
+      /(?<![\w.-])((?:[a-z\d-]{1,63}\.){1,9}[a-z]{2,20}(?![\w-])(?:(?::\d{1,5})?\/[a-z\d./:-]{1,500})?)/g,
+  },
   {
     pattern: /(?<![\w.-])([a-z][a-z\d]{0,62}(?:-[a-z\d]{1,63}){0,9}-[a-z]{0,62}\d[a-z\d-]{0,200})/g,
   },

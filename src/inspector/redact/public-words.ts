@@ -25,7 +25,7 @@ export const PUBLIC_WORDS = words(`
   memory cpu disk pid pids inodes ephemeral-storage nodefs imagefs liveness readiness startup
   running waiting terminated terminating exited created unhealthy healthy success failure started
   name namespace uid id image spec metadata kind type reason message process init exec sh bash
-  utf-8 x86-64 x509
+  utf-8 x86-64 x509 iptables ip6tables nft xtables.lock timeout umount
 `);
 
 const PUBLIC_DOTTED =

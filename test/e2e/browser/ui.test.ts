@@ -1,0 +1,235 @@
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import type { Browser, Page } from 'playwright-core';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { TapeWriter } from '../../../src/tape/index.js';
+import { HEALTHY_KAFKA, listed, liveEvents, startUi } from '../../inspector/support.js';
+import { incidentPath, kubetape, scratchDir } from '../../support/cli.js';
+import { at, data, started, stopped, web, type Beat } from '../../support/story.js';
+import { launchChromium } from './chromium.js';
+
+let browser: Browser;
+beforeAll(async () => {
+  browser = await launchChromium();
+});
+afterAll(() => browser.close());
+
+/** Every test fails if its page logs an error, opens a dialog, or asks another origin for anything. */
+async function open(url: string, options = {}) {
+  const page = await browser.newPage({ viewport: { width: 1440, height: 900 }, ...options });
+  const mishaps: string[] = [];
+  page.on('console', (message) => mishaps.push(message.text()));
+  page.on('pageerror', (error) => mishaps.push(error.message));
+  page.on('dialog', (dialog) => mishaps.push(dialog.message()));
+  page.on('request', (request) => {
+    if (!request.url().startsWith(url.split('#')[0])) mishaps.push(request.url());
+  });
+  onTestFinished(async () => {
+    const seen = [...mishaps];
+    await page.close();
+    expect(seen).toEqual([]);
+  });
+  await page.goto(url);
+  await page.waitForSelector('.timeline');
+  return page;
+}
+
+function reportUrl(input: string, ...flags: string[]) {
+  const file = join(scratchDir(), 'incident.html');
+  expect(kubetape(['report', input, '-o', file, ...flags]).status).toBe(0);
+  return pathToFileURL(file).href;
+}
+
+const servedUrl = async (input: string) => (await startUi(input)).url;
+
+const eventually = <Value>(read: () => Promise<Value>) => expect.poll(read, { timeout: 30_000 });
+
+const textOf = (page: Page, selector: string) =>
+  eventually(async () =>
+    (await page.locator(selector).allInnerTexts()).join(' | ').replace(/\s+/g, ' '),
+  );
+
+const showTab = (page: Page, name: string) => page.getByRole('tab', { name }).click();
+
+async function press(page: Page, ...keys: string[]) {
+  for (const key of keys) await page.keyboard.press(key);
+}
+
+function liveTape(beats: Beat[]) {
+  const path = join(scratchDir(), 'node.tape');
+  const writer = TapeWriter.open(path, { kind: 'live', node: 'node-1', at: at(-1) });
+  onTestFinished(() => writer.close());
+  writer.append(liveEvents([...listed(-1), ...beats]));
+  return { path, append: (more: Beat[]) => writer.append(liveEvents(more)) };
+}
+
+describe.each([
+  ['a report', reportUrl],
+  ['the server', servedUrl],
+])('%s', (_, urlOf) => {
+  const openSameName = async () => open(await urlOf(incidentPath('same-name')));
+
+  test('opens on which kafka-0 is stuck, on what and since when', async () => {
+    const page = await openSameName();
+    await textOf(page, '.headline').toMatch(
+      /data\/kafka-0 1 of 2 cbcaf915.* Volume scratch cannot be unmounted Since 05:18:38/,
+    );
+    await textOf(page, '.gate[aria-current]').toContain('Unmount volumes');
+    await textOf(page, '.log-line.cited').toMatch(
+      /323 05:18:38.896 UnmountVolume.* target is busy/,
+    );
+    await textOf(page, '.lane.pod').toMatch(
+      /1 of 2 cbcaf915.* releasing-volumes \| data\/kafka-0 2 of 2 8a95123b.* running/,
+    );
+    const step = await page.locator('.gate[aria-current]').boundingBox();
+    expect(step.y + step.height).toBeLessThan(900);
+  });
+
+  test('steps by event, and lights the statechart for that instant', async () => {
+    const page = await openSameName();
+    await page.locator('.label', { hasText: 'volume scratch' }).click();
+    await textOf(page, '.entities [aria-pressed=true]').toContain('volume scratch');
+    const lit = () => eventually(() => page.locator('.statechart [aria-current]').textContent());
+    await lit().toBe('unmount-failing');
+    await press(page, 'Shift+ArrowLeft');
+    await lit().toBe('unmounting');
+    await textOf(page, '.last-event').toContain('volume.unmount-started');
+    await press(page, 'ArrowLeft', 'ArrowLeft', 'ArrowRight', 'ArrowRight', 'Shift+ArrowRight');
+    await lit().toBe('unmount-failing');
+    await eventually(() => page.locator('.edges.taken > path').count()).toBe(1);
+    await showTab(page, 'Events');
+    await textOf(page, 'tr.current').toMatch(/volume.unmount-failed.* kubelet.log:323/);
+  });
+
+  test('searches log text, and filters', async () => {
+    const page = await openSameName();
+    const pods = () => textOf(page, '.lane.pod .label');
+    await press(page, '/');
+    await page.keyboard.type('5479fe6f0ed5');
+    await pods().toBe('data/kafka-0 1 of 2 cbcaf915');
+    await page.getByRole('button', { name: 'Clear filters' }).click();
+    await page.getByRole('combobox', { name: 'State' }).selectOption('deleted');
+    await pods().toBe('data/kafka-warmup');
+    await page.getByRole('button', { name: 'Clear filters' }).click();
+    await page.getByRole('combobox', { name: 'Namespace' }).selectOption('data');
+    await page.getByRole('combobox', { name: 'Finding' }).selectOption('volume-teardown-failed');
+    await textOf(page, '.axis').toBe('1 of 4 pods');
+  });
+
+  test('shows markup in a log as text', async () => {
+    const markup = '</script><img src=x onerror=alert(1)><!--<script>';
+    const log = join(scratchDir(), '<b>kubelet.log');
+    const original = readFileSync(incidentPath('same-name', 'kubelet.log'), 'utf8');
+    writeFileSync(log, original.replaceAll('target is busy', markup));
+    const page = await open(await urlOf(log));
+    await textOf(page, '.log-line.cited').toContain(markup);
+    await textOf(page, '.excerpt figcaption').toContain('<b>kubelet.log');
+    for (const tab of await page.getByRole('tab').all()) {
+      await tab.click();
+      expect(await page.locator('#app img, #app script').count()).toBe(0);
+    }
+  });
+});
+
+describe('the page', () => {
+  const openSameName = (options?: object) => open(reportUrl(incidentPath('same-name')), options);
+
+  test('shows what is held and disputed as the cursor is dragged, and the diff', async () => {
+    const page = await openSameName();
+    await showTab(page, 'Held and disputed');
+    await textOf(page, '.panel').not.toContain('gone from the API');
+    await press(page, 'm');
+    const handle = await page.getByRole('slider').boundingBox();
+    await page.mouse.move(handle.x + handle.width / 2, handle.y + 5);
+    await page.mouse.down();
+    await page.mouse.move(1400, handle.y + 300, { steps: 4 });
+    await page.mouse.up();
+    await textOf(page, '.panel').toMatch(/2 of 2 8a95123b pod not yet seen running › active/);
+    await showTab(page, 'Held and disputed');
+    await textOf(page, '.panel').toMatch(/cbcaf915 API ≠ kubelet the pod is gone from the API/);
+    await textOf(page, '[aria-label="IP addresses"]').toMatch(/8a95123b 203.0.113.5/);
+    await textOf(page, '[aria-label=Mounts]').toMatch(/cbcaf915 volume scratch/);
+  });
+
+  test('can be used by keyboard alone, and keeps the view in its URL', async () => {
+    const page = await openSameName();
+    await press(page, '/', 'k', 'Enter', 'Enter', 'ArrowDown', 'Enter', 'ArrowDown');
+    await press(page, 'End', 'Shift+ArrowLeft', '+');
+    await textOf(page, '#selected-lane .label').toBe('sandbox 0281c89308f69');
+    await eventually(async () => page.url()).toMatch(
+      new RegExp(`pod=${HEALTHY_KAFKA}.*at=.*from=`),
+    );
+    const copy = await open(page.url());
+    const seen = (each: Page) => each.locator('main').innerText();
+    await eventually(async () => (await seen(copy)) === (await seen(page))).toBe(true);
+    expect(await copy.locator('#search').inputValue()).toBe('k');
+
+    await press(page, 'n', '?');
+    await textOf(page, 'dialog[open]').toContain('Previous or next event');
+  });
+
+  test('survives a URL that is nonsense', async () => {
+    const url = reportUrl(incidentPath('same-name'));
+    const page = await open(`${url}#tab=x&pod=<b>&finding=1&at=9*z&from=&to=2026&open=%&entity=y`);
+    await textOf(page, '.axis').toBe('4 pods');
+  });
+
+  test('draws inferred stretches and gaps differently from observed ones', async () => {
+    const page = await open(reportUrl(incidentPath('pasted-csi-driver-gone')));
+    const borderOf = (selector: string) =>
+      page
+        .locator(selector)
+        .first()
+        .evaluate((bar) => getComputedStyle(bar).borderTopStyle);
+    expect(await borderOf('.pod-lanes .bar.inferred')).toBe('dashed');
+    expect(await borderOf('.pod-lanes .bar.failing')).toBe('solid');
+    await textOf(await open(reportUrl(incidentPath('kubelet-down'))), '.gaps').toContain(
+      'no kubelet log',
+    );
+  });
+
+  test('follows the system’s theme, and fits a phone', async () => {
+    const page = await openSameName({ colorScheme: 'dark', viewport: { width: 380, height: 700 } });
+    const background = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
+    expect(await background()).toBe('rgb(15, 18, 24)');
+    await page.getByRole('button', { name: 'light and dark' }).click();
+    expect(await background()).toBe('rgb(246, 247, 249)');
+    for (const tab of await page.getByRole('tab').all()) {
+      await tab.click();
+      expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(380);
+    }
+  });
+
+  test('says that it is redacted, and what it left out', async () => {
+    const page = await open(reportUrl(incidentPath('same-name'), '--redact', '--max-pods', '2'));
+    await textOf(page, '.headline').toMatch(/ns-1\/pod-\d 1 of 2.* Volume volume-\d cannot be/);
+    await textOf(page, 'h1').toContain('redacted');
+    await textOf(page, '.notice').toContain('leaves out 2 healthy pods');
+  });
+
+  test('draws only the lanes in view, and scrolls to the last of thousands', async () => {
+    const pods = Array.from({ length: 5000 }, (_, index): Beat => {
+      return [index, 'pod.added', { pod: { ...web, name: `web-${index}`, uid: `uid-${index}` } }];
+    });
+    const page = await open(await servedUrl(liveTape(pods).path));
+    await page.locator('.pod-lanes').evaluate((list) => list.scrollTo(0, list.scrollHeight));
+    await textOf(page, '.lane.pod .label').toContain('shop/web-4999');
+    expect(await page.getByRole('treeitem').count()).toBeLessThan(60);
+  });
+
+  test('follows a live tape, with its injected faults', async () => {
+    const tape = liveTape(started);
+    const page = await open(await servedUrl(tape.path));
+    await textOf(page, 'h1').toContain('following');
+    await page.locator('.lane.pod .label').click();
+    await textOf(page, '.entities').toContain('volume data running › mounted');
+
+    const failures = [13, 20].map((second): Beat => [second, 'volume.unmount-failed', data]);
+    tape.append([[3, 'fault.injected', { fault: 'busy-mount', until: at(20) }]]);
+    tape.append([...stopped.slice(started.length), ...failures]);
+    await textOf(page, '.finding').toContain('Volume data cannot be unmounted');
+    await textOf(page, '.entities').toContain('volume data terminated › unmount-failing');
+    await textOf(page, '.node-lanes').toContain('Injected faults busy-mount');
+  });
+});

@@ -1,0 +1,135 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { describe, expect, test } from 'vitest';
+import { loadHistory } from '../../src/cli/history.js';
+import { Inspector } from '../../src/inspector/inspector.js';
+import { redact } from '../../src/inspector/redact/history.js';
+import { reportOf } from '../../src/inspector/report.js';
+import { incidentPath } from '../support/cli.js';
+import { app, id, started, web } from '../support/story.js';
+import { historyOf, INCIDENTS } from './support.js';
+
+const reportOn = (history) =>
+  reportOf(new Inspector(history), { podsMax: 300, wanted: [], isRedacted: true });
+
+/** Read from the raw files, so that they owe nothing to the importers or to the redactor. */
+const ORIGINALS = [
+  /([0-9a-f]{8})-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}-([0-9a-f]{12})/g,
+  /\b([0-9a-f]{12})(?:[0-9a-f]{20}|[0-9a-f]{52})\b/g,
+  /\b((?!127\.0\.0\.1|0\.0\.0\.0)\d+\.\d+\.\d+\.\d+)\b/g,
+  /pods?=\[?"([a-z\d-]+)\/([a-z\d.-]+)/g,
+  /for volume \\"([a-z\d.-]+)\\"|containerName="([a-z\d-]+)"/g,
+  /"(?:namespace|nodeName|secretName|claimName|username)": ?"([^"]+)"/g,
+  /"image": ?"(?:[^"]*\/)?([^"/:@]+)/g,
+];
+
+function originalsIn(incident: string) {
+  const files = readdirSync(incidentPath(incident));
+  const text = files.map((file) => readFileSync(incidentPath(incident, file), 'utf8')).join('\n');
+  const found = ORIGINALS.flatMap((pattern) =>
+    [...text.matchAll(pattern)].flatMap(([, ...groups]) => groups),
+  );
+  // These are Kubernetes' own words too, as in `source=api`.
+  const kept = [undefined, 'default', 'kube-system', 'pause', 'api'];
+  return [...new Set(found)].filter((original) => !kept.includes(original));
+}
+
+function wordsOf(report) {
+  const texts = new Set<string>();
+  JSON.stringify(report, (_, value) => (typeof value === 'string' && texts.add(value), value));
+  return [...texts].join('\n');
+}
+
+function leaks(text: string, originals: string[]) {
+  const isIn = (original: string) =>
+    /^[0-9a-f]{8,}$/.test(original)
+      ? text.includes(original)
+      : new RegExp(`(?<![a-z\\d])${original.replaceAll('.', '\\.')}(?![a-z\\d]|-\\d)`).test(text);
+  return originals.filter(isIn);
+}
+
+describe.each(INCIDENTS)('%s', (incident) => {
+  test('keeps its diagnosis and its lanes, and none of its names', async () => {
+    const history = await loadHistory([incidentPath(incident)]);
+    const [plain, redacted] = [reportOn(history), reportOn(redact(history))];
+    const shapeOf = ({ overview, stories }) => ({
+      findings: overview.findings.map(({ code, state, since }) => [code, state, since]),
+      lanes: stories.map(({ entities }) => entities.map(({ moves }) => moves.map(({ to }) => to))),
+    });
+    expect(shapeOf(redacted)).toEqual(shapeOf(plain));
+
+    const originals = originalsIn(incident);
+    expect(leaks(wordsOf(plain), originals)).not.toEqual([]);
+    expect(leaks(wordsOf(redacted), originals)).toEqual([]);
+    expect(wordsOf(redacted)).not.toContain(`incidents/${incident}`);
+  });
+});
+
+function redactedError(error: string) {
+  const { events } = redact(historyOf([...started, [3, 'pod.sync-failed', { error }]]));
+  return [...events].at(-1);
+}
+
+describe('free text', () => {
+  test.each([
+    ['secret "stripe-live" not found', 'stripe'],
+    ["couldn't find key ACME_TOKEN in Secret payroll/acme-keys", 'ACME|acme|payroll'],
+    ['pull from registry.acme.corp:5000/payroll/ledger:rc-7 failed', 'acme|payroll|ledger|rc-7'],
+    ['Get "https://Vault.Acme.io/v1/kv/payroll?role=clerk": EOF', 'Acme|Vault|payroll|clerk'],
+    ['dial tcp: lookup vault on 10.96.0.10:53: no such host', 'vault|10\\.96'],
+    ['mount.nfs: filer:/exports/Alice failed', 'filer|Alice'],
+    ['open /home/alice/.kube/acme: permission denied', 'alice|acme'],
+    ['User "alice@acme.com" cannot get resource', 'alice|acme'],
+    ['system:serviceaccount:payroll:clerk is forbidden', 'payroll|clerk'],
+    ['arn:aws:iam::123456789012:role/Clerk is not authorized', '123456789012|Clerk'],
+    ['no route to [fd12:3456::7]:443 or fe80::1ff:fe23:4567:890a: down', 'fd12|fe80|890a'],
+    ['link veth3fa9c1d2 has address 02:42:ac:11:00:02', '3fa9c1d2|ac:11'],
+    ['volume vol-0a1b2c3d4e5f67890 is attached to ip-10-2-3-4', '0a1b2c|10-2-3'],
+    ['pod ledger-7d9f8b6c5d-x2x9q was preferred', 'ledger|x2x9q'],
+    ['unmounted volumes=[payroll invoices], unattached volumes=[]', 'payroll|invoices'],
+    ['&PodSandboxMetadata{Name:ledger,Namespace:payroll,Attempt:0,}', 'ledger|payroll'],
+    [`kubepods-pod${web.uid.replaceAll('-', '_')}.slice is busy`, '11111111'],
+    ['first line\\nweb failed at shop%2Fweb', 'web|shop'],
+    ['cannot reach acmeco … mecorp.internal now', 'acme|mecorp'],
+  ])('%s', (error, originals) => {
+    expect(redactedError(error).error).not.toMatch(new RegExp(originals));
+  });
+
+  test.each([
+    'rpc error: context deadline exceeded at 2026-01-31T12:00:05Z, after 2m0.5s',
+    'plugin type="bridge" failed (add): dial unix /run/containerd/containerd.sock: no such file',
+    'Threshold memory.available crossed on v1.34.3: 104857600 bytes, exit status 32',
+  ])('is left alone: %s', (error) => {
+    expect(redactedError(error).error).toBe(error);
+  });
+});
+
+describe('stand-ins', () => {
+  test('are the same in a field and in text, also for a shortened id', () => {
+    const error = `shop/web ${web.uid} ${web.uid.slice(0, 8)} ${app.id.slice(0, 13)}`;
+    const history = redact(historyOf([...started, [3, 'pod.sync-failed', { error }]]));
+    const { pod, id: container } = [...history.events].find(({ name }) => name === 'container-1');
+    expect([...history.events].at(-1).error).toBe(
+      `ns-1/pod-1 ${pod.uid} ${pod.uid.slice(0, 8)} ${container.slice(0, 13)}`,
+    );
+    expect(container).toMatch(/^(?!c{8})[0-9a-f]{64}$/);
+  });
+
+  test('differ for ids that differ only at the end', () => {
+    const [first, second] = redactedError(`${id('a')} ${id('a').slice(1)}b`).error.split(' ');
+    expect(first).not.toBe(second);
+  });
+
+  test('never repeat a real name', () => {
+    const pod = { ...web, name: 'pod-1' };
+    const [event] = redact(historyOf([[0, 'pod.added', { pod }]])).events;
+    expect(event.pod.name).toBe('pod-2');
+  });
+
+  test('leave the vocabulary alone when a pod is named after it', () => {
+    const pod = { ...web, name: 'shutdown', namespace: 'pod' };
+    const history = historyOf([[0, 'pod.teardown-started', { pod, reason: 'shutdown' }]]);
+    expect([...redact(history).events]).toMatchObject([
+      { type: 'pod.teardown-started', reason: 'shutdown', pod: { name: 'pod-1' } },
+    ]);
+  });
+});
