@@ -1,0 +1,16 @@
+import { execFile } from 'node:child_process';
+import { fileURLToPath } from 'node:url';
+import { expect, test } from 'vitest';
+
+const SOAK = fileURLToPath(new URL('soak', import.meta.url));
+
+test('churn and random kills leave nothing behind', async () => {
+  const { error, output } = await new Promise((resolve) =>
+    execFile(SOAK, ['40', '1'], (error, stdout, stderr) =>
+      resolve({ error, output: stdout + stderr }),
+    ),
+  );
+  expect(output).toContain('ok   the tape verifies and replays');
+  expect(output).toMatch(/killed: \d+ agent \d+ containerd/);
+  expect(error).toBeNull();
+});
