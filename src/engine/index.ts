@@ -1,3 +1,8 @@
 export { nodeConfig } from './config.js';
+export type { Extension, Rules } from './core.js';
+export { Engine, type EngineOptions } from './engine.js';
 export * from './ports.js';
 export * from './protocol.js';
+export { recheck, type Difference, type Recheck } from './recheck.js';
+export type { Periods } from './senses/index.js';
+export { MIRROR_ANNOTATION, unsupportedVolumes } from './senses/objects.js';

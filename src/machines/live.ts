@@ -85,7 +85,6 @@ const REMEMBERED: ReadonlySet<Operation['kind']> = new Set([
   'weigh-qos-cgroups',
   'mount-volume',
   'run-hook',
-  'remove-image',
   'delete-pod',
 ]);
 
@@ -157,8 +156,7 @@ function finish(
   const { operation } = started;
   const pod = podOf(node, operation);
   const log = pod?.live ?? node.live;
-  // A slow pull can outlast its pod, and even meet a new static pod with the same UID.
-  if (event.type === 'operation.finished' && log.inFlight.includes(started)) {
+  if (event.type === 'operation.finished') {
     noteAttempt(log, operation, event);
     if (event.outcome === 'succeeded') noteSuccess(node.live, pod?.live, operation);
   }

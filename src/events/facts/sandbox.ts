@@ -39,7 +39,7 @@ export const sandboxFacts = [
   /** `id` is the failed attempt's own, never that of a sandbox that holds the name. */
   fact('sandbox.create-failed', ofPod, failure),
   /** Undoing the network of a failed creation failed too. */
-  fact('sandbox.rollback-failed', ofPod, failure),
+  fact('sandbox.rollback-failed', ofPod, { ...failure, attempt: Integer }),
   fact('sandbox.started', ofPod, {
     ...which,
     ip: t.string,

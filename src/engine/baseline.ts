@@ -1,0 +1,185 @@
+// Retells the present state as ordinary events, so that a tape can drop everything before them.
+import type { Fact, Micros, NodeEvent } from '../events/index.js';
+import type { Container, NodeState, Pod, Sandbox, Streak, Volume } from '../machines/index.js';
+import type { Extension } from './core.js';
+
+type Part = NodeEvent | Streak | null | undefined | false;
+
+/** A streak keeps its two ends and its count. */
+function eventsOf(part: Part): NodeEvent[] {
+  if (!part) return [];
+  if ('type' in part) return [part];
+  return part.count > 1 ? [{ ...part.first, repeats: part.count - 1 }, part.last] : [part.last];
+}
+
+const asGiven = (...parts: Part[]): NodeEvent[] => parts.flatMap(eventsOf);
+const inTimeOrder = (...parts: Part[]): NodeEvent[] =>
+  asGiven(...parts).sort((a, b) => a.at - b.at);
+const stamped = (fact: Fact, at: Micros): NodeEvent => ({ ...fact, at });
+
+function retellVolume(
+  { ref: pod }: Pod,
+  { name, context, position, entered }: Volume,
+): NodeEvent[] {
+  const about = { pod, name: name ?? undefined };
+  const { mountFailures, mount, unmountFailures, unmount } = context;
+  const isUnmounting = position.substate === 'unmounting';
+  const events = inTimeOrder(
+    mountFailures,
+    mount,
+    isUnmounting && stamped({ type: 'volume.unmount-started', ...about }, entered.at),
+    unmountFailures,
+    unmount,
+  );
+  return [
+    stamped({ type: 'volume.mount-started', ...about }, (events[0] ?? entered).at),
+    ...events,
+  ];
+}
+
+function retellSandbox({ ref: pod }: Pod, sandbox: Sandbox): NodeEvent[] {
+  const { id, context, position, entered } = sandbox;
+  if (id === null) {
+    const attempt = sandbox.attempt ?? undefined;
+    const request = stamped({ type: 'sandbox.requested', pod, attempt }, entered.at);
+    return position.state === 'pending' ? asGiven(request, context.createFailures) : [];
+  }
+  const { start, loss, teardownFailures, release, removeFailures } = context;
+  const wasStopped = start !== null && loss === null && position.substate !== 'ready';
+  return asGiven(
+    start,
+    loss,
+    wasStopped && stamped({ type: 'sandbox.stop-requested', pod, id }, entered.at),
+    wasStopped &&
+      position.state === 'terminated' &&
+      stamped({ type: 'sandbox.exited', pod, id }, entered.at),
+    teardownFailures,
+    release,
+    removeFailures,
+    position.state === 'deleted' && stamped({ type: 'sandbox.removed', pod, id }, entered.at),
+  );
+}
+
+function retellRun({ ref: pod }: Pod, run: Container): NodeEvent[] {
+  const { id, context, position, entered } = run;
+  const about = { pod, name: run.name ?? undefined, image: run.image ?? undefined };
+  const imageRef = run.imageRef ?? undefined;
+  const preparation = inTimeOrder(context.backOffs, context.pullFailures, context.launchFailures);
+  if (id === null) {
+    if (position.state !== 'pending') return [];
+    const isPulled = position.substate === 'waiting';
+    return asGiven(
+      ...preparation,
+      position.substate === 'pulling' &&
+        stamped({ type: 'container.pull-started', ...about }, entered.at),
+      isPulled && stamped({ type: 'container.pulled', ...about, imageRef }, entered.at),
+    );
+  }
+  const isOwn = (event: NodeEvent): boolean => 'id' in event && event.id === id;
+  const life = inTimeOrder(
+    context.start,
+    ...preparation.filter(isOwn),
+    ...Object.values(context.probes).flatMap(({ failures, verdict }) => [failures, verdict]),
+    context.stopRequest,
+    context.stopFailures,
+    context.exit,
+  );
+  const place = { attempt: run.attempt ?? undefined, sandboxId: run.sandboxId ?? undefined };
+  return asGiven(
+    ...preparation.filter((event) => !isOwn(event)),
+    stamped(
+      { type: 'container.created', ...about, id, imageRef, ...place },
+      (life[0] ?? entered).at,
+    ),
+    ...life,
+    position.state === 'deleted' && stamped({ type: 'container.removed', pod, id }, entered.at),
+  );
+}
+
+/** What has no id yet comes last, or the fold would take it for the next thing that has one. */
+const launchedFirst = <Item extends Container | Sandbox>(items: readonly Item[]): Item[] => [
+  ...items.filter(({ id }) => id !== null),
+  ...items.filter(({ id }) => id === null),
+];
+
+const retellWork = ({ inFlight }: Pod['live'] | NodeState['live'], node: NodeState): NodeEvent[] =>
+  inFlight.flatMap((started) => asGiven(started, node.live.doubts.get(started.operationId)));
+
+function retellPod(pod: Pod, node: NodeState): NodeEvent[] {
+  const { ref, addition, context, live } = pod;
+  const { attempts, restarts, conditions } = live;
+  const statusDigest = live.statusDigest ?? undefined;
+  // Either of these also says that nothing runs, which something found later may have disproved.
+  const hasLeftovers = pod.containers.some(({ position }) => position.state === 'running');
+  const { 'pod.directory-clean-failed': uncleaned, ...troubles } = pod.troubles;
+  return asGiven(
+    addition
+      ? { ...addition, spec: pod.spec ?? undefined, finalizers: pod.finalizers }
+      : stamped({ type: 'pod.seen', pod: ref }, pod.firstSeen.at),
+    live.object,
+    context.admission,
+    ...Object.values(troubles),
+    pod.cgroup ?? stamped({ type: 'pod.cgroup-removed', pod: ref }, pod.firstSeen.at),
+    ...pod.volumes.flatMap((volume) => retellVolume(pod, volume)),
+    ...launchedFirst(pod.sandboxes).flatMap((sandbox) => retellSandbox(pod, sandbox)),
+    ...launchedFirst(pod.containers).flatMap((run) => retellRun(pod, run)),
+    ...retellWork(live, node),
+    ...new Set([context.stop, context.disruption, pod.deletion, pod.removal]),
+    pod.reportedStatus,
+    pod.mirror,
+    ...(hasLeftovers ? [] : [pod.finish, uncleaned, pod.directoryCleaned]),
+    stamped(
+      { type: 'memory.restored', pod: ref, attempts, restarts, conditions, statusDigest },
+      node.at,
+    ),
+  );
+}
+
+function retellNode(node: NodeState): NodeEvent[] {
+  const { live, at } = node;
+  const { config, attempts, lastOperationId, crossings, relievedAt } = live;
+  const startedAt = node.lastStart?.at ?? at;
+  const episodes = [...Object.values(node.impairments), ...Object.values(node.pressures)];
+  const description = {
+    name: node.name ?? undefined,
+    kubeletVersion: node.kubeletVersion ?? undefined,
+    runtime: node.runtime ?? undefined,
+    runtimeVersion: node.runtimeVersion ?? undefined,
+    rootDirectory: node.rootDirectory ?? undefined,
+  };
+  const burstableCpuShares = live.burstableCpuShares ?? undefined;
+  return asGiven(
+    node.lastStart,
+    stamped({ type: 'node.described', ...description }, startedAt),
+    config && stamped({ type: 'engine.configured', config }, startedAt),
+    live.registration,
+    ...episodes.flatMap((list) => [list.at(-1)?.reports, list.at(-1)?.end]),
+    node.readiness,
+    ...retellWork(live, node),
+    stamped(
+      {
+        type: 'memory.restored',
+        attempts,
+        lastOperationId,
+        burstableCpuShares,
+        crossings,
+        relievedAt,
+      },
+      at,
+    ),
+  );
+}
+
+export function baselineOf(node: NodeState, extensions: readonly Extension[]): NodeEvent[] {
+  const { at } = node;
+  return [
+    ...retellNode(node),
+    ...[...node.pods.values()].flatMap((pod) => retellPod(pod, node)),
+    // Until now no pod could be taken to have released what had merely not been retold yet.
+    ...[...node.listed].map((inventory) => stamped({ type: 'node.listed', inventory }, at)),
+    ...extensions
+      .flatMap((extension) => extension.baseline?.() ?? [])
+      .map((fact) => stamped(fact, at)),
+    ...asGiven(node.stop),
+  ];
+}

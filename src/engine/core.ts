@@ -1,0 +1,217 @@
+import assert from 'node:assert/strict';
+import { merge, Subject } from 'rxjs';
+import { podKey, workKey } from '../events/index.js';
+import type { Fact, Micros, NodeEvent, Operation, PodKey } from '../events/index.js';
+import { Fold, podOf, type Frame, type NodeState, type Pod } from '../machines/index.js';
+import { byCreation, Roster } from '../projections/admission/roster.js';
+import { DECIDERS, retryTime } from '../projections/decisions/index.js';
+import type { Decider, Decision, Turn } from '../projections/decisions/index.js';
+import { defaultPolicies, type Policies } from '../projections/policies.js';
+import { Agenda } from './agenda.js';
+import { announcementOf } from './senses/outcomes.js';
+import { pruneRemoved } from './prune.js';
+
+/** An embedder's own machines and projections. An instance serves one engine. */
+export interface Extension {
+  readonly name: string;
+  /** Folds an event into its own state. It sees every event, those recovered from a tape too. */
+  readonly apply?: (event: NodeEvent) => void;
+  readonly decide: Decider;
+  /** Facts from which a new instance would reach its present state. */
+  readonly baseline?: () => readonly Fact[];
+}
+
+export interface Rules {
+  readonly policies?: Partial<Policies>;
+  readonly extensions?: readonly Extension[];
+}
+
+/** Each turn's facts move some pod forward, so more turns than this mean a rule that never rests. */
+const TURNS_MAX = 1000;
+
+/** After these, any pod may be able to do what it could not before. */
+const concernsEveryPod = (event: NodeEvent): boolean =>
+  event.type === 'node.started' ||
+  event.type === 'node.recovered' ||
+  (event.type === 'node.impaired' && event.subsystem === 'network') ||
+  (event.type === 'node.pressure-raised' && event.pressure === 'disk');
+
+/**
+ * The part of the engine that a tape determines: facts in, decisions out. What it decides depends
+ * on the state and the time alone, which is what lets a tape be decided again.
+ */
+export class Core {
+  readonly policies: Policies;
+  readonly extensions: readonly Extension[];
+  readonly roster = new Roster();
+  /** The time of the batch being written. */
+  at: Micros = 0;
+
+  private readonly fold = new Fold({ kind: 'live' });
+  readonly node: NodeState = this.fold.node;
+  private readonly turns = new Subject<Turn>();
+  private readonly alarms = new Agenda<Pod>();
+  private nodeAlarm: Micros = Infinity;
+  private decisions: Decision[] = [];
+  private failure: { readonly cause: unknown } | null = null;
+
+  private records: NodeEvent[] = [];
+  private due = new Set<Pod>();
+  private forgotten: PodKey[] = [];
+  private nodeChanged = false;
+
+  constructor({ policies, extensions = [] }: Rules) {
+    this.policies = { ...defaultPolicies, ...policies };
+    this.extensions = extensions;
+    const deciders = [...DECIDERS, ...extensions.map(({ decide }) => decide)];
+    merge(...deciders.map((decider) => decider(this.turns))).subscribe({
+      next: (decisions) => {
+        for (const decision of decisions) this.decisions.push(decision);
+      },
+      error: (cause: unknown) => (this.failure = { cause }),
+    });
+  }
+
+  get wakeAt(): Micros {
+    return Math.min(this.alarms.next, this.nodeAlarm);
+  }
+
+  /** How many records the batch has so far. */
+  get recordCount(): number {
+    return this.records.length;
+  }
+
+  /** Folds what is already on a tape, deciding nothing. */
+  recover(history: Iterable<NodeEvent>): void {
+    for (const event of history) this.apply(event);
+    this.forgotten = [];
+    this.reviewEveryPod();
+  }
+
+  /** Adds an observed fact to the batch. */
+  record(fact: Fact): void {
+    this.append({ ...fact, at: this.at });
+  }
+
+  append(event: NodeEvent): void {
+    this.records.push(event);
+    this.apply(event);
+  }
+
+  /** Decides what follows, and ends the batch. A batch without records has no frame. */
+  commit(): { readonly records: readonly NodeEvent[]; readonly frame: Frame | null } {
+    const observed = this.records.length;
+    if (this.node.stop === null && (observed > 0 || this.wakeAt <= this.at)) this.decide();
+    const { node, at, records, due, forgotten, nodeChanged } = this;
+    if (records.length === 0 && due.size === 0) return { records: [], frame: null };
+    if (observed === 0 && records.length > 0) records.unshift({ type: 'clock.ticked', at });
+    this.records = [];
+    this.due = new Set();
+    this.forgotten = [];
+    this.nodeChanged = false;
+    const frame = records.length > 0 ? { node, at, changed: due, nodeChanged, forgotten } : null;
+    return { records, frame };
+  }
+
+  private apply(event: NodeEvent): void {
+    this.fold.apply(event);
+    if (event.type === 'engine.forgot') this.forget(podKey(event.pod));
+    else if (event.type === 'container.removed' || event.type === 'sandbox.removed') {
+      pruneRemoved(this.node.pods.get(podKey(event.pod)));
+    } else if (concernsEveryPod(event)) this.reviewEveryPod();
+    for (const extension of this.extensions) extension.apply?.(event);
+  }
+
+  private reviewEveryPod(): void {
+    for (const pod of this.node.pods.values()) this.due.add(pod);
+  }
+
+  private forget(key: PodKey): void {
+    const pod = this.node.pods.get(key);
+    if (!pod) return;
+    this.fold.forget(pod);
+    this.review(pod);
+    this.due.delete(pod);
+    this.alarms.delete(pod);
+    this.forgotten.push(key);
+  }
+
+  /** Marks a pod that changed as due, with the pods whose decisions depend on it. */
+  private review(pod: Pod): void {
+    const { roster, due } = this;
+    due.add(pod);
+    if (roster.update(pod, this.node)) for (const waiting of roster.waiting) due.add(waiting);
+    for (const namesake of roster.namesakes(pod)) due.add(namesake);
+  }
+
+  private takeChanges(): void {
+    const { changed, nodeChanged } = this.fold.frame();
+    for (const pod of changed) this.review(pod);
+    this.nodeChanged ||= nodeChanged;
+  }
+
+  /** Facts first, until none is left. Operations are started only from that settled state. */
+  private decide(): void {
+    const { node, at, policies, roster, alarms, records } = this;
+    const { config } = node.live;
+    if (!config) return;
+    for (let pod = alarms.take(at); pod; pod = alarms.take(at)) this.due.add(pod);
+
+    for (let turn = 0, seen = 0; ; turn++) {
+      assert(turn < TURNS_MAX, 'a rule keeps recording facts');
+      this.takeChanges();
+      const pods = [...this.due].sort(byCreation);
+      const events = records.slice(seen);
+      seen = records.length;
+      const decisions = this.ask({ node, at, events, pods, config, policies, roster });
+      for (const decision of decisions) if ('fact' in decision) this.conclude(decision.fact);
+      if (records.length === seen) return this.act(pods, decisions);
+    }
+  }
+
+  private ask(turn: Turn): readonly Decision[] {
+    this.decisions = [];
+    this.turns.next(turn);
+    // RxJS drops a projection that throws. Going on without one of its rules would be far worse.
+    if (this.failure) throw new Error('A rule of the engine failed', this.failure);
+    return this.decisions;
+  }
+
+  private conclude(fact: Fact): void {
+    this.append({ ...fact, at: this.at, decided: true });
+  }
+
+  private act(pods: readonly Pod[], decisions: readonly Decision[]): void {
+    this.nodeAlarm = Infinity;
+    for (const pod of pods) this.alarms.delete(pod);
+    for (const decision of decisions) {
+      if ('operation' in decision) this.start(decision.operation);
+      else if ('wakeAt' in decision) this.setAlarm(decision.wakeAt, decision.pod);
+    }
+    this.takeChanges();
+  }
+
+  private setAlarm(at: Micros, pod: Pod | undefined): void {
+    const later = Math.max(at, this.at + 1);
+    if (pod) this.alarms.advance(pod, later);
+    else this.nodeAlarm = Math.min(this.nodeAlarm, later);
+  }
+
+  /** Starts an operation, unless its lane is taken or it is backing off. */
+  private start(operation: Operation): void {
+    const { node, policies } = this;
+    const pod = podOf(node, operation);
+    const log = pod?.live ?? node.live;
+    if (log.inFlight.length > 0) {
+      const lane = policies.laneOf(operation);
+      if (log.inFlight.some((other) => policies.laneOf(other.operation) === lane)) return;
+    }
+    const retryAt = retryTime(log, operation.kind, workKey(operation), policies);
+    if (this.at < retryAt) return this.setAlarm(retryAt, pod);
+
+    const operationId = node.live.lastOperationId + 1;
+    this.append({ type: 'operation.started', operationId, operation, at: this.at, decided: true });
+    const announcement = announcementOf(operation);
+    if (announcement) this.conclude(announcement);
+  }
+}

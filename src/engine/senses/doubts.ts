@@ -1,0 +1,86 @@
+// An operation that timed out, lost its reply or was cut off by a crash may still take effect.
+import { podKey, SECOND } from '../../events/index.js';
+import type { EventOf, Micros, Operation, PodKey } from '../../events/index.js';
+import type { NodeState, Pod } from '../../machines/index.js';
+import type { Core } from '../core.js';
+
+/** How long after its caller gave up an operation is still expected to take effect. */
+const LATE_EFFECT = 5 * SECOND;
+
+type Kind = Operation['kind'];
+
+/** Repeating these is safe whatever became of the last try, and teardown does not wait for them. */
+const HARMLESS: ReadonlySet<Kind> = new Set([
+  'pull-image',
+  'remove-image',
+  'weigh-qos-cgroups',
+  'write-status',
+  'delete-pod',
+  'create-mirror',
+  'custom',
+]);
+
+/** Even a plain failure of these can leave something behind. */
+const MESSY: ReadonlySet<Kind> = new Set([
+  'create-cgroup',
+  'run-sandbox',
+  'create-container',
+  'start-container',
+]);
+
+export const leavesDoubt = (kind: Kind, outcome: 'failed' | 'unknown'): boolean =>
+  outcome === 'unknown' ? !HARMLESS.has(kind) : MESSY.has(kind);
+
+/** The listing that shows an operation's effect. */
+export type Shelf = 'runtime' | 'volumes' | 'cgroups';
+
+export function shelfOf(kind: Kind): Shelf | undefined {
+  if (kind === 'create-cgroup' || kind === 'remove-cgroup') return 'cgroups';
+  if (kind === 'mount-volume' || kind === 'unmount-volume' || kind === 'remove-directory') {
+    return 'volumes';
+  }
+  return HARMLESS.has(kind) ? undefined : 'runtime';
+}
+
+/** Does it add or remove something? Stops and hooks do not, and can last for minutes. */
+export const rearranges = (kind: Kind): boolean => kind !== 'stop-container' && kind !== 'run-hook';
+
+/** A listing asked for at this time or later settles it. */
+export const settlingTime = ({ outcome, at }: EventOf<'operation.finished'>): Micros =>
+  outcome === 'unknown' ? at + LATE_EFFECT : at;
+
+/** One listing, from its request to its reply. */
+export class Snapshot {
+  private readonly stirred = new Set<PodKey>();
+
+  constructor(
+    readonly shelf: Shelf,
+    readonly askedAt: Micros,
+  ) {}
+
+  /** Notes that what the pod has on this shelf changed after the listing was asked for. */
+  stir(key: PodKey): void {
+    this.stirred.add(key);
+  }
+
+  isCurrentFor(key: PodKey, node: NodeState): boolean {
+    if (this.stirred.has(key)) return false;
+    return !node.pods.get(key)?.live.inFlight.some(({ operationId, operation: { kind } }) => {
+      return shelfOf(kind) === this.shelf && rearranges(kind) && !node.live.doubts.has(operationId);
+    });
+  }
+
+  /** Settles the doubts that the listing has answered: of one pod, or of all. */
+  settle(core: Core, only?: Pod): void {
+    const { doubts, operations } = core.node.live;
+    if (doubts.size === 0) return;
+    const ids = only?.live.inFlight.map(({ operationId }) => operationId) ?? [...doubts.keys()];
+    for (const operationId of ids) {
+      const [doubt, operation] = [doubts.get(operationId), operations.get(operationId)?.operation];
+      if (!doubt || !operation || !('pod' in operation)) continue;
+      if (shelfOf(operation.kind) !== this.shelf || this.askedAt < settlingTime(doubt)) continue;
+      if (!this.isCurrentFor(podKey(operation.pod), core.node)) continue;
+      core.record({ type: 'operation.settled', operationId });
+    }
+  }
+}

@@ -1,0 +1,72 @@
+// The parts of Kubernetes objects that the engine reads. Everything else is dropped as it decodes.
+import * as t from 'io-ts';
+import { Integer, isRecord, PodUid, struct, Taint } from '../../events/index.js';
+
+export const MIRROR_ANNOTATION = 'kubernetes.io/config.mirror';
+
+export const PodIdentity = struct({ metadata: struct({ uid: PodUid }) });
+
+export const PodObject = struct(
+  {
+    metadata: struct(
+      { uid: PodUid, name: t.string },
+      {
+        namespace: t.string,
+        resourceVersion: t.string,
+        creationTimestamp: t.string,
+        deletionTimestamp: t.string,
+        deletionGracePeriodSeconds: Integer,
+        finalizers: t.readonlyArray(t.string),
+        annotations: struct({}, { [MIRROR_ANNOTATION]: t.string }),
+      },
+    ),
+    spec: t.UnknownRecord,
+  },
+  {
+    status: struct(
+      {},
+      {
+        phase: t.string,
+        reason: t.string,
+        startTime: t.string,
+        conditions: t.readonlyArray(struct({ type: t.string, status: t.string })),
+      },
+    ),
+  },
+);
+export type PodObject = t.TypeOf<typeof PodObject>;
+
+export const NodeObject = struct(
+  { metadata: struct({}, { labels: t.record(t.string, t.string) }) },
+  { spec: struct({}, { taints: t.readonlyArray(Taint) }) },
+);
+
+const SUPPORTED_VOLUMES: ReadonlySet<string> = new Set([
+  'emptyDir',
+  'hostPath',
+  'configMap',
+  'secret',
+  'downwardAPI',
+  'projected',
+]);
+
+/** Names the volumes of a pod object that need a storage driver. */
+export function unsupportedVolumes(pod: unknown): string[] {
+  const volumes = isRecord(pod) && isRecord(pod.spec) ? pod.spec.volumes : undefined;
+  return (Array.isArray(volumes) ? volumes : []).filter(isRecord).flatMap(({ name, ...sources }) =>
+    Object.keys(sources)
+      .filter((kind) => isRecord(sources[kind]) && !SUPPORTED_VOLUMES.has(kind))
+      .map((kind) => `${kind} volume ${String(name)}`),
+  );
+}
+
+/** JSON with sorted keys: equal for equal data, whatever order it was built in. */
+export const canonical = (value: unknown): string =>
+  JSON.stringify(value, (_, part: unknown) =>
+    isRecord(part)
+      ? Object.fromEntries(Object.entries(part).sort(([a], [b]) => (a < b ? -1 : 1)))
+      : part,
+  );
+
+export const isSame = (a: unknown, b: unknown): boolean =>
+  a === b || JSON.stringify(a) === JSON.stringify(b) || canonical(a) === canonical(b);

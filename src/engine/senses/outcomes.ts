@@ -1,0 +1,172 @@
+// What an operation's start, success and failure mean, in the facts that logs give too.
+import { sandboxFailureCause } from '../../events/index.js';
+import type { ContainerId, Fact, Operation, OperationOf, PodRef } from '../../events/index.js';
+import { isRunning, type Pod } from '../../machines/index.js';
+import { podIps } from '../../projections/runs.js';
+import type { NodeState } from '../../machines/index.js';
+import type { ContainerExit, ReplyOf } from '../ports.js';
+
+export function announcementOf(operation: Operation): Fact | undefined {
+  switch (operation.kind) {
+    case 'mount-volume':
+      return { type: 'volume.mount-started', pod: operation.pod, name: operation.name };
+    case 'unmount-volume':
+      return { type: 'volume.unmount-started', pod: operation.pod, name: operation.name };
+    case 'run-sandbox':
+      return { type: 'sandbox.requested', pod: operation.pod, attempt: operation.attempt };
+    case 'stop-sandbox':
+      return { type: 'sandbox.stop-requested', pod: operation.pod, id: operation.id };
+    case 'pull-image': {
+      const { pod, name, image } = operation;
+      return { type: 'container.pull-started', pod, name, image };
+    }
+    default:
+      return undefined;
+  }
+}
+
+/** How a container is taken to have ended when the runtime has lost it. */
+export const VANISHED: ContainerExit = { exitCode: 137, reason: 'ContainerStatusUnknown' };
+
+export function exitFact(pod: PodRef, id: ContainerId, name: string, exit: ContainerExit): Fact {
+  const { exitCode, reason } = exit;
+  const finishedAt = exit.finishedAt ? Math.round(exit.finishedAt) : undefined;
+  return { type: 'container.exited', pod, id, name, exitCode, reason, finishedAt };
+}
+
+type Kind = Operation['kind'];
+type Success<K extends Kind> = (
+  operation: OperationOf<K>,
+  reply: ReplyOf<K>,
+  pod: Pod,
+  node: NodeState,
+) => Fact | undefined;
+
+const SUCCESSES: { [K in Kind]?: Success<K> } = {
+  'create-cgroup': ({ pod }) => ({ type: 'pod.cgroup-created', pod }),
+  'remove-cgroup': ({ pod }) => ({ type: 'pod.cgroup-removed', pod }),
+  'mount-volume': ({ pod, name }) => ({ type: 'volume.mounted', pod, name }),
+  'unmount-volume': ({ pod, name }) => ({ type: 'volume.unmounted', pod, name }),
+  'remove-directory': ({ pod }) => ({ type: 'pod.directory-cleaned', pod }),
+  'run-sandbox': ({ pod, attempt }, { id, ip }) => ({
+    type: 'sandbox.started',
+    pod,
+    id,
+    ip,
+    attempt,
+  }),
+  'stop-sandbox': ({ pod, id }) => ({ type: 'sandbox.network-released', pod, id }),
+  'remove-sandbox': ({ pod, id }) => ({ type: 'sandbox.removed', pod, id }),
+  'pull-image': ({ pod, name, image }, { imageRef, wasPresent }, { context }) =>
+    context.stop ? undefined : { type: 'container.pulled', pod, name, image, imageRef, wasPresent },
+  'create-container': ({ pod, name, attempt, sandboxId, image, imageRef }, { id }) => ({
+    type: 'container.created',
+    pod,
+    id,
+    name,
+    attempt,
+    sandboxId,
+    image,
+    imageRef,
+  }),
+  // In these two, a listing may have brought the news first.
+  'start-container': ({ pod, id, name }, _, { containers }) =>
+    containers.some((run) => run.id === id && run.position.state === 'pending')
+      ? { type: 'container.started', pod, id, name }
+      : undefined,
+  'stop-container': ({ pod, id, name }, exit, { containers }) =>
+    containers.some((run) => run.id === id && isRunning(run))
+      ? exitFact(pod, id, name, exit ?? VANISHED)
+      : undefined,
+  'remove-container': ({ pod, id, name }) => ({ type: 'container.removed', pod, id, name }),
+  'write-status': ({ pod, phase, reason, trueConditions }, written, state, node) => {
+    if (!written) return undefined;
+    const [ready, ip] = [trueConditions.includes('Ready'), podIps(state, node)[0]];
+    return { type: 'pod.status-reported', pod, phase, reason, ready, ip };
+  },
+  // The watch will say the same, but the static pod should not have to wait for it.
+  'create-mirror': ({ pod }, { uid }, _, node) =>
+    node.pods.has(uid)
+      ? undefined
+      : { type: 'pod.added', pod: { ...pod, uid }, source: 'api', mirrorOf: pod.uid },
+};
+
+export function successOf<K extends Kind>(
+  kind: K,
+  ...outcome: Parameters<Success<K>>
+): Fact | undefined {
+  const success: Success<K> | undefined = SUCCESSES[kind];
+  return success?.(...outcome);
+}
+
+export interface Trouble {
+  readonly error: string;
+  readonly reason?: string;
+  /** It may have worked after all. */
+  readonly uncertain?: boolean;
+}
+
+function containerFailure(operation: Operation, trouble: Trouble, state: Pod): Fact | undefined {
+  if (!('name' in operation)) return undefined;
+  const { error, reason, uncertain } = trouble;
+  const about = { pod: operation.pod, name: operation.name, error, reason };
+  switch (operation.kind) {
+    case 'pull-image':
+      if (state.context.stop) return undefined;
+      return {
+        type: 'container.pull-failed',
+        ...about,
+        image: operation.image,
+        reason: reason ?? 'ErrImagePull',
+      };
+    case 'create-container':
+      return { type: 'container.create-failed', ...about };
+    case 'stop-container':
+      return { type: 'container.stop-failed', ...about, id: operation.id };
+    // Either of these would write off a container that may be running well.
+    case 'start-container':
+      return uncertain ? undefined : { type: 'container.start-failed', ...about, id: operation.id };
+    case 'run-hook':
+      if (uncertain) return undefined;
+      return { type: 'container.hook-failed', ...about, id: operation.id, hook: operation.hook };
+    default:
+      return undefined;
+  }
+}
+
+export function failureOf(operation: Operation, trouble: Trouble, state: Pod): Fact | undefined {
+  const { error } = trouble;
+  const pod = state.ref;
+  switch (operation.kind) {
+    case 'create-cgroup':
+    case 'remove-container':
+      return { type: 'pod.sync-failed', pod, error };
+    case 'remove-cgroup':
+      return { type: 'pod.cgroup-remove-failed', pod, error };
+    case 'mount-volume':
+      return { type: 'volume.mount-failed', pod, name: operation.name, error };
+    case 'unmount-volume':
+      return { type: 'volume.unmount-failed', pod, name: operation.name, error };
+    case 'remove-directory':
+      return { type: 'pod.directory-clean-failed', pod, error };
+    case 'run-sandbox':
+      return { type: 'sandbox.create-failed', pod, error, cause: sandboxFailureCause(error) };
+    case 'stop-sandbox':
+      return {
+        type: 'sandbox.stop-failed',
+        pod,
+        id: operation.id,
+        error,
+        cause: sandboxFailureCause(error),
+      };
+    case 'remove-sandbox':
+      return { type: 'sandbox.remove-failed', pod, id: operation.id, error };
+    case 'create-mirror':
+      return { type: 'mirror.create-failed', pod, error };
+    default: {
+      // A run that has been removed meanwhile must not come back as a new one.
+      const isGone = 'id' in operation && !state.containers.some(({ id }) => id === operation.id);
+      return isGone ? undefined : containerFailure(operation, trouble, state);
+    }
+  }
+}

@@ -1,0 +1,86 @@
+// Decides which containers must stop, and stops them within their grace period (killContainer and
+// terminationOrdering in kubelet 1.34).
+import { SECOND, type ContainerId, type EventOf } from '../../events/index.js';
+import { attemptAt, isRunning, type Container, type Pod } from '../../machines/index.js';
+import { isOutdated, latestRun, podIps } from '../runs.js';
+import { memberNamed, membersOf, type Member } from '../spec/containers.js';
+import { currentSandbox } from './startup.js';
+import { forEachPod, isListed, type Decider, type Plan, type Turn } from './turn.js';
+
+/** Even when a hook has used up the grace period, the process gets this long to heed SIGTERM. */
+const STOP_SECONDS_MIN = 2;
+
+/** The grace period that a running container gets, if it has to stop. */
+function graceIfDoomed(pod: Pod, run: Container, turn: Turn): number | undefined {
+  const podGrace = (): number => turn.policies.graceSeconds(pod);
+  if (pod.context.stop) return podGrace();
+  if (!pod.context.admission) return undefined;
+
+  const member = memberNamed(pod.spec, run.name);
+  const isMisplaced = run.sandboxId !== currentSandbox(pod, turn)?.id;
+  if (!member || isMisplaced || latestRun(pod, member.name) !== run) return podGrace();
+  const hasHookFailed = run.context.launchFailures?.last.type === 'container.hook-failed';
+  if (isOutdated(run, member) || hasHookFailed) return podGrace();
+  for (const kind of ['startup', 'liveness'] as const) {
+    if (run.context.probes[kind]?.verdict?.passed !== false) continue;
+    return member.spec[`${kind}Probe`]?.terminationGracePeriodSeconds ?? podGrace();
+  }
+  return undefined;
+}
+
+/** A sidecar outlives the containers that rely on it: all that come after it in the spec. */
+function hasDependants(pod: Pod, member: Member | undefined): boolean {
+  if (member?.role !== 'sidecar' || !pod.spec) return false;
+  const members = membersOf(pod.spec);
+  return members.slice(members.indexOf(member) + 1).some(({ name, role }) => {
+    const run = role === 'ephemeral' ? undefined : latestRun(pod, name);
+    if (!run || !isRunning(run)) return false;
+    return run.context.stopRequest !== null;
+  });
+}
+
+interface Stop {
+  readonly pod: Pod;
+  readonly id: ContainerId;
+  readonly name: string;
+  readonly request: EventOf<'container.stop-requested'>;
+}
+
+function stop({ pod, id, name, request }: Stop, turn: Turn, plan: Plan): void {
+  const podGrace = turn.policies.graceSeconds(pod);
+  const grace = request.graceSeconds ?? podGrace;
+  const deadline = request.at + grace * SECOND;
+  const secondsLeft = Math.ceil((deadline - turn.at) / SECOND);
+  const member = memberNamed(pod.spec, name);
+
+  if (secondsLeft > 0) {
+    const needsHook = member?.spec.lifecycle?.preStop && !attemptAt(pod.live, `preStop/${id}`);
+    if (needsHook) {
+      const podIp = podIps(pod, turn.node)[0];
+      const hook = { hook: 'preStop', podIp, timeoutSeconds: secondsLeft } as const;
+      plan.want({ kind: 'run-hook', pod: pod.ref, id, name, ...hook });
+    }
+    if (needsHook || hasDependants(pod, member)) return plan.wakeAt(deadline, pod);
+  }
+  // The signal of a failed attempt may never have arrived, so each retry counts its grace afresh.
+  const isRetry = attemptAt(pod.live, `stop-container/${id}`) !== undefined;
+  const seconds = isRetry ? Math.min(grace, pod.context.stop ? podGrace : grace) : secondsLeft;
+  const graceSeconds = Math.max(STOP_SECONDS_MIN, seconds);
+  plan.want({ kind: 'stop-container', pod: pod.ref, id, name, graceSeconds });
+}
+
+export const stopping: Decider = forEachPod((pod, turn, plan) => {
+  if (!isListed(pod, turn.node)) return;
+  for (const run of pod.containers) {
+    const { id, name } = run;
+    if (!isRunning(run) || id === null || name === null) continue;
+    const request = run.context.stopRequest;
+    if (request) {
+      stop({ pod, id, name, request }, turn, plan);
+      continue;
+    }
+    const graceSeconds = graceIfDoomed(pod, run, turn);
+    if (graceSeconds === undefined) continue;
+    plan.record({ type: 'container.stop-requested', pod: pod.ref, id, name, graceSeconds });
+  }
+});

@@ -1,0 +1,15 @@
+export { isCritical, type AdmissionFailureHandler } from './admission/preemption.js';
+export { forEachPod, forNode, Plan } from './decisions/index.js';
+export type { Decider, Decision, Turn } from './decisions/index.js';
+export { kubernetesEvents, type KubernetesEvent } from './kubernetes-events.js';
+export * from './mirror.js';
+export { defaultPolicies, type Policies } from './policies.js';
+export { isImpaired, isUnderPressure, nodeConditions, nodeReadiness } from './readiness.js';
+export * from './sandbox-gc.js';
+export { parseQuantity } from './spec/quantity.js';
+export { configMapsOf, secretsOf } from './spec/references.js';
+export { cpuShares, cpuWeight, podLimits, podRequests, qosClassOf } from './spec/resources.js';
+export * from './status/index.js';
+export * from './deletion.js';
+export * from './projection.js';
+export * from './verdict.js';

@@ -1,0 +1,161 @@
+// The Kubernetes Events that a kubelet would emit for a record, under the kubelet's own reasons.
+import { podKey, type NodeEvent, type PodRef } from '../events/index.js';
+import type { NodeState } from '../machines/index.js';
+import { PRESSURE_WORDS } from './readiness.js';
+import { memberNamed } from './spec/containers.js';
+
+export interface KubernetesEvent {
+  /** Absent for an event about the node. */
+  readonly pod?: PodRef;
+  /** Which container, such as `spec.containers{app}`. */
+  readonly fieldPath?: string;
+  readonly type: 'Normal' | 'Warning';
+  readonly reason: string;
+  readonly message: string;
+}
+
+type Note = Pick<KubernetesEvent, 'type' | 'reason' | 'message'>;
+
+const normal = (reason: string, message: string): Note => ({ type: 'Normal', reason, message });
+const warning = (reason: string, message = ''): Note => ({ type: 'Warning', reason, message });
+
+const capitalized = (word: string): string => word.charAt(0).toUpperCase() + word.slice(1);
+
+function aboutImage(event: NodeEvent, node: NodeState): Note[] {
+  const image = `"${'image' in event ? (event.image ?? '') : ''}"`;
+  switch (event.type) {
+    case 'operation.started': {
+      // Under any other policy nobody knows yet whether there will be a pull.
+      const { operation } = event;
+      const pulls = operation.kind === 'pull-image' && operation.policy === 'Always';
+      return pulls ? [normal('Pulling', `Pulling image "${operation.image}"`)] : [];
+    }
+    case 'container.pulled': {
+      const present = `Container image ${image} already present on machine`;
+      return [normal('Pulled', event.wasPresent ? present : `Successfully pulled image ${image}`)];
+    }
+    case 'container.pull-failed': {
+      const failure = warning('Failed', `Failed to pull image ${image}: ${event.error ?? ''}`);
+      if (event.reason !== 'ErrImagePull') return [failure];
+      return [failure, normal('BackOff', `Back-off pulling image ${image}`)];
+    }
+    default:
+      return aboutContainer(event, node);
+  }
+}
+
+function aboutContainer(event: NodeEvent, node: NodeState): Note[] {
+  const name = 'name' in event ? (event.name ?? '') : '';
+  switch (event.type) {
+    case 'container.created':
+      return [normal('Created', `Created container: ${name}`)];
+    case 'container.started':
+      return [normal('Started', `Started container ${name}`)];
+    case 'container.create-failed':
+    case 'container.start-failed':
+      return [warning('Failed', `Error: ${event.error ?? 'the container did not start'}`)];
+    case 'container.backed-off':
+      return [warning('BackOff', `Back-off restarting failed container ${name}`)];
+    case 'container.hook-failed':
+      return [
+        warning(`Failed${capitalized(event.hook)}Hook`, `${capitalized(event.hook)}Hook failed`),
+      ];
+    case 'container.probe-failed':
+      return [
+        warning('Unhealthy', `${capitalized(event.probe)} probe failed: ${event.error ?? ''}`),
+      ];
+    case 'container.stop-requested': {
+      const run = node.pods.get(podKey(event.pod))?.containers.find(({ id }) => id === event.id);
+      const probe = (['startup', 'liveness'] as const).find(
+        (kind) => run?.context.probes[kind]?.verdict?.passed === false,
+      );
+      const unhealthy = probe && `Container ${name} failed ${probe} probe, will be restarted`;
+      return [normal('Killing', unhealthy ?? `Stopping container ${name}`)];
+    }
+    default:
+      return aboutPod(event, node);
+  }
+}
+
+function aboutPod(event: NodeEvent, node: NodeState): Note[] {
+  const error = 'error' in event ? (event.error ?? '') : '';
+  switch (event.type) {
+    case 'pod.rejected':
+      return [warning(event.reason ?? 'Rejected', event.message)];
+    case 'pod.evicted':
+      return [warning('Evicted', event.message)];
+    case 'pod.preempted':
+      return [warning('Preempting', event.message)];
+    case 'pod.teardown-started': {
+      const message = 'Pod was active on the node longer than the specified deadline';
+      return event.reason === 'deadline' ? [normal('DeadlineExceeded', message)] : [];
+    }
+    case 'pod.start-deferred':
+      return event.until === 'network' ? [warning('NetworkNotReady', error)] : [];
+    case 'pod.sync-failed':
+      return [warning('FailedSync', error)];
+    case 'volume.mount-failed':
+      return [
+        warning(
+          'FailedMount',
+          `MountVolume.SetUp failed for volume "${event.name ?? ''}" : ${error}`,
+        ),
+      ];
+    case 'sandbox.create-failed':
+      return [warning('FailedCreatePodSandBox', `Failed to create pod sandbox: ${error}`)];
+    case 'sandbox.exited':
+      if (node.pods.get(podKey(event.pod))?.context.stop !== null) return [];
+      return [normal('SandboxChanged', 'Pod sandbox changed, it will be killed and re-created.')];
+    case 'container.stop-failed':
+    case 'sandbox.stop-failed':
+      return [warning('FailedKillPod', `error killing pod: ${error}`)];
+    default:
+      return aboutNode(event, node);
+  }
+}
+
+function aboutNode(event: NodeEvent, { name }: NodeState): Note[] {
+  const isNow = (reason: string): Note[] => [
+    normal(reason, `Node ${name ?? ''} status is now: ${reason}`),
+  ];
+  switch (event.type) {
+    case 'node.started':
+      return [normal('Starting', 'Starting kubelet.')];
+    case 'node.readiness-changed':
+      return isNow(event.status === 'True' ? 'NodeReady' : 'NodeNotReady');
+    case 'node.pressure-raised':
+      return [
+        warning(
+          'EvictionThresholdMet',
+          `Attempting to reclaim ${event.resource ?? event.pressure}`,
+        ),
+        ...isNow(`Node${PRESSURE_WORDS[event.pressure].True[0]}`),
+      ];
+    case 'node.pressure-cleared':
+      return isNow(`Node${PRESSURE_WORDS[event.pressure].False[0]}`);
+    default:
+      return [];
+  }
+}
+
+const FIELDS = {
+  app: 'containers',
+  init: 'initContainers',
+  sidecar: 'initContainers',
+  ephemeral: 'ephemeralContainers',
+} as const;
+
+/** `node` is the state after the step that the record belongs to. */
+export function kubernetesEvents(record: NodeEvent, node: NodeState): KubernetesEvent[] {
+  const notes = aboutImage(record, node);
+  const subject = record.type === 'operation.started' ? record.operation : record;
+  if (notes.length === 0 || !('pod' in subject) || !subject.pod) return notes;
+  const { pod } = subject;
+  const spec = node.pods.get(podKey(pod))?.spec;
+  // An orphan has no object to attach them to.
+  if (!spec) return [];
+  const isAboutContainer = 'name' in subject && record.type !== 'volume.mount-failed';
+  const member = isAboutContainer ? memberNamed(spec, subject.name ?? null) : undefined;
+  const fieldPath = member && `spec.${FIELDS[member.role]}{${member.name}}`;
+  return notes.map((note) => ({ ...note, pod, fieldPath }));
+}
