@@ -59,6 +59,7 @@ function isRedacted(item: Item, redact: Selection['redact']): boolean {
   return podsMentionedBy(item).some(
     (pod) =>
       pod.namespace === undefined ||
+      (pods.length > 0 && (pod.uid === undefined || pod.name === undefined)) ||
       namespaces.includes(pod.namespace) ||
       pods.some((matches) => matches(pod)),
   );

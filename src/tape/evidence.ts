@@ -1,4 +1,5 @@
 // An evidence tape holds a set: observations, and one `source.read` for each file they came from.
+import { basename } from 'node:path';
 import type { NodeEvent, Source } from '../events/index.js';
 
 export interface StoredEvidence {
@@ -38,6 +39,18 @@ function latestReadings(sources: readonly Source[]): Source[] {
   }
   return [...latest.values()];
 }
+
+const outlineOf = ({ file, format, lines, unparsed, spans }: Source): string =>
+  [basename(file), format, lines, unparsed, ...spans.map(({ from, to }) => to - from)].join(' ');
+
+/** An earlier reading of the same file that assumed another year or zone. */
+export const retimedFrom = (source: Source, known: readonly Source[]): Source | undefined =>
+  known.find(
+    (earlier) =>
+      (earlier.assumedYear !== source.assumedYear || earlier.assumedZone !== source.assumedZone) &&
+      startOf(earlier) !== startOf(source) &&
+      outlineOf(earlier) === outlineOf(source),
+  );
 
 /** The same line is the same evidence, by whatever path its file was named. */
 function identityOf(event: NodeEvent): string {

@@ -12,7 +12,7 @@ import {
 import { copyToTape, type Copied } from '../../tape/copy.js';
 import { kindOfInput } from '../../tape/detect.js';
 import { eventsOf, type Recording } from '../../tape/entries.js';
-import { eventsOfEvidence, unknownAmong } from '../../tape/evidence.js';
+import { eventsOfEvidence, evidenceOfEvents, retimedFrom, unknownAmong } from '../../tape/evidence.js';
 import type { AnyRecord } from '../../tape/format.js';
 import { verify } from '../../tape/verify.js';
 import { TapeWriter, validated } from '../../tape/writer.js';
@@ -27,6 +27,9 @@ export interface ImportFlags extends InputFlags {
   readonly salvage?: boolean;
   readonly json?: boolean;
 }
+
+/** The events of one input. */
+type Part = readonly NodeEvent[];
 
 interface Outcome extends Copied {
   readonly sources?: readonly Source[];
@@ -64,15 +67,31 @@ function copyLive(recording: Recording, flags: ImportFlags): Outcome {
   return copyToTape(flags.output, recording.name, links);
 }
 
+/** A tape cannot forget, so reading a file again by another clock would tell its story twice. */
+function withoutRetimed(part: Part, known: readonly Source[], flags: ImportFlags): Part {
+  const retimed = new Set<string | undefined>();
+  for (const source of evidenceOfEvents(part).sources) {
+    const earlier = retimedFrom(source, known);
+    if (!earlier) continue;
+    const clock = [earlier.assumedYear, earlier.assumedZone].filter(Boolean).join(', ');
+    const clash = `${flags.output} already has ${source.file}, read with other times (${clock})`;
+    if (flags.year ?? flags.timezone) throw new InputError(`${clash}. Import into a new tape.`);
+    warn(`${clash}. To change them, import into a new tape.`);
+    retimed.add(source.file);
+  }
+  return part.filter(
+    (event) => !retimed.has(event.type === 'source.read' ? event.source.file : event.origin?.file),
+  );
+}
+
 /** One commit, so an import that is interrupted leaves no trace. */
-function addEvidence(events: readonly (readonly NodeEvent[])[], flags: ImportFlags): Copied {
+function addEvidence(parts: readonly Part[], flags: ImportFlags): Copied {
   const writer = TapeWriter.open(flags.output, { kind: 'evidence', node: flags.node });
   try {
     const known = [...writer.recover()].flatMap((batch) => batch.events);
-    const added = unknownAmong(
-      events.map((part) => part.map(validated)),
-      known,
-    );
+    const { sources } = evidenceOfEvents(known);
+    const fresh = parts.map((part) => withoutRetimed(part, sources, flags).map(validated));
+    const added = unknownAmong(fresh, known);
     writer.append(added);
     return { added: added.length, head: writer.head };
   } finally {
@@ -86,7 +105,7 @@ async function importAll(inputs: readonly string[], flags: ImportFlags): Promise
     throw new InputError(`${flags.output} exists and is not a tape. Name another file.`);
   }
   const files = inputs.filter((input) => kindOfInput(input) === 'other');
-  const parts: NodeEvent[][] = [];
+  const parts: Part[] = [];
   for (const input of inputs.filter((each) => !files.includes(each))) {
     const { recording } = await openRecording(input, flags.node);
     if (recording.opening.kind === 'live') {
