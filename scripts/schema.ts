@@ -4,4 +4,7 @@ import { format } from 'prettier';
 import { exportSchema } from '../src/exporters/schema.js';
 
 const path = new URL('../schema/export.schema.json', import.meta.url);
-writeFileSync(path, await format(JSON.stringify(exportSchema()), { parser: 'json', printWidth: 100 }));
+writeFileSync(
+  path,
+  await format(JSON.stringify(exportSchema()), { parser: 'json', printWidth: 100 }),
+);

@@ -34,6 +34,8 @@ export interface LoadedHistory extends History {
 interface Gathered {
   readonly live: readonly Opened[];
   readonly evidence?: Evidence;
+  /** The node that a tape of evidence is filed under, which its logs may call otherwise. */
+  readonly label?: string;
   readonly skipped: readonly Skipped[];
 }
 
@@ -86,8 +88,15 @@ function liveHistory({ recording, node }: Opened, otherNodes: readonly string[])
   };
 }
 
-function evidenceHistory(gathered: Gathered, evidence: Evidence, node?: string): LoadedHistory {
-  return { ...buildTimeline(evidence, { node }), skipped: gathered.skipped };
+function evidenceHistory(
+  evidence: Evidence,
+  { label, skipped }: Pick<Gathered, 'label' | 'skipped'>,
+  node = label,
+): LoadedHistory {
+  if (label === undefined || node !== label || nodesIn(evidence).includes(label)) {
+    return { ...buildTimeline(evidence, { node }), skipped };
+  }
+  return { ...buildTimeline(evidence), node, skipped };
 }
 
 function merge(parts: readonly Evidence[]): Evidence | undefined {
@@ -105,11 +114,13 @@ async function gather(inputs: readonly string[], options: HistoryOptions): Promi
   const files = inputs.filter((input) => kindOfInput(input) === 'other');
   const live: Opened[] = [];
   const parts: Evidence[] = [];
+  let label: string | undefined;
   for (const input of new Set(inputs)) {
     if (files.includes(input)) continue;
     const opened = await openRecording(input, options.node);
     if (opened.recording.opening.kind === 'live') live.push(opened);
     else parts.push(evidenceIn(opened.recording));
+    label ??= opened.node ?? undefined;
   }
   if (live[0] && files.length + parts.length > 0) {
     const { name } = live[0].recording;
@@ -120,7 +131,7 @@ async function gather(inputs: readonly string[], options: HistoryOptions): Promi
   if (evidence?.sources.length === 0 && evidence.observations.length === 0) {
     throw new InputError(`no evidence in ${inputs.join(', ')}`);
   }
-  return { live, evidence, skipped: read?.skipped ?? [] };
+  return { live, evidence, label, skipped: read?.skipped ?? [] };
 }
 
 const labelOf = ({ node, recording }: Opened): string => node ?? recording.name;
@@ -134,7 +145,7 @@ function chooseLive(live: readonly Opened[], wanted: string | undefined): Opened
 
 function oneHistory(gathered: Gathered, node: string | undefined): LoadedHistory {
   const { live, evidence } = gathered;
-  if (evidence) return evidenceHistory(gathered, evidence, node);
+  if (evidence) return evidenceHistory(evidence, gathered, node);
   const chosen = chooseLive(live, node);
   return liveHistory(chosen, live.filter((tape) => tape !== chosen).map(labelOf));
 }
@@ -150,12 +161,9 @@ export async function loadHistory(
 async function* fleetHistories(url: string, node?: string): AsyncGenerator<LoadedHistory> {
   for await (const opened of openStream(url, node, false)) {
     const { recording } = opened;
-    if (recording.opening.kind === 'live') {
-      yield liveHistory(opened, []);
-    } else {
-      const history = buildTimeline(evidenceIn(recording));
-      yield { ...history, node: opened.node, skipped: [] };
-    }
+    yield recording.opening.kind === 'live'
+      ? liveHistory(opened, [])
+      : evidenceHistory(evidenceIn(recording), { label: opened.node ?? undefined, skipped: [] });
     recording.close();
   }
 }
@@ -179,7 +187,7 @@ export async function* loadHistories(
   } else if (evidence) {
     const nodes = nodesIn(evidence);
     for (const node of nodes.length > 1 ? nodes : [undefined]) {
-      yield evidenceHistory(gathered, evidence, node);
+      yield evidenceHistory(evidence, gathered, node);
     }
   } else {
     for (const tape of live) yield liveHistory(tape, []);

@@ -2,7 +2,7 @@
 import { accessSync, chmodSync, constants, copyFileSync, existsSync, mkdtempSync } from 'node:fs';
 import { realpathSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import Sqlite, { type Database } from 'better-sqlite3';
 import { InputError } from '../events/index.js';
 import { codeOf, newerFormat, notATape } from './errors.js';
@@ -88,9 +88,14 @@ export function openForReading(name: string): Database {
   requireFile(path, name);
   // A read-only connection cannot remove the side files that it makes, so it is used only where
   // they are there already: beside a tape that is being written, or whose writer crashed.
-  if (existsSync(`${path}-wal`)) return connect(path, name, true);
-  if (isWritable(path) && isWritable(dirname(path))) return connect(path, name, false);
-  return connectToCopy(path, name);
+  const hasSideFiles = existsSync(`${path}-wal`);
+  if (!hasSideFiles && !isWritable(path)) return connectToCopy(path, name);
+  try {
+    return connect(path, name, hasSideFiles);
+  } catch (error) {
+    if (!/^SQLITE_(CANTOPEN|READONLY|FULL|IOERR_SHM)/.test(codeOf(error))) throw error;
+    return connectToCopy(path, name);
+  }
 }
 
 function connect(path: string, name: string, readonly: boolean): Database {
@@ -102,11 +107,13 @@ function connect(path: string, name: string, readonly: boolean): Database {
   });
 }
 
-/** WAL needs side files even to read, which a read-only volume has no room for. */
+/** WAL needs side files even to read, which a full or read-only disk has no room for. */
 function connectToCopy(path: string, name: string): Database {
   const folder = mkdtempSync(join(tmpdir(), 'kubetape-'));
   try {
-    copyFileSync(path, join(folder, 'copy'), constants.COPYFILE_FICLONE);
+    for (const suffix of existsSync(`${path}-wal`) ? ['', '-wal'] : ['']) {
+      copyFileSync(path + suffix, join(folder, `copy${suffix}`), constants.COPYFILE_FICLONE);
+    }
     return connect(join(folder, 'copy'), name, true);
   } finally {
     rmSync(folder, { recursive: true, force: true });

@@ -35,7 +35,9 @@ const exited: NodeEvent = {
 describe('csv', () => {
   it('has a header and a line for each event', () => {
     const [header, row, ...rest] = csvLines(auditedFrom(nth(1, 'said "no",\ntwice')));
-    expect(header).toBe('seq,time,type,node,namespace,pod,uid,name,id,error,file,line,event,hash\r\n');
+    expect(header).toBe(
+      'seq,time,type,node,namespace,pod,uid,name,id,error,file,line,event,hash\r\n',
+    );
     expect(row).toContain(
       '2,2026-01-01T00:00:01.000000Z,pod.sync-failed,node-1,shop,web-1,uid-1,,,"said ""no"", twice",,,"{',
     );
@@ -50,7 +52,11 @@ describe('csv', () => {
   it('starts no cell with a formula, even for a reader that splits at semicolons', () => {
     const text = fc.string({ unit: fc.constantFrom(...'=+-@;," \t\r\na') });
     const isInert = (cell: string) => !/^[\s"]*[=+\-@]/.test(cell);
-    const property = fc.property(text, (value) => csvCell(value).split(/[;\r\n]/).every(isInert));
+    const property = fc.property(text, (value) =>
+      csvCell(value)
+        .split(/[;\r\n]/)
+        .every(isInert),
+    );
     fc.assert(property, { seed: 1, numRuns: 2000 });
   });
 });

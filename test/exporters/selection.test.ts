@@ -12,7 +12,10 @@ function shown(tape: string, ...flags: string[]) {
   const lines = stdout.trimEnd().split('\n');
   const events = lines.slice(1).flatMap((line) => JSON.parse(line).event ?? []);
   const whole = verify(read(tape));
-  expect(verify(readLines(lines))).toEqual({ ...whole, withheld: whole.events - events.length - 1 });
+  expect(verify(readLines(lines))).toEqual({
+    ...whole,
+    withheld: whole.events - events.length - 1,
+  });
   return { events, lines, stdout, stderr };
 }
 
@@ -38,7 +41,7 @@ describe('filters', () => {
   });
 
   it('keep an operation’s outcome with its pod', () => {
-    const operation = { kind: 'delete-pod', pod: podRef(1) };
+    const operation = { kind: 'remove-cgroup', pod: podRef(1) };
     const about = [
       { type: 'operation.started', at: 1, operationId: 7, operation },
       { type: 'operation.finished', at: 2, operationId: 7, outcome: 'unknown', inDoubt: true },

@@ -41,7 +41,9 @@ describe('a spool', () => {
     const [lines, spool] = [exportLines(path), new Spool(through)];
     for (const seq of seqs) spool.add(lines[seq - 1]);
     const recording = spool.finish('stream');
-    const { ok, firstSeq, lastSeq } = recording ? verify(closing(recording), { partial: true }) : {};
+    const { ok, firstSeq, lastSeq } = recording
+      ? verify(closing(recording), { partial: true })
+      : {};
     return { kept: ok && [firstSeq, lastSeq], gaps: spool.gaps };
   }
 

@@ -68,7 +68,7 @@ describe('evidence', () => {
 });
 
 describe('an export', () => {
-  it.each(['live', 'evidence'] as const)('of a %s tape becomes the same tape again', (kind) => {
+  it.each(['live', 'evidence'] as const)('of a tape (%s) becomes the same tape again', (kind) => {
     const [lines, tape] = [exportLines(tapeWith([numbered(0, 5)], { kind })), newPath()];
     importTo(tape, fileWith(lines));
     expect(exportLines(tape)).toEqual(lines);

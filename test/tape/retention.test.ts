@@ -74,7 +74,10 @@ describe('retention', () => {
     writer.close();
     const { firstSeq } = verify(read(path));
     tamper(path, 'DELETE FROM records WHERE seq < (SELECT max(first_seq) FROM segments)');
-    expect(verify(read(path)).problem).toMatchObject({ seq: firstSeq, reason: expect.stringContaining('did not drop') });
+    expect(verify(read(path)).problem).toMatchObject({
+      seq: firstSeq,
+      reason: expect.stringContaining('did not drop'),
+    });
     expect(verify(read(path), { partial: true }).ok).toBe(true);
   });
 

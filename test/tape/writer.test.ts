@@ -65,7 +65,9 @@ describe('the file', () => {
     writeFileSync(path, '');
     chmodSync(path, 0o644);
     closing(TapeWriter.open(path, { kind: 'live' })).append([nth(0)]);
-    const modes = readdirSync(dirname(path)).map((name) => statSync(join(dirname(path), name)).mode);
+    const modes = readdirSync(dirname(path)).map(
+      (name) => statSync(join(dirname(path), name)).mode,
+    );
     expect(modes.map((mode) => mode & 0o777)).toEqual([0o600, 0o600, 0o600, 0o600]);
   });
 

@@ -12,7 +12,12 @@ import {
 import { copyToTape, type Copied } from '../../tape/copy.js';
 import { kindOfInput } from '../../tape/detect.js';
 import { eventsOf, type Recording } from '../../tape/entries.js';
-import { eventsOfEvidence, evidenceOfEvents, retimedFrom, unknownAmong } from '../../tape/evidence.js';
+import {
+  eventsOfEvidence,
+  evidenceOfEvents,
+  retimedFrom,
+  unknownAmong,
+} from '../../tape/evidence.js';
 import type { AnyRecord } from '../../tape/format.js';
 import { verify } from '../../tape/verify.js';
 import { TapeWriter, validated } from '../../tape/writer.js';

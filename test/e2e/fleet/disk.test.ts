@@ -17,7 +17,9 @@ it('a full disk stops the writer, and the tape can be read there and then', () =
     node "$BIN" verify node.tape --json`);
   const [acknowledged, ...verdict] = stdout.split('\n');
   expect(stderr).toBe('cannot write node.tape: the disk is full\n');
-  expect(JSON.parse(verdict.join(''))).toMatchObject({ ok: true, events: +acknowledged + 1 });
+  const { ok, events, segments } = JSON.parse(verdict.join(''));
+  // Each segment adds its opening, and all but the first a baseline of one event.
+  expect([ok, events]).toEqual([true, Number(acknowledged) + 2 * segments - 1]);
 });
 
 it('a full disk fails an import and an export, and neither leaves half of itself', () => {

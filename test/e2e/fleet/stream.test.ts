@@ -4,7 +4,15 @@ import { join } from 'node:path';
 import { nkeys } from '@nats-io/transport-node';
 import { describe, expect, it, vi } from 'vitest';
 import { incidentPath, kubetape, kubetapeJson, scratchDir } from '../../support/cli.js';
-import { exportLines, newWriter, nth, numbered, read, START, tapeWith } from '../../support/tape.js';
+import {
+  exportLines,
+  newWriter,
+  nth,
+  numbered,
+  read,
+  START,
+  tapeWith,
+} from '../../support/tape.js';
 import { manage, PATIENTLY, startKubetape, startServer } from './nats.js';
 
 const ship = (path: string, url: string, ...flags: string[]) =>
@@ -69,7 +77,10 @@ describe('shipping', () => {
     writer.rotate(START, []);
     await server.start();
     const whole = { ok: true, firstSeq: 1, head: writer.head.hash };
-    await vi.waitFor(() => expect(kubetapeJson(['verify', server.url])).toMatchObject(whole), PATIENTLY);
+    await vi.waitFor(
+      () => expect(kubetapeJson(['verify', server.url])).toMatchObject(whole),
+      PATIENTLY,
+    );
   });
 
   it('refuses a tape that has forked from the stream', async () => {
@@ -129,7 +140,9 @@ describe('credentials', () => {
     const path = tapeWith([[nth(0)]]);
     const identity = ['--tls-cert', client.cert, '--tls-key', client.key];
     const tls = ['--tls-ca', ca.cert, ...identity];
-    expect(ship(path, `tls://node:hunter2@${host}`, ...identity).stderr).toMatch(/^[^\n]*certificate[^\n]*\n$/);
+    expect(ship(path, `tls://node:hunter2@${host}`, ...identity).stderr).toMatch(
+      /^[^\n]*certificate[^\n]*\n$/,
+    );
     expect(ship(path, `tls://node:wrong@${host}`, ...tls)).toMatchObject({
       status: 2,
       stderr: `kubetape: tls://${host}: Authorization Violation\n`,
