@@ -54,7 +54,6 @@ function sharpened(event: PodEvent, precise: readonly PodEvent[]): Micros {
 
 /** Moves each coarse event to the log line that reports the same thing, or to a safe place. */
 export function sharpenTimes(events: NodeEvent[]): NodeEvent[] {
-  if (!events.some(isCoarse)) return events;
   const keyOf = (event: PodEvent): string => `${event.type} ${podKey(event.pod)}`;
   const precise = new Map<string, PodEvent[]>();
   for (const event of events) {

@@ -2,20 +2,34 @@
 // The result depends on the set alone, so the order of imports, and their repeats, change nothing.
 import type { History, NodeEvent, Source } from '../../events/index.js';
 import type { Evidence } from '../entry.js';
-import { Attribution } from './attribute.js';
+import { attribute } from './attribute.js';
 import { sharpenTimes } from './coarse-times.js';
-import { linkMirrors } from './mirrors.js';
-import { chooseNode, splitByNode, UNNAMED } from './nodes.js';
+import { filedEvents } from './filing.js';
+import { mentionsPod } from './mention.js';
+import { chooseNode, splitByNode, UNNAMED, type NodeEvidence } from './nodes.js';
 import { inOrder } from './order.js';
 import { identifyPods } from './pod-names.js';
-import { classifyTasks } from './tasks.js';
+import { RuntimeIds } from './runtime-ids.js';
+import { guessTaskKinds } from './tasks.js';
 
 function resolve(observations: readonly NodeEvent[]): NodeEvent[] {
-  const ordered = inOrder(observations);
-  const pods = identifyPods(ordered);
-  const attribution = new Attribution(ordered, pods);
-  const classified = classifyTasks(attribution.run(), attribution.ids);
-  return sharpenTimes(linkMirrors(classified, pods));
+  const mentions = inOrder(observations);
+  const ofPods = mentions.filter(mentionsPod);
+  const pods = identifyPods(ofPods);
+  const ids = new RuntimeIds(ofPods);
+  attribute(ofPods);
+  guessTaskKinds(ofPods);
+  const events = filedEvents(mentions, pods, ids);
+  return mentions.some(({ mayBeCoarse }) => mayBeCoarse) ? sharpenTimes(events) : events;
+}
+
+/** Every command asks for the nodes and then for a timeline, and the split reads all the evidence. */
+const splits = new WeakMap<Evidence, NodeEvidence[]>();
+
+function nodesOf(evidence: Evidence): NodeEvidence[] {
+  const nodes = splits.get(evidence) ?? splitByNode(evidence);
+  splits.set(evidence, nodes);
+  return nodes;
 }
 
 function distinct(sources: readonly Source[]): Source[] {
@@ -28,7 +42,7 @@ export function buildTimeline(
   evidence: Evidence,
   options: { readonly node?: string } = {},
 ): History & { readonly otherNodes: readonly string[] } {
-  const nodes = splitByNode(evidence);
+  const nodes = nodesOf(evidence);
   const chosen = chooseNode(nodes, options.node);
   return {
     kind: 'evidence',
@@ -44,7 +58,7 @@ export function buildTimeline(
  * that the API objects name. Each is a value for `buildTimeline`'s `node`.
  */
 export function nodesIn(evidence: Evidence): string[] {
-  const nodes = splitByNode(evidence);
+  const nodes = nodesOf(evidence);
   const logged = nodes.filter(({ hasLogs }) => hasLogs);
   return (logged.length > 0 ? logged : nodes).map(({ name }) => name ?? UNNAMED);
 }

@@ -1,7 +1,14 @@
 // A name resolves only within one lifetime: a StatefulSet reuses its pods' names, and a static pod
 // shares its name with its mirror. Two UIDs are never merged.
-import { SECOND, type Micros, type PodRef, type PodUid } from '../../events/index.js';
-import { isFromApi, isStaticUid, type PodEvent } from './observation.js';
+import {
+  SECOND,
+  type FactType,
+  type Micros,
+  type PodRef,
+  type PodUid,
+} from '../../events/index.js';
+import type { PodMention } from './mention.js';
+import { isStaticUid } from './observation.js';
 
 export interface Lifetime {
   ref: PodRef;
@@ -22,13 +29,13 @@ const newLifetime = (ref: PodRef, firstSeen: Micros, isFirstSeenInApi: boolean):
   lastSeen: firstSeen,
 });
 
-const ENDS: ReadonlySet<PodEvent['type']> = new Set([
+const ENDS: ReadonlySet<FactType> = new Set([
   'pod.removed',
   'pod.finished',
   'pod.directory-cleaned',
 ] as const);
 
-const STOPS: ReadonlySet<PodEvent['type']> = new Set([
+const STOPS: ReadonlySet<FactType> = new Set([
   'pod.deletion-requested',
   'pod.removed',
   'pod.evicted',
@@ -36,27 +43,27 @@ const STOPS: ReadonlySet<PodEvent['type']> = new Set([
   'pod.teardown-started',
 ] as const);
 
-const TEARDOWN =
-  /^(?:volume\.(?:unmount|detach)|(?:container|sandbox|task)\.(?:stop|exit|remove|network)|pod\.(?:delet|remov|teardown|terminated|finished|directory))/;
-
-const isTeardown = (event: PodEvent): boolean => TEARDOWN.test(event.type);
-
 /** Learns what an event that gives a UID says of that pod. */
-export function sight(lifetimes: Map<PodUid, Lifetime>, uid: PodUid, event: PodEvent): void {
+export function sight(
+  lifetimes: Map<PodUid, Lifetime>,
+  uid: PodUid,
+  mention: PodMention,
+): Lifetime {
   let lifetime = lifetimes.get(uid);
   if (!lifetime) {
     const ref = { namespace: undefined, name: undefined, uid };
-    lifetime = newLifetime(ref, event.at, isFromApi(event));
-    if (!isFromApi(event) && !isTeardown(event)) lifetime.startedOnNode = event.at;
+    lifetime = newLifetime(ref, mention.at, mention.isFromApi);
+    if (!mention.isFromApi && !mention.traits.isTeardown) lifetime.startedOnNode = mention.at;
     lifetimes.set(uid, lifetime);
   }
   const { ref } = lifetime;
-  const { namespace, name } = event.pod;
+  const { namespace, name } = mention.given;
   if ((ref.name === undefined && name) || (ref.namespace === undefined && namespace)) {
     lifetime.ref = { namespace: ref.namespace ?? namespace, name: ref.name ?? name, uid };
   }
-  lifetime.lastSeen = event.at;
-  if (ENDS.has(event.type)) lifetime.endedAt ??= event.at;
+  lifetime.lastSeen = mention.at;
+  if (ENDS.has(mention.type)) lifetime.endedAt ??= mention.at;
+  return lifetime;
 }
 
 /** From `since` on, the name means this pod. */
@@ -99,30 +106,33 @@ export class NameResolver {
     }));
   }
 
-  resolve(events: readonly PodEvent[], found: (event: PodEvent, pod: PodRef) => void): void {
-    const arrivals = events.filter((event) => event.type === 'pod.added');
+  resolve(mentions: readonly PodMention[]): void {
+    const arrivals = mentions.filter((mention) => mention.type === 'pod.added');
     let arrived = 0;
     let current: Tenure | undefined;
-    for (const event of events) {
-      if (event.type === 'pod.added') {
+    for (const mention of mentions) {
+      if (mention.type === 'pod.added') {
         arrived += 1;
-        current = this.onArrival(event.at, arrivals[arrived]?.at ?? Infinity, current);
+        current = this.onArrival(mention.at, arrivals[arrived]?.at ?? Infinity, current);
       } else {
-        current = this.holderAt(event, arrivals[arrived]?.at ?? Infinity, current);
+        current = this.holderAt(mention, arrivals[arrived]?.at ?? Infinity, current);
       }
-      if (event.type === 'pod.removed') current.isClosed = true;
-      if (STOPS.has(event.type)) current.isStopping = true;
-      found(event, (this.lingering(event, current) ?? current).lifetime.ref);
+      if (mention.type === 'pod.removed') current.isClosed = true;
+      if (STOPS.has(mention.type)) current.isStopping = true;
+      mention.pod = (this.lingering(mention, current) ?? current).lifetime.ref;
     }
   }
 
   /** A force-deleted pod is still being torn down, under its name, after its successor arrives. */
-  private lingering(event: PodEvent, current: Tenure): Tenure | undefined {
-    if (current.isStopping || !(isTeardown(event) || event.type === 'sandbox.found-unready')) {
+  private lingering(mention: PodMention, current: Tenure): Tenure | undefined {
+    if (
+      current.isStopping ||
+      !(mention.traits.isTeardown || mention.type === 'sandbox.found-unready')
+    ) {
       return undefined;
     }
     return this.tenures.findLast(
-      (tenure) => tenure.isClosed && tenure.lifetime.lastSeen + AFTERMATH > event.at,
+      (tenure) => tenure.isClosed && tenure.lifetime.lastSeen + AFTERMATH > mention.at,
     );
   }
 
@@ -145,9 +155,9 @@ export class NameResolver {
     return tenure;
   }
 
-  private holderAt(event: PodEvent, nextArrival: Micros, current: Tenure | undefined): Tenure {
-    const { at } = event;
-    const isLeaving = isTeardown(event);
+  private holderAt(mention: PodMention, nextArrival: Micros, current: Tenure | undefined): Tenure {
+    const { at } = mention;
+    const isLeaving = mention.traits.isTeardown;
     // Where arrivals are logged, the name passes on only with the next one.
     if (current && nextArrival !== Infinity && (current.hasArrived || isLeaving)) return current;
     if (current?.hasArrived && isLeaving && !current.isClosed) return current;

@@ -1,41 +1,49 @@
 // A static pod and its mirror are separate, linked objects. The static pod's record also says
 // whether it has a mirror, and the mirror's comings and goings must never stop it.
 import { podKey, type NodeEvent, type PodKey, type PodRef } from '../../events/index.js';
-import { isAboutPod, isFromApi, type PodEvent } from './observation.js';
+import { mirrorOfIn, sourceIn, type Mention } from './mention.js';
 import { fullName, type PodIdentities } from './pod-names.js';
 
-function asMirrorFact(event: PodEvent, pod: PodRef): NodeEvent[] {
-  const { at, origin } = event;
-  const mirrorUid = isFromApi(event) ? event.pod.uid : undefined;
-  if (event.type === 'pod.added') return [{ type: 'mirror.created', at, origin, pod, mirrorUid }];
-  if (event.type === 'pod.removed') return [{ type: 'mirror.deleted', at, origin, pod, mirrorUid }];
-  return [];
-}
+export class Mirrors {
+  private readonly staticPodOf = new Map<PodKey, PodRef>();
+  /** Without their namespaces, which makes a quick first test. */
+  private readonly shortNames: ReadonlySet<string | undefined>;
 
-export function linkMirrors(events: NodeEvent[], pods: PodIdentities): NodeEvent[] {
-  if (pods.staticNames.size === 0) return events;
-  const staticPodOf = new Map<PodKey, PodRef>();
-  for (const event of events) {
-    if ('mirrorOf' in event && event.mirrorOf) {
-      staticPodOf.set(podKey(event.pod), pods.complete(event.mirrorOf));
+  constructor(
+    mentions: readonly Mention[],
+    private readonly pods: PodIdentities,
+  ) {
+    this.shortNames = new Set([...pods.staticNames].map((name) => name.split('/')[1]));
+    for (const mention of mentions) {
+      const mirrorOf = mention.isFromApi && mirrorOfIn(mention);
+      if (mirrorOf && mention.pod)
+        this.staticPodOf.set(podKey(mention.pod), pods.complete(mirrorOf));
     }
   }
 
-  const linked: NodeEvent[] = [];
-  for (const event of events) {
-    if (!isAboutPod(event)) {
-      linked.push(event);
-      continue;
-    }
-    const staticPod = staticPodOf.get(podKey(event.pod));
-    const isApiNews = !isFromApi(event) && 'source' in event && event.source === 'api';
-    if (isApiNews && pods.staticNames.has(fullName(event.pod))) {
-      linked.push(...asMirrorFact(event, staticPod ?? event.pod));
-    } else if (staticPod) {
-      linked.push(event, ...asMirrorFact(event, staticPod));
-    } else if (!event.pod.alias?.includes('#mirror')) {
-      linked.push(event);
-    }
+  /** Whether the event itself is left out, as being about no pod of its own. */
+  isOnlyAboutMirror(mention: Mention, pod: PodRef): boolean {
+    return (
+      this.isApiNews(mention, pod) ||
+      (pod.alias?.includes('#mirror') === true && !this.staticPodOf.has(podKey(pod)))
+    );
   }
-  return linked;
+
+  /** What a mirror's arrival or departure means for its static pod. */
+  factFor(mention: Mention, pod: PodRef): NodeEvent | undefined {
+    if (mention.type !== 'pod.added' && mention.type !== 'pod.removed') return undefined;
+    const staticPod =
+      this.staticPodOf.get(podKey(pod)) ?? (this.isApiNews(mention, pod) ? pod : undefined);
+    if (!staticPod) return undefined;
+    const { at, origin } = mention.event;
+    const type = mention.type === 'pod.added' ? 'mirror.created' : 'mirror.deleted';
+    return { type, at, origin, pod: staticPod, mirrorUid: mention.isFromApi ? pod.uid : undefined };
+  }
+
+  /** The kubelet heard from the API of a pod with a static pod's name. */
+  private isApiNews(mention: Mention, pod: PodRef): boolean {
+    if (mention.isFromApi || mention.traits.family !== 'pod') return false;
+    if (!this.shortNames.has(pod.name) || sourceIn(mention) !== 'api') return false;
+    return this.pods.staticNames.has(fullName(pod));
+  }
 }

@@ -1,6 +1,6 @@
 // Keeps the evidence of different nodes apart. One machine goes by several names (the journal's
 // host, the Node object, an address), so names that share a pod are taken for one node.
-import { InputError, type NodeEvent, type Source } from '../../events/index.js';
+import { InputError, type NodeEvent, type Origin, type Source } from '../../events/index.js';
 import type { Evidence } from '../entry.js';
 import { isAboutPod, isFromApi, isStaticUid } from './observation.js';
 
@@ -64,12 +64,25 @@ interface Survey {
   readonly groups: Groups;
   readonly logged: Set<string>;
   readonly registered: Set<string>;
+  hasApi: boolean;
 }
 
+const isSameWriter = (a: Origin | undefined, b: Origin | undefined): boolean =>
+  a?.file === b?.file && a?.node === b?.node && a?.program === b?.program;
+
 function survey(observations: readonly NodeEvent[]): Survey {
-  const found: Survey = { groups: new Groups(), logged: new Set(), registered: new Set() };
+  const found: Survey = {
+    groups: new Groups(),
+    logged: new Set(),
+    registered: new Set(),
+    hasApi: false,
+  };
   const labelOf = labelReader();
+  let previous: Origin | undefined;
   for (const event of observations) {
+    if (isSameWriter(previous, event.origin) && event.type !== 'node.described') continue;
+    previous = event.origin;
+    found.hasApi ||= isFromApi(event);
     const label = labelOf(event);
     if (label === undefined) continue;
     (isFromApi(event) ? found.registered : found.logged).add(label);
@@ -179,7 +192,7 @@ export function splitByNode(evidence: Evidence): NodeEvidence[] {
     const labels = new Set(all);
     const others = new Set(groups.labels().filter((label) => !labels.has(label)));
     const hasLogs = all.some((label) => logged.has(label));
-    const isAlone = roots.length === 1 && (!hasLogs || !observations.some(isFromApi));
+    const isAlone = roots.length === 1 && (!hasLogs || !found.hasApi);
     return {
       name: all.find((label) => registered.has(label)) ?? all.find(isName) ?? null,
       labels,

@@ -1,4 +1,4 @@
-import type { NodeEvent, PodRef, PodUid } from '../../events/index.js';
+import type { FactType, NodeEvent, PodRef, PodUid } from '../../events/index.js';
 
 /** An event about one pod, or about something inside one. */
 export type PodEvent = Extract<NodeEvent, { readonly pod: PodRef }>;
@@ -13,7 +13,7 @@ export const isFromApi = ({ origin }: NodeEvent): boolean =>
 /** The API server gives dashed UIDs; a kubelet hashes a static pod's manifest instead. */
 export const isStaticUid = (uid: PodUid): boolean => uid.length === 32 && !uid.includes('-');
 
-export const isFailure = ({ type }: NodeEvent): boolean =>
+export const isFailure = (type: FactType): boolean =>
   type.endsWith('-failed') || type === 'container.oom-killed' || type === 'container.backed-off';
 
 export const runtimeIdOf = (event: NodeEvent): string | undefined =>

@@ -1,44 +1,43 @@
 // Gives a UID, or an alias, to every event that names its pod and no more.
-import type { NodeEvent, PodRef, PodUid } from '../../events/index.js';
+import type { PodRef, PodUid } from '../../events/index.js';
 import { NameResolver, sight, type Lifetime } from './lifetimes.js';
-import { append, isAboutPod, isFromApi, isStaticUid, type PodEvent } from './observation.js';
+import { mirrorOfIn, sourceIn, type PodMention } from './mention.js';
+import { append, isStaticUid } from './observation.js';
 
 export interface PodIdentities {
   /** All that is known of the identity of the pod with that UID. */
   complete(uid: PodUid): PodRef;
-  /** The pod that an event means by its name. */
-  readonly named: ReadonlyMap<NodeEvent, PodRef>;
   /** Names that belong to static pods, and so to their mirrors in the API. */
   readonly staticNames: ReadonlySet<string>;
 }
 
 export const fullName = ({ namespace = '', name = '' }: PodRef): string => `${namespace}/${name}`;
 
-const showsStaticPod = (event: PodEvent): boolean =>
-  event.type.startsWith('mirror.') ||
-  ('source' in event && (event.source === 'file' || event.source === 'http')) ||
-  ('mirrorOf' in event && event.mirrorOf !== undefined);
+function showsStaticPod(mention: PodMention): boolean {
+  const source = sourceIn(mention);
+  return mention.traits.family === 'mirror' || source === 'file' || source === 'http';
+}
 
 /** Old volume lines give a name without its namespace. That will do if only one pod has it. */
-function adoptNamespaces(byName: Map<string, PodEvent[]>, lives: Map<string, Lifetime[]>): void {
-  const known = new Set([...byName.keys(), ...lives.keys()]);
-  const bare = [...known].filter((name) => name.startsWith('/'));
+function adoptNamespaces(byName: Map<string, PodMention[]>, lives: Map<string, Lifetime[]>): void {
+  const names = [...byName.keys(), ...lives.keys()];
+  const bare = [...new Set(names.filter((name) => name.startsWith('/')))];
   if (bare.length === 0) return;
   const qualified = new Map<string, string[]>();
-  for (const name of known) {
+  for (const name of new Set(names)) {
     if (!name.startsWith('/')) append(qualified, name.slice(name.indexOf('/')), name);
   }
   for (const name of bare) {
     const [only, other] = qualified.get(name) ?? [];
     if (only === undefined || other !== undefined) continue;
-    const events = [...(byName.get(only) ?? []), ...(byName.get(name) ?? [])];
+    const mentions = [...(byName.get(only) ?? []), ...(byName.get(name) ?? [])];
     const adopted = lives.get(name) ?? [];
     const namespace = only.slice(0, only.indexOf('/'));
     for (const lifetime of adopted) lifetime.ref = { ...lifetime.ref, namespace };
     const lifetimes = [...(lives.get(only) ?? []), ...adopted];
     byName.set(
       only,
-      events.sort((a, b) => a.at - b.at),
+      mentions.sort((a, b) => a.at - b.at),
     );
     lives.set(
       only,
@@ -50,48 +49,49 @@ function adoptNamespaces(byName: Map<string, PodEvent[]>, lives: Map<string, Lif
 
 function resolveName(
   name: string,
-  events: readonly PodEvent[],
+  mentions: readonly PodMention[],
   lifetimes: readonly Lifetime[],
   isStaticName: boolean,
-  named: Map<NodeEvent, PodRef>,
 ): void {
-  const found = (event: PodEvent, pod: PodRef): void => void named.set(event, pod);
-  const ref = events.find(({ pod }) => pod.namespace !== undefined)?.pod ?? events[0]?.pod ?? {};
+  const { given: ref = {} } =
+    mentions.find(({ given }) => given.namespace !== undefined) ?? mentions[0] ?? {};
   const isStaticLife = ({ ref: { uid } }: Lifetime): boolean => !!uid && isStaticUid(uid);
   const onNode = isStaticName ? lifetimes.filter(isStaticLife) : lifetimes;
   const inApi = isStaticName ? lifetimes.filter((life) => !isStaticLife(life)) : lifetimes;
 
   // The API and the kubelet see a name change hands at different moments, so each has its own turn.
-  const apiEvents = events.filter(isFromApi);
-  const isAboutMirror = (event: PodEvent): boolean =>
-    isStaticName && 'source' in event && event.source === 'api';
-  const nodeEvents = events.filter((event) => !isFromApi(event) && !isAboutMirror(event));
-  new NameResolver(ref, onNode, name).resolve(nodeEvents, found);
-  if (apiEvents.length > 0) {
-    new NameResolver(ref, inApi, isStaticName ? `${name}#mirror` : name).resolve(apiEvents, found);
+  const byApi = mentions.filter(({ isFromApi }) => isFromApi);
+  const isAboutMirror = (mention: PodMention): boolean =>
+    isStaticName && sourceIn(mention) === 'api';
+  const byNode = mentions.filter((mention) => !mention.isFromApi && !isAboutMirror(mention));
+  new NameResolver(ref, onNode, name).resolve(byNode);
+  if (byApi.length > 0) {
+    new NameResolver(ref, inApi, isStaticName ? `${name}#mirror` : name).resolve(byApi);
   }
 
   // What the kubelet hears of a mirror is filed under the static pod of that moment.
-  for (const event of isStaticName ? events.filter(isAboutMirror) : []) {
-    if (isFromApi(event)) continue;
-    const neighbour = nodeEvents.findLast(({ at }) => at <= event.at) ?? nodeEvents[0];
-    const owner = (neighbour && named.get(neighbour)) ?? onNode[0]?.ref;
-    found(event, owner ?? { ...ref, alias: `${name}#1` });
+  for (const mention of isStaticName ? mentions.filter(isAboutMirror) : []) {
+    if (mention.isFromApi) continue;
+    const neighbour = byNode.findLast(({ at }) => at <= mention.at) ?? byNode[0];
+    mention.pod = neighbour?.pod ?? onNode[0]?.ref ?? { ...ref, alias: `${name}#1` };
   }
 }
 
-export function identifyPods(events: readonly NodeEvent[]): PodIdentities {
+/** Sets the `pod` of each mention that gives a UID or a name. */
+export function identifyPods(mentions: readonly PodMention[]): PodIdentities {
   const lifetimes = new Map<PodUid, Lifetime>();
-  const byName = new Map<string, PodEvent[]>();
+  const byName = new Map<string, PodMention[]>();
   const staticNames = new Set<string>();
-  for (const event of events) {
-    if (!isAboutPod(event)) continue;
-    const { pod } = event;
-    if (pod.uid !== undefined) sight(lifetimes, pod.uid, event);
-    else if (pod.name !== undefined) append(byName, fullName(pod), event);
-    if (pod.name !== undefined && showsStaticPod(event)) staticNames.add(fullName(pod));
-    if ('mirrorOf' in event && event.mirrorOf) sight(lifetimes, event.mirrorOf, event);
-  }
+  const sighted = mentions.map((mention) => {
+    const { given } = mention;
+    const lifetime = given.uid && sight(lifetimes, given.uid, mention);
+    const mirrorOf = mirrorOfIn(mention);
+    if (mirrorOf) sight(lifetimes, mirrorOf, mention);
+    if (given.name === undefined) return lifetime;
+    if (!lifetime) append(byName, fullName(given), mention);
+    if (mirrorOf || showsStaticPod(mention)) staticNames.add(fullName(given));
+    return lifetime;
+  });
 
   const lives = new Map<string, Lifetime[]>();
   for (const [uid, lifetime] of lifetimes) {
@@ -101,9 +101,9 @@ export function identifyPods(events: readonly NodeEvent[]): PodIdentities {
   }
   adoptNamespaces(byName, lives);
 
-  const named = new Map<NodeEvent, PodRef>();
-  for (const [name, mentions] of byName) {
-    resolveName(name, mentions, lives.get(name) ?? [], staticNames.has(name), named);
+  mentions.forEach((mention, index) => (mention.pod = sighted[index]?.ref));
+  for (const [name, ofName] of byName) {
+    resolveName(name, ofName, lives.get(name) ?? [], staticNames.has(name));
   }
-  return { complete: (uid) => lifetimes.get(uid)?.ref ?? { uid }, named, staticNames };
+  return { complete: (uid) => lifetimes.get(uid)?.ref ?? { uid }, staticNames };
 }

@@ -1,10 +1,14 @@
 // Links container and sandbox ids to their pods. Most runtime lines give an id and nothing else.
-import type { NodeEvent, PodRef } from '../../events/index.js';
-import { isAboutPod, isFailure, isFromApi, runtimeIdOf, type PodEvent } from './observation.js';
+import type { PodRef } from '../../events/index.js';
+import type { PodMention } from './mention.js';
+
+export type Kind = 'container' | 'sandbox';
 
 export interface RuntimeObject {
   readonly id: string;
-  kind: 'container' | 'sandbox' | undefined;
+  kind: Kind | undefined;
+  /** What the order of events suggests, where no line says. */
+  guessedKind: Kind | undefined;
   pod: PodRef | undefined;
   /** The API can be wrong about whose container it is; the node cannot. */
   isPodFromNode: boolean;
@@ -20,19 +24,18 @@ export class RuntimeIds {
   private readonly objects = new Map<string, RuntimeObject>();
   private byPrefix: Map<string, RuntimeObject> | undefined;
 
-  /** `podOf` gives the pod that an event itself names, if any. */
-  constructor(events: readonly NodeEvent[], podOf: (event: PodEvent) => PodRef | undefined) {
-    const shortened: PodEvent[] = [];
-    for (const event of events) {
-      if (!isAboutPod(event)) continue;
-      const id = runtimeIdOf(event);
+  /** Sets the `object` of each mention that gives an id. */
+  constructor(mentions: readonly PodMention[]) {
+    const shortened: PodMention[] = [];
+    for (const mention of mentions) {
+      const { id } = mention;
       if (id === undefined) continue;
-      if (id.length < FULL_ID_LENGTH) shortened.push(event);
-      else this.learn(this.objects.get(id) ?? this.add(id), event, podOf(event));
+      if (id.length < FULL_ID_LENGTH) shortened.push(mention);
+      else this.learn(this.objects.get(id) ?? this.add(id), mention);
     }
-    for (const event of shortened) {
-      const id = runtimeIdOf(event) ?? '';
-      this.learn(this.find(id) ?? this.add(id), event, podOf(event));
+    for (const mention of shortened) {
+      const { id = '' } = mention;
+      this.learn(this.find(id) ?? this.add(id), mention);
     }
     for (const object of this.objects.values()) this.shareWithSandbox(object);
     for (const object of this.objects.values()) this.shareWithSandbox(object);
@@ -53,6 +56,7 @@ export class RuntimeIds {
     const object: RuntimeObject = {
       id,
       kind: undefined,
+      guessedKind: undefined,
       pod: undefined,
       isPodFromNode: false,
       name: undefined,
@@ -63,16 +67,17 @@ export class RuntimeIds {
     return object;
   }
 
-  private learn(object: RuntimeObject, event: PodEvent, pod: PodRef | undefined): void {
-    if (object.kind === undefined) {
-      if (event.type.startsWith('container.')) object.kind = 'container';
-      if (event.type.startsWith('sandbox.')) object.kind = 'sandbox';
+  private learn(object: RuntimeObject, mention: PodMention): void {
+    const { pod, details, traits } = mention;
+    mention.object = object;
+    if (traits.family === 'container' || traits.family === 'sandbox') object.kind ??= traits.family;
+    if (traits.family === 'container') {
+      object.name ??= details.name;
+      object.sandboxId ??= details.sandboxId;
     }
-    if ('name' in event) object.name ??= event.name;
-    if ('sandboxId' in event) object.sandboxId ??= event.sandboxId;
-    object.hasFailed ||= isFailure(event);
+    object.hasFailed ||= traits.isFailure;
     if (!pod) return;
-    const isFromNode = !isFromApi(event) && event.pod.uid !== undefined;
+    const isFromNode = !mention.isFromApi && mention.given.uid !== undefined;
     if (object.pod === undefined || (isFromNode && !object.isPodFromNode)) {
       object.pod = pod;
       object.isPodFromNode = isFromNode;

@@ -1,106 +1,90 @@
 // PLEG reports that an id started or died without saying whether it is a container or a sandbox.
 // Usually another line says. Otherwise the order of events does, and the result is an inference.
 import { containerId, MILLISECOND, podKey, sandboxId } from '../../events/index.js';
-import type { EventOf, Micros, NodeEvent, PodKey } from '../../events/index.js';
-import { append, isAboutPod, type PodEvent } from './observation.js';
-import type { RuntimeIds } from './runtime-ids.js';
-
-type Task = EventOf<`task.${string}`>;
-type Kind = 'container' | 'sandbox';
+import type { Micros, NodeEvent, PodKey, PodRef } from '../../events/index.js';
+import type { PodMention } from './mention.js';
+import type { Kind } from './runtime-ids.js';
 
 /** One relist logs all of its events within this time. */
 const SAME_RELIST = 200 * MILLISECOND;
 
-const isTask = (event: NodeEvent): event is Task =>
-  event.type === 'task.started' || event.type === 'task.exited';
+const isTask = ({ traits }: PodMention): boolean => traits.family === 'task';
+const kindOf = ({ object }: PodMention): Kind | undefined => object?.kind ?? object?.guessedKind;
 
 /** Of the ids that started together, a sandbox is the one that outlives the others. */
-function likeliestSandbox(
-  together: readonly Task[],
-  deaths: ReadonlyMap<string, Micros>,
-): Task | undefined {
-  const diesAt = ({ id }: Task): Micros => deaths.get(id) ?? Number.MAX_SAFE_INTEGER;
-  return together.toSorted((a, b) => diesAt(b) - diesAt(a))[0];
+function isLikeliestSandbox(start: PodMention, ofPod: readonly PodMention[]): boolean {
+  const together = ofPod.filter(
+    ({ type, at }) => type === 'task.started' && Math.abs(at - start.at) < SAME_RELIST,
+  );
+  if (together.some((task) => kindOf(task) === 'sandbox')) return false;
+  const open = together.filter((task) => kindOf(task) === undefined);
+  if (open.length === 1) return true;
+  const diesAt = ({ object }: PodMention): Micros =>
+    ofPod.findLast((other) => other.type === 'task.exited' && other.object === object)?.at ??
+    Number.MAX_SAFE_INTEGER;
+  return open.reduce((best, task) => (diesAt(task) > diesAt(best) ? task : best)) === start;
 }
 
-function guessKinds(
-  events: readonly PodEvent[],
-  known: (id: string) => Kind | undefined,
-  namesExitedContainers: boolean,
-  guesses: Map<string, Kind>,
-): void {
-  const tasks = events.filter(isTask);
-  const starts = tasks.filter(({ type }) => type === 'task.started');
-  const deaths = new Map(
-    tasks.flatMap(({ type, id, at }) => (type === 'task.exited' ? [[id, at]] : [])),
-  );
-  const kindOf = (id: string): Kind | undefined => known(id) ?? guesses.get(id);
-
+function guessKinds(ofPod: readonly PodMention[], namesExitedContainers: boolean): void {
   let expectsSandbox = false;
   let liveSandbox: string | undefined;
-  for (const event of events) {
-    if (event.type === 'pod.added') expectsSandbox ||= liveSandbox === undefined;
-    if (event.type === 'sandbox.requested' || event.type === 'sandbox.found-unready') {
+  for (const mention of ofPod) {
+    const { type, object } = mention;
+    if (type === 'pod.added' || type === 'sandbox.requested' || type === 'sandbox.found-unready') {
       expectsSandbox ||= liveSandbox === undefined;
     }
-    if (event.type === 'sandbox.started') [expectsSandbox, liveSandbox] = [false, event.id];
-    if (!isTask(event)) continue;
+    if (type === 'sandbox.started') [expectsSandbox, liveSandbox] = [false, object?.id];
+    if (!isTask(mention) || !object) continue;
 
-    if (kindOf(event.id) === undefined && event.type === 'task.started') {
-      const together = starts.filter(({ at }) => Math.abs(at - event.at) < SAME_RELIST);
-      const hasSandbox = together.some(({ id }) => kindOf(id) === 'sandbox');
-      const open = together.filter(({ id }) => kindOf(id) === undefined);
-      const isSandbox = expectsSandbox && !hasSandbox && likeliestSandbox(open, deaths) === event;
-      guesses.set(event.id, isSandbox ? 'sandbox' : 'container');
-    } else if (kindOf(event.id) === undefined) {
-      guesses.set(event.id, namesExitedContainers ? 'sandbox' : 'container');
+    if (kindOf(mention) === undefined) {
+      const isSandbox =
+        type === 'task.started'
+          ? expectsSandbox && isLikeliestSandbox(mention, ofPod)
+          : namesExitedContainers;
+      object.guessedKind = isSandbox ? 'sandbox' : 'container';
     }
 
-    if (kindOf(event.id) !== 'sandbox') continue;
-    if (event.type === 'task.started') [expectsSandbox, liveSandbox] = [false, event.id];
-    else if (liveSandbox === event.id) [expectsSandbox, liveSandbox] = [true, undefined];
+    if (kindOf(mention) !== 'sandbox') continue;
+    if (type === 'task.started') [expectsSandbox, liveSandbox] = [false, object.id];
+    else if (liveSandbox === object.id) [expectsSandbox, liveSandbox] = [true, undefined];
   }
 }
 
-function asKind(task: Task, kind: Kind, name: string | undefined, inferred?: true): NodeEvent {
-  const { at, origin, pod } = task;
-  const hasStarted = task.type === 'task.started';
-  if (kind === 'sandbox') {
-    const type = hasStarted ? 'sandbox.started' : 'sandbox.exited';
-    return { type, at, origin, inferred, pod, id: sandboxId(task.id) };
+/** Since 1.22 a kubelet logs each exited container's code, so an id without one is a sandbox's. */
+const givesExitCode = ({ event, pod }: PodMention): boolean =>
+  pod !== undefined &&
+  event.type === 'container.exited' &&
+  event.origin?.program === 'kubelet' &&
+  event.exitCode !== undefined;
+
+const bearsOnKinds = ({ type, traits }: PodMention): boolean =>
+  traits.family === 'task' || traits.family === 'sandbox' || type === 'pod.added';
+
+/** Sets the `guessedKind` of each id that only `task.*` events mention. */
+export function guessTaskKinds(mentions: readonly PodMention[]): void {
+  const undecided = new Map<PodKey, PodMention[]>();
+  for (const mention of mentions) {
+    if (mention.pod && isTask(mention) && !kindOf(mention)) undecided.set(podKey(mention.pod), []);
   }
-  const id = containerId(task.id);
-  if (hasStarted) return { type: 'container.started', at, origin, pod, id, name };
-  return { type: 'container.exited', at, origin, pod, id, name, exitCode: task.exitCode };
+  for (const mention of mentions) {
+    if (mention.pod && bearsOnKinds(mention)) undecided.get(podKey(mention.pod))?.push(mention);
+  }
+  const namesExitedContainers = mentions.some(givesExitCode);
+  for (const ofPod of undecided.values()) guessKinds(ofPod, namesExitedContainers);
 }
 
-/** Replaces each `task.*` event by the container or sandbox fact that it stands for. */
-export function classifyTasks(events: readonly NodeEvent[], ids: RuntimeIds): NodeEvent[] {
-  const known = (id: string): Kind | undefined => ids.find(id)?.kind;
-  const undecided = new Set<PodKey>();
-  // Since 1.22 a kubelet logs each exited container's code, so an id without one is a sandbox's.
-  let namesExitedContainers = false;
-  for (const event of events) {
-    if (isTask(event) && known(event.id) === undefined) undecided.add(podKey(event.pod));
-    if (event.type === 'container.exited' && event.origin?.program === 'kubelet') {
-      namesExitedContainers ||= event.exitCode !== undefined;
-    }
+/** The container or sandbox fact that a `task.*` event stands for. */
+export function asItsKind(task: PodMention, pod: PodRef): NodeEvent {
+  const { at, event, object } = task;
+  const { origin } = event;
+  const { id = '', name } = object ?? {};
+  if (kindOf(task) === 'sandbox') {
+    const type = task.type === 'task.started' ? 'sandbox.started' : 'sandbox.exited';
+    return { type, at, origin, inferred: object?.kind ? undefined : true, pod, id: sandboxId(id) };
   }
-
-  const byPod = new Map<PodKey, PodEvent[]>();
-  for (const event of events) {
-    if (!isAboutPod(event)) continue;
-    const key = podKey(event.pod);
-    if (undecided.has(key)) append(byPod, key, event);
+  if (event.type !== 'task.exited') {
+    return { type: 'container.started', at, origin, pod, id: containerId(id), name };
   }
-  const guesses = new Map<string, Kind>();
-  for (const podEvents of byPod.values())
-    guessKinds(podEvents, known, namesExitedContainers, guesses);
-
-  return events.map((event) => {
-    if (!isTask(event)) return event;
-    const object = ids.find(event.id);
-    if (object?.kind) return asKind(event, object.kind, object.name);
-    return asKind(event, guesses.get(event.id) ?? 'container', undefined, true);
-  });
+  const { exitCode } = event;
+  return { type: 'container.exited', at, origin, pod, id: containerId(id), name, exitCode };
 }

@@ -1,0 +1,80 @@
+// Writes what was worked out into the events: their pods, whole ids, and what a task was.
+import { sandboxId } from '../../events/index.js';
+import type { EventOf, NodeEvent, PodRef } from '../../events/index.js';
+import { mentionsPod, type Mention, type PodMention } from './mention.js';
+import { Mirrors } from './mirrors.js';
+import type { PodEvent } from './observation.js';
+import { fullName, type PodIdentities } from './pod-names.js';
+import type { RuntimeIds } from './runtime-ids.js';
+import { asItsKind } from './tasks.js';
+
+/** With the pod, the whole id and the container's name in place of what the line gave. */
+function completed({ event, object, traits, details }: PodMention, pod: PodRef): PodEvent {
+  // Spreading objects of so many shapes takes twice as long.
+  const copy = Object.assign({}, event);
+  const fields: { pod: PodRef; id?: string; name?: string } = copy;
+  fields.pod = pod;
+  if (!object) return copy;
+  fields.id = object.id;
+  if (traits.family === 'container') fields.name = details.name ?? object.name;
+  return copy;
+}
+
+function isWhole({ id, object, traits, details }: PodMention): boolean {
+  if (!object) return true;
+  const lacksName = traits.family === 'container' && object.name && details.name === undefined;
+  return id === object.id && !lacksName;
+}
+
+/** A status that lists another pod's containers was written for that pod. */
+function misdirection(
+  { containerIds, at, origin }: EventOf<'pod.status-reported'>,
+  pod: PodRef,
+  ids: RuntimeIds,
+): NodeEvent[] {
+  const writtenFor = containerIds
+    ?.map((id) => ids.find(id)?.pod?.uid)
+    .find((uid) => uid !== undefined && pod.uid !== undefined && uid !== pod.uid);
+  return writtenFor ? [{ type: 'pod.status-misdirected', at, origin, pod, writtenFor }] : [];
+}
+
+function withLeaseHolder(event: EventOf<'lease.listed'>, ids: RuntimeIds): NodeEvent {
+  const sandbox = event.sandboxId && ids.find(event.sandboxId);
+  return sandbox ? { ...event, sandboxId: sandboxId(sandbox.id), pod: sandbox.pod } : event;
+}
+
+export function filedEvents(
+  mentions: readonly Mention[],
+  pods: PodIdentities,
+  ids: RuntimeIds,
+): NodeEvent[] {
+  const mirrors = new Mirrors(mentions, pods);
+  const introduced = new Set<PodRef>();
+  const filed: NodeEvent[] = [];
+
+  const file = (mention: PodMention, pod: PodRef): void => {
+    // The fold names a pod after its first event. Later ones need only lead to it.
+    const leadsThere = mention.given.uid === pod.uid && pod.uid && introduced.has(pod);
+    if (!leadsThere) introduced.add(pod);
+    if (!mirrors.isOnlyAboutMirror(mention, pod)) {
+      if (mention.traits.family === 'task') filed.push(asItsKind(mention, pod));
+      else filed.push(leadsThere && isWhole(mention) ? mention.event : completed(mention, pod));
+    }
+    const mirrorFact = mirrors.factFor(mention, pod);
+    if (mirrorFact) filed.push(mirrorFact);
+
+    const report = mention.type === 'pod.status-reported' ? mention.event : undefined;
+    if (report?.type !== 'pod.status-reported' || pods.staticNames.has(fullName(pod))) return;
+    filed.push(...misdirection(report, pod, ids));
+  };
+
+  for (const mention of mentions) {
+    const { event, pod } = mention;
+    if (mentionsPod(mention)) {
+      if (pod) file(mention, pod);
+    } else if (event.type !== 'source.read') {
+      filed.push(event.type === 'lease.listed' ? withLeaseHolder(event, ids) : event);
+    }
+  }
+  return filed;
+}
