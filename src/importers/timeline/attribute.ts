@@ -15,6 +15,7 @@ class Attribution {
 
   podOf(mention: PodMention): PodRef | undefined {
     const { pod: named, object, isFromApi } = mention;
+    if (mention.traits.family === 'container' && object?.kind === 'sandbox') return undefined;
     // An id is surer than a name, which an old pod shares with its successor.
     const isNameSure = mention.given.uid !== undefined && !isFromApi;
     const pod = (isNameSure ? named : object?.pod) ?? named ?? this.standIn(mention);

@@ -70,8 +70,10 @@ export class RuntimeIds {
   private learn(object: RuntimeObject, mention: PodMention): void {
     const { pod, details, traits } = mention;
     mention.object = object;
-    if (traits.family === 'container' || traits.family === 'sandbox') object.kind ??= traits.family;
+    // A runtime reports an OOM kill for the sandbox too, in the same words as for a container.
+    if (traits.family === 'sandbox') object.kind = 'sandbox';
     if (traits.family === 'container') {
+      object.kind ??= 'container';
       object.name ??= details.name;
       object.sandboxId ??= details.sandboxId;
     }

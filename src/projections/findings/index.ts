@@ -72,13 +72,17 @@ const LAST_RESORTS: readonly PodRule[] = [terminationStalled, syncFailed, startS
 const isOpen = ({ state }: Finding): boolean => state === 'open';
 
 function podFindings(pod: Pod, scene: Scene): Finding[] {
-  const found = [
-    ...POD_RULES.flatMap((rule) => rule(pod, scene)),
-    ...runsByName(pod).flatMap((runs) => CONTAINER_RULES.flatMap((rule) => rule(pod, runs, scene))),
-  ];
-  return found.some(isOpen)
-    ? found
-    : [...found, ...LAST_RESORTS.flatMap((rule) => rule(pod, scene))];
+  const found: Finding[] = [];
+  const keep = (more: readonly Finding[]): void => {
+    for (const finding of more) found.push(finding);
+  };
+  for (const rule of POD_RULES) keep(rule(pod, scene));
+  for (const runs of runsByName(pod)) {
+    for (const rule of CONTAINER_RULES) keep(rule(pod, runs, scene));
+  }
+  if (found.some(isOpen)) return found;
+  for (const rule of LAST_RESORTS) keep(rule(pod, scene));
+  return found;
 }
 
 function nodeFindings(scene: Scene, byPod: ReadonlyMap<PodKey, readonly Finding[]>): Finding[] {
