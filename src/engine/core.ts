@@ -11,7 +11,7 @@ import { Agenda } from './agenda.js';
 import { announcementOf } from './senses/outcomes.js';
 import { pruneRemoved } from './prune.js';
 
-/** An embedder's own machines and projections. An instance serves one engine. */
+/** An embedder's own machines and projections. */
 export interface Extension {
   readonly name: string;
   /** Folds an event into its own state. It sees every event, those recovered from a tape too. */
@@ -23,7 +23,8 @@ export interface Extension {
 
 export interface Rules {
   readonly policies?: Partial<Policies>;
-  readonly extensions?: readonly Extension[];
+  /** Each engine makes its own, so that the same rules can serve again after a restart. */
+  readonly extensions?: readonly (() => Extension)[];
 }
 
 /** Each turn's facts move some pod forward, so more turns than this mean a rule that never rests. */
@@ -62,8 +63,8 @@ export class Core {
 
   constructor({ policies, extensions = [] }: Rules) {
     this.policies = { ...defaultPolicies, ...policies };
-    this.extensions = extensions;
-    const deciders = [...DECIDERS, ...extensions.map(({ decide }) => decide)];
+    this.extensions = extensions.map((create) => create());
+    const deciders = [...DECIDERS, ...this.extensions.map(({ decide }) => decide)];
     merge(...deciders.map((decider) => decider(this.turns))).subscribe({
       next: (decisions) => {
         for (const decision of decisions) this.decisions.push(decision);

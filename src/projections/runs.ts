@@ -89,6 +89,15 @@ export function isReady(pod: Pod, member: Member, run: Container, node: NodeStat
   return !node.isLive && pod.reportedStatus?.ready === true;
 }
 
+/** By attempt, because a listing can reveal an old sandbox after a newer one. */
+export function newestSandbox(pod: Pod, test: (sandbox: Sandbox) => boolean): Sandbox | undefined {
+  let newest: Sandbox | undefined;
+  for (const sandbox of pod.sandboxes) {
+    if (test(sandbox) && (sandbox.attempt ?? Infinity) >= (newest?.attempt ?? 0)) newest = sandbox;
+  }
+  return newest;
+}
+
 /** The sandbox that containers can start in, unless a new one is needed (PodSandboxChanged). */
 export function usableSandbox(pod: Pod): Sandbox | undefined {
   let found: Sandbox | undefined;
@@ -108,7 +117,7 @@ export function usableSandbox(pod: Pod): Sandbox | undefined {
 /** Its last address stays in its status after the address has been released. */
 export function podIps(pod: Pod, node: NodeState): readonly string[] {
   if (pod.spec?.hostNetwork && node.live.config) return node.live.config.hostIps;
-  const ip = pod.sandboxes.findLast((sandbox) => sandbox.ip)?.ip ?? pod.reportedStatus?.ip;
+  const ip = newestSandbox(pod, (sandbox) => Boolean(sandbox.ip))?.ip ?? pod.reportedStatus?.ip;
   return ip ? [ip] : [];
 }
 

@@ -6,7 +6,7 @@ import { mayHoldNetwork, type NodeState, type Pod, type Sandbox } from '../machi
 import { isNetworkReleased } from './deletion.js';
 import { containerName, sandboxName } from './names.js';
 import { perPod, type Projection } from './projection.js';
-import { isTerminal } from './runs.js';
+import { isTerminal, newestSandbox } from './runs.js';
 import { allOf, blocked, isSatisfied, satisfied, type Verdict } from './verdict.js';
 
 /** Is nobody going to read its logs any more, or is their space needed? */
@@ -47,7 +47,7 @@ export function mayRemoveSandbox(sandbox: Sandbox, pod: Pod, node: NodeState): V
     (run) => run.sandboxId === sandbox.id && run.position.state !== 'deleted',
   );
   if (kept) return blocked('holds-container', `${name} still holds ${containerName(kept)}`);
-  const isNewest = pod.sandboxes.findLast(({ id }) => id !== null) === sandbox;
+  const isNewest = newestSandbox(pod, ({ id }) => id !== null) === sandbox;
   return isNewest && !isDiscarded(pod, node)
     ? blocked('newest-sandbox', `${name} is its pod's newest, and is kept`)
     : satisfied;

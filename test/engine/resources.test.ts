@@ -1,0 +1,280 @@
+import { describe, expect, it } from 'vitest';
+import { container, GIB, requesting, Rig, withVolume } from './rig.js';
+
+const CRITICAL = { priority: 2_000_000_000 };
+const reasonOf = (rig, uid) => rig.advance(1).status(uid).reason ?? rig.status(uid).phase;
+const hostPort = (port) => ({
+  containers: [container('app', { ports: [{ containerPort: 80, hostPort: 80, ...port }] })],
+});
+
+describe('admission', () => {
+  it('counts the pods of one list against each other, oldest first', () => {
+    const rig = new Rig();
+    for (const [uid, second] of [
+      ['young', 9],
+      ['old', 1],
+    ]) {
+      const metadata = { uid, name: uid, creationTimestamp: `2024-01-01T00:00:0${second}Z` };
+      rig.objects.api.set(uid, { metadata, spec: requesting({ cpu: '3' }) });
+    }
+    rig.list('api');
+    expect([reasonOf(rig, 'old'), reasonOf(rig, 'young')]).toEqual(['Running', 'OutOfcpu']);
+    expect(rig.status('young').phase).toBe('Failed');
+  });
+
+  it.each([
+    [requesting({ memory: '9Gi' }), 'OutOfmemory'],
+    [{ nodeSelector: { disk: 'ssd' } }, 'NodeAffinity'],
+    [{ nodeName: 'node-2' }, 'NodeName'],
+    [{ os: { name: 'windows' } }, 'PodOSNotSupported'],
+    [{ ...requesting({ cpu: 9 }), nodeName: 'node-2' }, 'OutOfcpu'],
+  ])('rejects %j as %s', (spec, reason) => {
+    const rig = new Rig().add('pod', spec);
+    expect(reasonOf(rig, 'pod')).toBe(reason);
+    expect(rig.operations()).toEqual([]);
+  });
+
+  it.each([
+    ['In', ['a', 'b'], 'Running'],
+    ['NotIn', ['b'], 'NodeAffinity'],
+    ['Exists', [], 'Running'],
+    ['DoesNotExist', [], 'NodeAffinity'],
+  ])('holds required affinity %s %j to the node’s labels', (operator, values, outcome) => {
+    const nodeSelectorTerms = [{ matchExpressions: [{ key: 'zone', operator, values }] }];
+    const rig = new Rig().observe({
+      type: 'node-changed',
+      node: { metadata: { labels: { zone: 'b' } } },
+    });
+    rig.add('pod', {
+      affinity: {
+        nodeAffinity: { requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms } },
+      },
+    });
+    expect(reasonOf(rig, 'pod')).toBe(outcome);
+  });
+
+  it('refuses by name what the node cannot do', () => {
+    const rig = new Rig().add('db', withVolume('data', { nfs: { server: 'nas' } }));
+    expect(rig.status('db')).toMatchObject({
+      reason: 'UnsupportedFeature',
+      message: expect.stringContaining('nfs volume data'),
+    });
+  });
+
+  it.each([
+    [{}, {}, 'NodePorts'],
+    [{ hostIP: '10.0.0.1' }, {}, 'NodePorts'],
+    [{ hostIP: '10.0.0.1' }, { hostIP: '10.0.0.2' }, 'Running'],
+    [{}, { protocol: 'UDP' }, 'Running'],
+  ])('with host port %j taken, gives %j %s', (first, second, outcome) => {
+    expect(reasonOf(new Rig().add('a', hostPort(first)).add('b', hostPort(second)), 'b')).toBe(
+      outcome,
+    );
+  });
+
+  it('makes a pod wait for the port of one that was deleted by force', () => {
+    const rig = new Rig()
+      .add('a', hostPort({}))
+      .hold('stop-container')
+      .remove('a')
+      .add('b', hostPort({}));
+    expect(reasonOf(rig, 'b')).toBe('Pending');
+    expect(reasonOf(rig.release('stop-container'), 'b')).toBe('Running');
+  });
+
+  it('checks NoExecute taints alone, for new pods that are not static', () => {
+    const taints = [
+      { key: 'db', value: 'yes', effect: 'NoExecute' },
+      { key: 'soft', effect: 'NoSchedule' },
+    ];
+    const rig = new Rig()
+      .add('earlier')
+      .observe({ type: 'node-changed', node: { metadata: {}, spec: { taints } } });
+    rig.add('plain').add('wrong', { tolerations: [{ key: 'db', value: 'no' }] });
+    rig.add('tolerant', { tolerations: [{ key: 'db', operator: 'Exists' }] }).addStatic('static');
+    expect(rig.facts('pod.rejected').map(({ pod, reason }) => [pod.name, reason])).toEqual([
+      ['plain', 'TaintToleration'],
+      ['wrong', 'TaintToleration'],
+    ]);
+  });
+});
+
+describe('preemption', () => {
+  const fixed = (cpu) => requesting(undefined, { cpu, memory: '1Gi' });
+  const victims = (rig) => rig.facts('pod.preempted').map(({ pod }) => pod.name);
+
+  it('spares Guaranteed pods if lower classes suffice, and takes the closest fit', () => {
+    const rig = new Rig()
+      .add('fixed', fixed('1'))
+      .add('small', requesting({ cpu: '1' }))
+      .add('large', requesting({ cpu: '2' }))
+      .add('idle');
+    rig.add('vital', { ...requesting({ cpu: '2' }), ...CRITICAL });
+    expect(victims(rig)).toEqual(['large']);
+    expect(rig.status('large')).toMatchObject({ phase: 'Failed', reason: 'Preempting' });
+    expect(rig.condition('large', 'DisruptionTarget').reason).toBe('TerminationByKubelet');
+    expect(reasonOf(rig, 'vital')).toBe('Running');
+  });
+
+  it('stops victims one at a time, and starts the critical pod after the last', () => {
+    const rig = new Rig()
+      .add('a', requesting({ cpu: '2' }))
+      .add('b', fixed('2'))
+      .hold('stop-container');
+    rig.add('vital', { ...requesting({ cpu: '4' }), ...CRITICAL });
+    expect([victims(rig), reasonOf(rig, 'vital')]).toEqual([['a'], 'Pending']);
+    rig.release('stop-container');
+    expect([victims(rig), reasonOf(rig, 'vital')]).toEqual([['a', 'b'], 'Running']);
+  });
+
+  it('kills nobody if that would not be enough', () => {
+    const rig = new Rig()
+      .add('a', requesting({ cpu: '2' }))
+      .add('vital', { ...requesting({ cpu: '5' }), ...CRITICAL });
+    expect([victims(rig), reasonOf(rig, 'vital')]).toEqual([[], 'UnexpectedAdmissionError']);
+  });
+
+  it('is a policy that can be replaced', () => {
+    const rig = new Rig({ policies: { onAdmissionFailure: (_, [first]) => ({ reject: first }) } });
+    rig
+      .add('a', requesting({ cpu: '3' }))
+      .add('vital', { ...requesting({ cpu: '3' }), ...CRITICAL });
+    expect(reasonOf(rig, 'vital')).toBe('OutOfcpu');
+  });
+});
+
+describe('eviction', () => {
+  const evicted = (rig) => rig.facts('pod.evicted').map(({ pod }) => pod.name);
+  const pressure = (rig, type) =>
+    rig
+      .calls('report-node')
+      .at(-1)
+      .conditions.find((each) => each.type === type).status;
+  function read(rig, signal, available, pods = []) {
+    rig.stats = { signals: [{ signal, available, capacity: 100 * GIB }], pods, cpu: [] };
+    return rig.advance(10.1);
+  }
+  const memory = (rig, available, pods?) => read(rig, 'memory.available', available, pods);
+
+  it('ranks pods over their request first, then by priority, then by excess, one each round', () => {
+    const rig = new Rig()
+      .add('within', requesting({ memory: '4Gi' }))
+      .add('favoured', { priority: 9 })
+      .add('little')
+      .add('much');
+    const usage = Object.entries({ within: 3, favoured: 3, little: 1, much: 2 }).map(
+      ([uid, gib]) => ({ uid, memoryBytes: gib * GIB }),
+    );
+    expect(evicted(memory(rig, 0, usage))).toEqual(['much']);
+    expect(evicted(rig.advance(30))).toEqual(['much', 'little', 'favoured', 'within']);
+    expect(rig.status('much')).toMatchObject({ phase: 'Failed', reason: 'Evicted' });
+    expect(rig.objects.api.size).toBe(4);
+  });
+
+  it('starts strictly below the threshold, and the condition outlasts it by five minutes', () => {
+    const rig = new Rig();
+    expect(pressure(memory(rig, 100 * 2 ** 20), 'MemoryPressure')).toBe('False');
+    expect(pressure(memory(rig, 0), 'MemoryPressure')).toBe('True');
+    expect(pressure(memory(rig, GIB).advance(290), 'MemoryPressure')).toBe('True');
+    expect(pressure(rig.advance(15), 'MemoryPressure')).toBe('False');
+  });
+
+  it('waits out a soft threshold, and goes on until the minimum is reclaimed', () => {
+    const soft = {
+      signal: 'memory.available',
+      below: { quantity: GIB },
+      graceSeconds: 25,
+      minimumReclaim: { quantity: GIB },
+    };
+    const rig = new Rig({ config: { evictionThresholds: [soft], evictionMaxPodGraceSeconds: 9 } })
+      .add('a')
+      .add('b')
+      .add('c');
+    expect(evicted(memory(rig, 0).advance(20))).toEqual([]);
+    expect(evicted(memory(memory(memory(rig, 0), 1.5 * GIB), 2 * GIB))).toEqual(['a', 'b']);
+    expect(rig.calls('stop-container')[0].graceSeconds).toBe(9);
+  });
+
+  it('spares critical pods, or with the option only static ones', () => {
+    const outcomes = [false, true].map((evictsCriticalPods) => {
+      const rig = new Rig({ config: { evictsCriticalPods } })
+        .add('dns', CRITICAL)
+        .addStatic('etcd');
+      return evicted(memory(rig, 0).advance(60));
+    });
+    expect(outcomes).toEqual([[], ['dns']]);
+  });
+
+  it('admits under memory pressure all but BestEffort pods, and under disk pressure only critical ones', () => {
+    const outcomes = ['memory.available', 'nodefs.available'].map((signal) => {
+      const rig = read(new Rig(), signal, 0)
+        .add('idle')
+        .add('sized', requesting({ cpu: 1 }))
+        .add('vital', CRITICAL);
+      return ['idle', 'sized', 'vital'].map((uid) => reasonOf(rig, uid));
+    });
+    expect(outcomes).toEqual([
+      ['Evicted', 'Running', 'Running'],
+      ['Evicted', 'Evicted', 'Running'],
+    ]);
+  });
+
+  it('frees the disk of dead containers and images before it touches a pod', () => {
+    const rig = new Rig();
+    rig.images = { ...rig.images, images: [{ imageRef: 'old', bytes: 1, inUse: false }] };
+    rig.add('web').add('job', { restartPolicy: 'Never' }).exit('job', 'app', 0).advance(425).mark();
+    expect(read(rig, 'nodefs.available', 0).operations()).toEqual([
+      'remove-container job/app',
+      'remove-sandbox job',
+      'remove-image old',
+    ]);
+    expect(evicted(rig.advance(10))).toEqual(['web']);
+  });
+
+  it('enforces a pod’s own storage limit without any pressure', () => {
+    const rig = new Rig().add('full', withVolume('cache', { emptyDir: { sizeLimit: '1Mi' } }));
+    read(rig, 'nodefs.available', 90 * GIB, [{ uid: 'full', volumeBytes: { cache: 2 ** 21 } }]);
+    expect(rig.status('full')).toMatchObject({
+      reason: 'Evicted',
+      message: expect.stringContaining('"cache"'),
+    });
+    expect(rig.condition('full', 'DisruptionTarget')).toBeUndefined();
+  });
+});
+
+describe('image collection', () => {
+  it('goes from 85% down to 80%, longest unused first, sparing what is in use', () => {
+    const rig = new Rig();
+    const image = (imageRef, inUse) => ({ imageRef, bytes: 4, inUse });
+    rig.images = {
+      images: [image('recent', true), image('pause', true), image('a', false), image('b', false)],
+      capacityBytes: 100,
+      availableBytes: 16,
+    };
+    expect(rig.advance(601).operations()).toEqual([]);
+    rig.images = {
+      ...rig.images,
+      images: [image('recent', false), ...rig.images.images.slice(1)],
+      availableBytes: 14,
+    };
+    expect(rig.advance(300).operations()).toEqual(['remove-image a', 'remove-image b']);
+  });
+});
+
+describe('QoS cgroups', () => {
+  it('weigh the Burstable tier by its pods’ requests, at most once a minute', () => {
+    const rig = new Rig()
+      .add('a', requesting({ cpu: '500m' }))
+      .add('b', requesting({ cpu: '1' }))
+      .advance(200);
+    expect(
+      rig.calls('weigh-qos-cgroups').map(({ burstableCpuShares }) => burstableCpuShares),
+    ).toEqual([2, 1536]);
+  });
+
+  it('are left alone when switched off', () => {
+    const rig = new Rig({ config: { cgroupsPerQos: false } }).add('web').delete('web').advance(100);
+    expect(rig.requests.filter(({ kind }) => kind.includes('cgroup'))).toEqual([]);
+    expect(rig.objects.api.size).toBe(0);
+  });
+});
