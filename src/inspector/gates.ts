@@ -42,7 +42,7 @@ function progress(pod: Pod, node: NodeState): GateGroup {
 
 function permissions(pod: Pod, node: NodeState): Gate[] {
   if (pod.mirrorOf !== null) {
-    return pod.removal ? [] : [gate('Delete the mirror', mayDeleteMirror(pod, node))];
+    return pod.removal ? [] : [gate('Delete this mirror', mayDeleteMirror(pod, node))];
   }
   return [
     ...(isStatic(pod) ? [gate('Create its mirror', mayCreateMirror(pod, node))] : []),
@@ -54,7 +54,11 @@ function permissions(pod: Pod, node: NodeState): Gate[] {
 }
 
 export function gatesOf(pod: Pod, node: NodeState): GateGroup[] {
-  const others = { title: 'Other gates', isSequence: false, gates: permissions(pod, node) };
+  const others = {
+    title: 'What the node may do',
+    isSequence: false,
+    gates: permissions(pod, node),
+  };
   // A mirror pod has nothing on the node to start or to tear down.
   const groups = pod.mirrorOf === null ? [progress(pod, node), others] : [others];
   return groups.filter(({ gates }) => gates.length > 0);

@@ -38,6 +38,7 @@ const SHAPES: Readonly<Record<string, string>> = {
   running: 'M3 2v8l7-4Z',
   terminated: 'M2.8 2.8h6.4v6.4H2.8Z',
   'volumes-cleaned': 'M6 1.6 10.4 6 6 10.4 1.6 6Z',
+  failing: 'M6 1.4 11 10.4H1ZM6 5v2M6 8.7v.1',
   deleted: 'm2.8 2.8 6.4 6.4M9.2 2.8 2.8 9.2',
 };
 
@@ -48,7 +49,7 @@ export const Glyph = ({ path = '' }: { path?: string }): JSX.Element => (
     viewBox="0 0 12 12"
     aria-hidden="true"
   >
-    <path d={SHAPES[stateOf(path)] ?? 'M4 6h4'} />
+    <path d={SHAPES[isFailing(path) ? 'failing' : stateOf(path)] ?? 'M4 6h4'} />
   </svg>
 );
 

@@ -18,13 +18,16 @@ function tellingPart(uid: string, namesakes: readonly PodRow[]): string {
 
 /** A pod that shares its name also says which of them it is, and begins its UID. */
 export function PodName({ pod }: { pod: PodRow }): JSX.Element {
-  const namesakes = namesakesOf(pod);
+  // A static pod and its mirror share a name too, but their tags tell them apart.
+  const namesakes = namesakesOf(pod).filter(({ role }) => role === pod.role);
   const isNamespaced = pod.namespace !== null && pod.name !== null;
   return (
     <span class="pod-name" title={`${titleOf(pod)}\nUID ${pod.uid ?? 'not in the evidence'}`}>
       <span class="pod-title">
-        {isNamespaced && <span class="muted">{pod.namespace}/</span>}
-        {isNamespaced ? pod.name : titleOf(pod)}
+        <bdi>
+          {isNamespaced && <span class="muted">{pod.namespace}/</span>}
+          {isNamespaced ? pod.name : titleOf(pod)}
+        </bdi>
       </span>
       {pod.role && <span class="tag">{pod.role}</span>}
       {namesakes.length > 1 && (

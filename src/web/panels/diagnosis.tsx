@@ -36,7 +36,7 @@ function BlockedStep({ pod }: { pod: PodRow }): JSX.Element | null {
       <h3>
         {group.title} at {preciseClock(cursor.value.at)}
       </h3>
-      <Gates group={group} />
+      <Gates pod={pod.id} group={group} />
     </>
   );
 }

@@ -43,7 +43,7 @@ const stateRows = (pod: PodRow, { entities }: PodDiff): Cells[] =>
   ]);
 
 const ledgerRows = (pod: PodRow, { holdings, disagreements }: PodDiff): Cells[] => [
-  ...signed(holdings, ['taken', 'released'], (held) => [
+  ...signed(holdings, ['acquired', 'released'], (held) => [
     <PodLink id={pod.id} />,
     holdingName(held),
   ]),

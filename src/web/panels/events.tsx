@@ -1,9 +1,8 @@
 import type { JSX } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
-import { titleOf } from '../../inspector/view/seek.js';
 import type { EventView } from '../../inspector/view/types.js';
 import { backend } from '../backend.js';
-import { LineName, PodLink, TimeLink } from '../components/names.js';
+import { LineName, PodLink, PodName, TimeLink } from '../components/names.js';
 import { classes } from '../format.js';
 import { useAnswer } from '../hooks.js';
 import { overview } from '../state/history.js';
@@ -13,7 +12,16 @@ const EVENTS_EACH_WAY = 60;
 
 type Tense = 'past' | 'current' | 'future';
 
-function Row({ event, tense }: { event: EventView; tense: Tense }): JSX.Element {
+const withShortIds = (text: string): string =>
+  text.replace(/\b([0-9a-f]{13})[0-9a-f]{51}\b/g, '$1');
+
+interface RowProps {
+  readonly event: EventView;
+  readonly tense: Tense;
+  readonly namesPod: boolean;
+}
+
+function Row({ event, tense, namesPod }: RowProps): JSX.Element {
   const { type, origin, detail, inferred } = event;
   return (
     <tr class={tense} aria-current={tense === 'current' ? 'time' : undefined}>
@@ -24,11 +32,14 @@ function Row({ event, tense }: { event: EventView; tense: Tense }): JSX.Element 
         <code class={classes(/-failed$|impaired$/.test(type) && 'trouble')}>{type}</code>
         {inferred && <span class="tag">inferred</span>}
       </td>
-      <td>
-        <PodLink id={event.pod} />
-      </td>
+      {namesPod && (
+        <td>
+          <PodLink id={event.pod} />
+        </td>
+      )}
       <td class="detail" title={origin?.quote ?? detail}>
-        <code>{tense === 'current' ? (origin?.quote ?? detail) : detail}</code>
+        <code>{withShortIds(detail) || origin?.quote}</code>
+        {tense === 'current' && detail !== '' && <code class="quote">{origin?.quote}</code>}
       </td>
       <td>
         <LineName origin={origin} />
@@ -60,17 +71,22 @@ export function Events(): JSX.Element {
       {pod && (
         <label class="checkbox">
           <input type="checkbox" checked={isPodOnly} onChange={() => setPodOnly(!isPodOnly)} />
-          Only those of {titleOf(pod)}
+          Only those of <PodName pod={pod} />
         </label>
       )}
       <div class="event-frame" ref={frame}>
         <table aria-label="Events around the cursor">
           <tbody>
             {events?.past.map((event) => (
-              <Row key={event.seq} event={event} tense={event === current ? 'current' : 'past'} />
+              <Row
+                key={event.seq}
+                event={event}
+                namesPod={!query.pod}
+                tense={event === current ? 'current' : 'past'}
+              />
             ))}
             {events?.future.map((event) => (
-              <Row key={event.seq} event={event} tense="future" />
+              <Row key={event.seq} event={event} namesPod={!query.pod} tense="future" />
             ))}
           </tbody>
         </table>

@@ -1,10 +1,11 @@
 import type { JSX } from 'preact';
-import type { Gate, GateGroup } from '../../inspector/view/types.js';
+import type { Gate, GateGroup, PodId } from '../../inspector/view/types.js';
 import { Icon } from '../components/icons.js';
 import { classes } from '../format.js';
+import { findingsOf } from '../state/history.js';
+import { cursor } from '../state/view.js';
 
 const ICONS = { satisfied: 'check', blocked: 'waiting', unknown: 'unknown' } as const;
-const WORDS = { satisfied: 'done', blocked: 'blocked', unknown: 'unknown' } as const;
 const REASONS_MAX = 3;
 
 function Step({ gate, isCurrent }: { gate: Gate; isCurrent: boolean }): JSX.Element {
@@ -12,7 +13,7 @@ function Step({ gate, isCurrent }: { gate: Gate; isCurrent: boolean }): JSX.Elem
   return (
     <li class={classes('gate', gate.answer)} aria-current={isCurrent ? 'step' : undefined}>
       <span class="gate-title">
-        <span role="img" aria-label={WORDS[gate.answer]}>
+        <span role="img" aria-label={gate.answer}>
           <Icon name={ICONS[gate.answer]} />
         </span>
         {gate.title}
@@ -27,11 +28,15 @@ function Step({ gate, isCurrent }: { gate: Gate; isCurrent: boolean }): JSX.Elem
   );
 }
 
-/** A sequence of lifecycle gates. The first that is blocked is the step that the node is stuck on. */
-export function Gates({ group }: { group: GateGroup }): JSX.Element {
+/** A sequence of lifecycle gates. The first that is blocked is the step that the pod is at. */
+export function Gates({ pod, group }: { pod: PodId; group: GateGroup }): JSX.Element {
+  const { at } = cursor.value;
+  const isTroubled = findingsOf(pod).some(
+    ({ since, resolvedAt }) => since <= at && at < (resolvedAt ?? Infinity),
+  );
   const current = group.gates.find(({ answer }) => answer === 'blocked');
   return (
-    <ol class="gates" aria-label={group.title}>
+    <ol class={classes('gates', isTroubled && 'failing')} aria-label={group.title}>
       {group.gates.map((gate) => (
         <Step key={gate.title} gate={gate} isCurrent={group.isSequence && gate === current} />
       ))}

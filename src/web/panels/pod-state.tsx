@@ -80,14 +80,12 @@ export function PodState(): JSX.Element {
       <EntityList pod={pod} story={story} />
       <div>
         <Machine entity={entity} />
-        <div class="columns">
-          {listAt(story.gates, cursor.value).map((group) => (
-            <section key={group.title}>
-              <h3>{group.title}</h3>
-              <Gates group={group} />
-            </section>
-          ))}
-        </div>
+        {listAt(story.gates, cursor.value).map((group) => (
+          <section key={group.title}>
+            <h3>{group.title}</h3>
+            <Gates pod={pod.id} group={group} />
+          </section>
+        ))}
       </div>
     </div>
   );

@@ -4,7 +4,7 @@ import { stateOf } from '../../inspector/view/seek.js';
 import type { FindingRow, Move, Stretch } from '../../inspector/view/types.js';
 import { Glyph, Icon } from '../components/icons.js';
 import { brief, classes, duration, isFailing, leafOf, preciseClock } from '../format.js';
-import { overview } from '../state/history.js';
+import { fileName, overview } from '../state/history.js';
 import { boxOf, place, trackWidth, type Box } from './scale.js';
 
 const GLYPH_WIDTH_MIN = 20;
@@ -43,8 +43,7 @@ function MoveBar({ move, until, box }: { move: Move; until: number; box: Box }):
       style={place(state === 'deleted' ? { left: box.left, width: 80 } : box)}
       title={`${move.to}\n${period(move.at, until)}${how}`}
     >
-      {(box.width >= GLYPH_WIDTH_MIN || state === 'deleted') &&
-        (failing ? <Icon name="alert" /> : <Glyph path={move.to} />)}
+      {(box.width >= GLYPH_WIDTH_MIN || state === 'deleted') && <Glyph path={move.to} />}
       {box.width >= LABEL_WIDTH_MIN && <span>{label}</span>}
     </span>
   );
@@ -98,7 +97,7 @@ export function StretchBars({ stretches }: { stretches: readonly Stretch[] }): J
               .join('\n')}
           >
             {box.width >= GLYPH_WIDTH_MIN && TONE_ICONS[stretch.tone]}
-            {box.width >= LABEL_WIDTH_MIN && <span>{stretch.label}</span>}
+            {box.width >= LABEL_WIDTH_MIN && <span>{fileName(stretch.label)}</span>}
           </span>
         ),
       )}
