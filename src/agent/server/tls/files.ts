@@ -54,8 +54,12 @@ export function certificateFiles(
   return new Reloaded([certFile, keyFile], keyPair, log);
 }
 
+/** Throws for a bundle without a certificate, in whose place Node would trust the public roots. */
+function checkedBundle(bundle: string): string {
+  new X509Certificate(bundle);
+  return bundle;
+}
+
 export function authorityFile(path: string, log: Logger): { current(): string } {
-  // Given an empty bundle, Node would trust the public roots instead.
-  const nonEmpty = (bundle: string) => new X509Certificate(bundle) && bundle;
-  return new Reloaded([path], nonEmpty, log);
+  return new Reloaded([path], checkedBundle, log);
 }
