@@ -45,7 +45,8 @@ check_kubectl_streams() { # kubectl reaches the API server by either protocol
     k cp /run/blob "web:/tmp/$websockets"
     k cp "web:/tmp/$websockets" "/run/blob-$websockets" >/dev/null
     cmp /run/blob "/run/blob-$websockets"
-    timeout 60 kubectl -n "$NS" port-forward web $((++port)):8080 >/dev/null &
+    port=$((port + 1))
+    timeout 60 kubectl -n "$NS" port-forward web $port:8080 >/dev/null &
     wait_for 30 prints hello curl -s --noproxy '*' "http://127.0.0.1:$port/"
     curl -s --noproxy '*' "http://127.0.0.1:$port/$websockets" | cmp - /run/blob
     kill $!
@@ -62,7 +63,7 @@ check_websocket_streams() {
   start web "$WEB"
   websocket "/exec/$NS/web/app?output=1&command=sh&command=-c&command=echo+hi%3Bexit+3" |
     jq -e '."1" == "hi\n" and (."3" | fromjson.details.causes[0]) == {reason: "ExitCode", message: "3"}'
-  websocket "/exec/$NS/web/app?output=1&tty=1&command=tty" | jq -e '."1" | startswith("/dev/pts/")'
+  websocket "/exec/$NS/web/app?input=1&output=1&tty=1&command=sh" $'tty; sleep 1; exit\n' | jq -e '."1" | contains("/dev/pts/")'
   # Each channel opens with its port: 8080 is 0x1f90.
   websocket "/portForward/$NS/web?port=8080" $'GET / HTTP/1.0\r\n\r\n' |
     jq -e '."0" | startswith("\u0090\u001fHTTP/1.1 200") and endswith("hello\n")'
