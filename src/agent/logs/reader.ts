@@ -1,10 +1,9 @@
 import { stat } from 'node:fs/promises';
-import { dirname } from 'node:path';
 import { pause } from '../async.js';
 import { unlessMissing } from '../files.js';
 import { LogDecoder, type LogFilter } from './decoder.js';
 import { LogFile, rotatedPaths } from './files.js';
-import { DirectoryWatcher } from './watcher.js';
+import { PathWatcher } from './watcher.js';
 
 export interface Following {
   /** Asked whenever the log has been quiet for a while. Following ends when it is false. */
@@ -56,7 +55,7 @@ class LogReader {
 
   async *read(): AsyncGenerator<Buffer> {
     const { tailLines, follow } = this.options;
-    const watcher = follow && new DirectoryWatcher(dirname(this.path), follow.signal);
+    const watcher = follow && new PathWatcher(this.path, follow.signal);
     try {
       this.snapshot = await snapshotOf(this.path);
       if (tailLines === undefined) yield* this.readRotated(this.snapshot.rotated);
@@ -106,7 +105,7 @@ class LogReader {
     yield* this.readRotated(paths, firstOffset);
   }
 
-  private async *follow(following: Following, watcher: DirectoryWatcher): AsyncGenerator<Buffer> {
+  private async *follow(following: Following, watcher: PathWatcher): AsyncGenerator<Buffer> {
     let isRunning = await following.isRunning();
     while (!following.signal.aborted) {
       if (await this.isReplaced()) yield* this.crossRotation(following.signal);

@@ -27,8 +27,6 @@ export interface ContainerSample {
 
 export interface PodSample {
   readonly manifest: PodManifest;
-  /** As the API server knows it, which for a static pod is its mirror's. */
-  readonly apiUid: string;
   readonly startedAt: string | undefined;
   readonly usage: Usage;
   /** Those that run. */
@@ -67,11 +65,10 @@ export class Sampler {
 
   async sample(): Promise<NodeSample> {
     const pods: PodSample[] = [];
-    for (const { manifest, mirrorUid } of [...this.node.pods()]) {
-      const { uid } = manifest.metadata;
-      const status = this.node.statusOf(uid);
+    for (const { manifest } of [...this.node.pods()]) {
+      const status = this.node.statusOf(manifest.metadata.uid);
       const pod = status && this.samplePod(manifest, status);
-      if (pod) pods.push({ ...pod, apiUid: mirrorUid ?? uid });
+      if (pod) pods.push(pod);
       // On a full node the whole round would hold up every decision.
       await nextTurn();
     }
@@ -97,10 +94,7 @@ export class Sampler {
   }
 
   /** Undefined for a pod that has no cgroup: it has not begun, or has been cleaned up. */
-  private samplePod(
-    manifest: PodManifest,
-    status: PodStatus,
-  ): Omit<PodSample, 'apiUid'> | undefined {
+  private samplePod(manifest: PodManifest, status: PodStatus): PodSample | undefined {
     if (!status.qosClass) return undefined;
     const usage = this.usageAt(this.cgroups.nameOf(manifest.metadata.uid, status.qosClass));
     if (!usage.cpu && !usage.memory) return undefined;

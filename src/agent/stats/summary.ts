@@ -92,10 +92,10 @@ export class Summary {
   }
 
   private async podStats(pod: PodSample, filesystems?: Filesystems): Promise<object> {
-    const { name, namespace } = pod.manifest.metadata;
+    const { name, namespace, uid } = pod.manifest.metadata;
     const storage = filesystems && (await this.storage.ofPod(pod.manifest, pod.containers));
     const basics = {
-      podRef: { name, namespace, uid: pod.apiUid },
+      podRef: { name, namespace, uid },
       startTime: pod.startedAt,
       containers: pod.containers.map((container) => ({
         name: container.name,

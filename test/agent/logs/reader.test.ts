@@ -80,6 +80,18 @@ describe('following', () => {
     expect(await rest()).toBe('5\n6\n');
   });
 
+  test('ends even though the next run of the container is never quiet', async () => {
+    const path = newLog();
+    writeFileSync(path, entries(1, 1));
+    const { container, next, rest } = follow(path);
+    await next();
+    const nextRun = setInterval(() => appendFileSync(path.replace('0.log', '1.log'), 'x'), 5);
+    const ended = rest().finally(() => clearInterval(nextRun));
+    await new Promise(setImmediate);
+    container.isRunning = false;
+    expect(await ended).toBe('');
+  });
+
   test('takes what reaches the old file after its renaming, and then the new file', async () => {
     const path = newLog();
     writeFileSync(path, entry(1, 'a'));

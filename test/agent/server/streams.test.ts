@@ -99,6 +99,13 @@ test('a WebSocket agrees its protocol with the runtime', async () => {
   expect([...(await once(ws, 'message'))[0]]).toEqual([0, 104, 105]);
 });
 
+test("a static pod answers to its mirror's UID", async () => {
+  const { pod, upgrade, lastCall } = await nodeWithStreams();
+  pod.mirrorUid = 'm1';
+  await upgrade('/attach/shop/web/m1/app?output=1');
+  expect(lastCall()).toMatchObject(['attach', { containerId: 'c2' }]);
+});
+
 test('WebSocket ports reach the runtime from the query, and SPDY sends none', async () => {
   const { webSocket, upgrade, lastCall } = await nodeWithStreams();
   await webSocket('/portForward/shop/web?port=80,443&port=65535');

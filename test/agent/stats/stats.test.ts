@@ -123,10 +123,12 @@ test('a pod whose cgroup is gone is left out, and a root without an account uses
   expect(signals[0]).toMatchObject({ signal: 'memory.available', available: 500 * MIB });
 });
 
-test('a static pod is reported under the UID of its mirror', async () => {
-  const { pod, summary } = measured();
-  pod.mirrorUid = 'm1';
-  expect(await summary.read(true)).toMatchObject({ pods: [{ podRef: { uid: 'm1' } }] });
+test('a summary of CPU and memory alone asks nothing of the runtime', async () => {
+  const { cri, summary } = measured();
+  const { node, pods } = JSON.parse(JSON.stringify(await summary.read(true)));
+  expect(node.fs).toBeUndefined();
+  expect(Object.keys(pods[0].containers[0])).toEqual(['name', 'startTime', 'cpu', 'memory']);
+  expect(cri.calls).toEqual([]);
 });
 
 test('a tree is measured by its blocks, each file once, without following links', async () => {
