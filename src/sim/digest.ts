@@ -22,6 +22,7 @@ export class Digest {
   }
 
   private addNumber(value: number): void {
+    if (!Number.isInteger(value)) return this.mix(hashText(String(value)));
     this.mix(value | 0);
     this.mix((value / TWO_TO_32) | 0);
   }

@@ -1,0 +1,28 @@
+import type { Command } from 'commander';
+import { atOption, podOption, withInputs } from '../options.js';
+import type { ScenarioFlags } from '../simulate/scenario.js';
+import { examples } from '../terminal.js';
+
+export function declareScenario(program: Command): void {
+  withInputs(program.command('scenario'))
+    .summary('turn an incident into a scenario that reproduces it')
+    .description(
+      'Diagnose an incident, and write a scenario for `kubetape simulate` that ends with the same ' +
+        'finding.',
+    )
+    .addOption(podOption())
+    .addOption(atOption())
+    .option('--finding <code>', 'reproduce this finding (default: the first that can be)')
+    .option('-o, --output <file>', 'the file to write (default: standard output)')
+    .addHelpText(
+      'after',
+      examples(
+        'kubetape scenario evidence/ -o outage.yaml',
+        'kubetape scenario kubelet.log --pod shop/checkout-0 | kubetape simulate - --runs 100',
+      ),
+    )
+    .action(async (inputs: string[], flags: ScenarioFlags) => {
+      const { writeScenario } = await import('../simulate/scenario.js');
+      await writeScenario(inputs, flags);
+    });
+}

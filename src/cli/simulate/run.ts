@@ -1,0 +1,92 @@
+import { existsSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
+import { availableParallelism } from 'node:os';
+import { text as readText } from 'node:stream/consumers';
+import { InputError, messageOf } from '../../events/index.js';
+import type { BugName } from '../../sim/bug-names.js';
+import { optionsOf, playSeed, scenarioOf, type Plan, type Tally } from '../../sim/campaign.js';
+import { EPOCH } from '../../sim/clock.js';
+import type { Violation } from '../../sim/run.js';
+import { parseScenario, printScenario } from '../../sim/scenario/yaml.js';
+import { shrink } from '../../sim/shrink.js';
+import { EXIT_CHECK_FAILED, printJson, printLines } from '../terminal.js';
+import { pageFor } from '../text/layout.js';
+import { runCampaign, type Seeds } from './campaign.js';
+import { campaignText, progressText, reproduction } from './text.js';
+
+export interface Shard {
+  readonly index: number;
+  readonly count: number;
+}
+
+export interface SimulateFlags {
+  readonly seed?: number;
+  readonly runs: number;
+  readonly bug?: BugName;
+  readonly shard?: Shard;
+  readonly workers?: number;
+  readonly output?: string;
+  readonly shrink: boolean;
+  readonly json?: boolean;
+}
+
+const CLEAR_LINE = '\r\x1b[K';
+
+async function readPlan(file: string | undefined, bug: BugName | undefined): Promise<Plan> {
+  if (file === undefined) return { bug };
+  const reading = file === '-' ? readText(process.stdin) : readFile(file, 'utf8');
+  const text = await reading.catch((error: unknown) => {
+    throw new InputError(`cannot read ${file}: ${messageOf(error)}`);
+  });
+  return { bug, ...parseScenario(text, file === '-' ? 'stdin' : file) };
+}
+
+function seedsOf(first: number, { runs, shard = { index: 0, count: 1 } }: SimulateFlags): Seeds {
+  const count = Math.max(0, Math.ceil((runs - shard.index) / shard.count));
+  return { first: first + shard.index, count, stride: shard.count };
+}
+
+async function writeTape(path: string, plan: Plan, seed: number): Promise<void> {
+  const { TapeWriter } = await import('../../tape/index.js');
+  const { driver, world } = playSeed(plan, seed);
+  const writer = TapeWriter.open(path, { kind: 'live', node: world.settings.nodeName, at: EPOCH });
+  try {
+    writer.appendAll(driver.tape);
+  } finally {
+    writer.close();
+  }
+}
+
+/** An expectation is left alone: with every other step gone, it would fail for another reason. */
+function minimalScenario(plan: Plan, { seed, invariant }: Violation): string | null {
+  if (invariant === 'expectation') return null;
+  return printScenario(shrink(scenarioOf(plan, seed), invariant, optionsOf(plan, seed)));
+}
+
+export async function simulate(file: string | undefined, flags: SimulateFlags): Promise<void> {
+  const { output, bug } = flags;
+  if (output !== undefined && existsSync(output)) {
+    throw new InputError(`${output} exists already, and a tape is never overwritten`);
+  }
+  const plan = await readPlan(file, bug);
+  const seeds = seedsOf(flags.seed ?? plan.scenario?.seed ?? 1, flags);
+  const show = (line: string) => process.stderr.isTTY && process.stderr.write(CLEAR_LINE + line);
+  const onProgress = (tally: Tally) => void show(progressText(tally, seeds.count));
+
+  const tally = await runCampaign(plan, seeds, flags.workers ?? availableParallelism(), onProgress);
+  const [first] = tally.violations;
+  if (first && flags.shrink) show(`Shrinking seed ${first.seed}`);
+  const minimal = first && flags.shrink ? minimalScenario(plan, first) : null;
+  show('');
+  if (output !== undefined) await writeTape(output, plan, first?.seed ?? seeds.first);
+
+  if (first) process.exitCode = EXIT_CHECK_FAILED;
+  if (!flags.json) {
+    return printLines(campaignText({ tally, file, bug, minimal }, pageFor(process.stdout)));
+  }
+  const violations = tally.violations.map((violation) => ({
+    ...violation,
+    reproduce: reproduction(file, violation.seed, bug),
+  }));
+  printJson({ ...tally, violations, minimalScenario: minimal });
+}

@@ -1,0 +1,137 @@
+// What must be true of a pod and its neighbours when something of it starts.
+import { formatDuration, SECOND, type PodSpec } from '../../events/index.js';
+import { isRunning, isTerminal, type Run, type WorldPod } from '../world/records.js';
+import { referencesOfPod } from '../world/references.js';
+import type { World } from '../world/world.js';
+import type { Invariant } from './invariant.js';
+
+const BACK_OFF_FIRST = 10 * SECOND;
+const BACK_OFF_RESET = 600 * SECOND;
+
+const nameOf = ({ spec, pod }: Run) => `container ${spec.name} of ${pod.fullName}`;
+
+/** Sidecars and app containers restart on their own, so only their first run is judged. */
+function unfinishedInit(run: Run, previous: Run | undefined): string | undefined {
+  const { pod, spec, role, sandbox } = run;
+  if (role === 'ephemeral' || previous?.sandbox === sandbox) return undefined;
+  for (const { name, restartPolicy } of pod.spec.initContainers ?? []) {
+    if (name === spec.name) break;
+    const last = pod.lastRuns.get(name);
+    const isDone = restartPolicy === 'Always' || last?.exit?.code === 0;
+    if (last?.sandbox !== sandbox || !isDone) return name;
+  }
+  return undefined;
+}
+
+function forbidsRestart({ pod, role, image, sandbox }: Run, previous: Run): boolean {
+  const policy = pod.spec.restartPolicy ?? 'Always';
+  if (role === 'sidecar' || previous.image !== image) return false;
+  if (role === 'ephemeral' || policy === 'Never') return true;
+  if (previous.exit?.code !== 0 || previous.exit.cause === 'terminated') return false;
+  return role === 'init' ? previous.sandbox === sandbox : policy === 'OnFailure';
+}
+
+/** The first restart is immediate. A program that then fails again by itself must wait. */
+function isRestartedTooSoon(run: Run, previous: Run, { clock }: World): boolean {
+  const { exit, startedAt, followsFailure } = previous;
+  if (exit?.cause !== 'finished' || !followsFailure) return false;
+  if (previous.image !== run.image || previous.sandbox !== run.sandbox) return false;
+  const ranFor = exit.at - (startedAt ?? exit.at);
+  return ranFor < BACK_OFF_RESET / 2 && clock.now - exit.at < BACK_OFF_FIRST;
+}
+
+const hostPortsOf = ({ containers }: PodSpec) =>
+  containers.flatMap(({ ports = [] }) =>
+    ports.flatMap(({ hostPort, hostIP, protocol = 'TCP' }) =>
+      hostPort && !hostIP ? [`${hostPort}/${protocol}`] : [],
+    ),
+  );
+
+/** A pod that has left the API no longer counts for admission, even while it is being stopped. */
+const isServing = (pod: WorldPod): boolean => pod.removedAt === null && pod.runs.some(isRunning);
+
+function portConflict(pod: WorldPod, world: World): string | undefined {
+  for (const port of hostPortsOf(pod.spec)) {
+    for (const other of world.pods.values()) {
+      if (other === pod || !isServing(other) || !hostPortsOf(other.spec).includes(port)) continue;
+      return `${pod.fullName} and ${other.fullName} both run on host port ${port}`;
+    }
+  }
+  return undefined;
+}
+
+export const STARTING_INVARIANTS: readonly Invariant[] = [
+  {
+    name: 'one-run-at-a-time',
+    on: {
+      'container-started': ({ run, previous }) =>
+        previous && isRunning(previous) ? `${nameOf(run)} is running twice` : undefined,
+    },
+  },
+  {
+    name: 'init-containers-go-first',
+    on: {
+      'container-started': ({ run, previous }) => {
+        const init = unfinishedInit(run, previous);
+        return init && `${nameOf(run)} started before init container ${init} had had its turn`;
+      },
+    },
+  },
+  {
+    name: 'restart-policy-is-honoured',
+    on: {
+      'container-started': ({ pod, run, previous }) => {
+        if (isTerminal(pod.object?.status?.phase)) {
+          return `${nameOf(run)} started after its pod was reported to have ended`;
+        }
+        if (!previous || !forbidsRestart(run, previous)) return;
+        return `${nameOf(run)} was restarted after exit code ${previous.exit?.code}`;
+      },
+    },
+  },
+  {
+    name: 'restarts-back-off',
+    on: {
+      'container-started': ({ run, previous }, world) => {
+        if (!previous?.exit || !isRestartedTooSoon(run, previous, world)) return;
+        const waited = formatDuration(world.clock.now - previous.exit.at);
+        return `${nameOf(run)} was restarted again after only ${waited}`;
+      },
+    },
+  },
+  {
+    name: 'runs-in-its-cgroup',
+    on: {
+      'container-started': ({ pod, run }) =>
+        pod.hasCgroup ? undefined : `${nameOf(run)} started without its pod's cgroup`,
+    },
+  },
+  {
+    name: 'host-ports-are-exclusive',
+    on: {
+      'container-started': ({ pod }, world) =>
+        pod.removedAt === null ? portConflict(pod, world) : undefined,
+    },
+  },
+  {
+    name: 'static-pods-need-no-api',
+    on: {
+      'sandbox-started': ({ pod }) => {
+        const [first] = pod.kind === 'static' ? referencesOfPod(pod.spec) : [];
+        return first && `static pod ${pod.fullName} is being run with ${first.kind} ${first.name}`;
+      },
+    },
+  },
+  {
+    name: 'static-pods-take-turns',
+    on: {
+      'container-started': ({ pod }) => {
+        if (pod.kind !== 'static') return;
+        for (let earlier = pod.predecessor; earlier; earlier = earlier.predecessor) {
+          if (earlier.runs.some(isRunning)) return `two versions of ${pod.fullName} are running`;
+        }
+        return undefined;
+      },
+    },
+  },
+];

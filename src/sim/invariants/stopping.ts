@@ -1,0 +1,117 @@
+// A node may stop a container only for cause, and kill it only once its grace period is over.
+import { formatDuration, MINUTE, SECOND, type Micros } from '../../events/index.js';
+import { containerNamed } from '../scenario/manifest.js';
+import { graceSecondsOf, isCritical, isRunning, type Run } from '../world/records.js';
+import type { World } from '../world/world.js';
+import type { Invariant } from './invariant.js';
+
+/** Something that entitles the node to stop a container. */
+interface Cause {
+  readonly what: string;
+  readonly since: Micros;
+  readonly graceSeconds: number;
+}
+
+/** The node passes the rest of a grace period on in whole seconds. */
+const ROUNDING = SECOND;
+/** A node may act on a shortage that it saw this long before the pod came. */
+const SHORTAGE_LINGERS = MINUTE;
+
+function isEvictable({ pod }: Run, { contact, settings }: World): boolean {
+  if (isCritical(pod) && (pod.kind === 'static' || !settings.evictsCriticalPods)) return false;
+  const fillsDisk = [...pod.lastRuns.values()].some(({ behaviour }) => behaviour.diskBytes > 0);
+  return fillsDisk || contact.shortageReportedAt >= pod.createdAt - SHORTAGE_LINGERS;
+}
+
+function hasFailedCheck(run: Run, { contact }: World): boolean {
+  // A crash may have swallowed the news that the hook had passed.
+  const isHookInDoubt =
+    !!run.spec.lifecycle?.postStart && contact.nodeStartedAt > run.pod.createdAt;
+  return run.unpassedChecks > 0 || isHookInDoubt;
+}
+
+function causesToStop(run: Run, world: World): Cause[] {
+  const { pod, spec } = run;
+  const graceSeconds = graceSecondsOf(pod.spec);
+  const startedAt = run.startedAt ?? pod.createdAt;
+  const causes: Cause[] = [];
+  const add = (what: string, since: Micros, seconds = graceSeconds) => {
+    if (since <= world.clock.now) causes.push({ what, since, graceSeconds: seconds });
+  };
+
+  const deletion = pod.object?.deletion;
+  if (deletion) add('its deletion', deletion.requestedAt, deletion.graceSeconds);
+  if (pod.removedAt !== null) add('its removal', pod.removedAt);
+  add('its deadline', pod.createdAt + (pod.spec.activeDeadlineSeconds ?? Infinity) * SECOND);
+  if (run.sandbox.state !== 'ready') add('the loss of its sandbox', startedAt);
+  if (containerNamed(pod.spec, spec.name)?.image !== run.image) add('a new image', pod.createdAt);
+  if (isEvictable(run, world)) add('an eviction', startedAt, 0);
+  if (!isCritical(pod)) add('a preemption', world.contact.preemptionPossibleAt);
+  if (hasFailedCheck(run, world)) {
+    const own = [spec.livenessProbe, spec.startupProbe].map(
+      (probe) => probe?.terminationGracePeriodSeconds ?? graceSeconds,
+    );
+    add('a failed probe or hook', startedAt, Math.min(graceSeconds, ...own));
+  }
+  if (run.role === 'sidecar' || run.role === 'ephemeral') {
+    const mayComplete = (pod.spec.restartPolicy ?? 'Always') !== 'Always';
+    const hasWorkEnded = [...pod.lastRuns.values()].some(({ exit }) => exit !== null);
+    if (mayComplete && hasWorkEnded) add('the end of its pod', pod.createdAt);
+  }
+  return causes;
+}
+
+const nameOf = ({ spec, pod }: Run) => `container ${spec.name} of ${pod.fullName}`;
+
+function checkCause(run: Run, world: World): string | undefined {
+  if (causesToStop(run, world).length > 0) return;
+  return `${nameOf(run)} was stopped, though nothing called for that`;
+}
+
+function checkGrace(run: Run, world: World): string | undefined {
+  const { now } = world.clock;
+  const causes = causesToStop(run, world);
+  const isOver = ({ since, graceSeconds }: Cause) =>
+    now + ROUNDING >= since + graceSeconds * SECOND;
+  const [cause] = causes;
+  if (!cause || causes.some(isOver)) return;
+  const when = `${formatDuration(now - cause.since)} after ${cause.what}`;
+  return `${nameOf(run)} was killed ${when}, with a grace period of ${cause.graceSeconds}s`;
+}
+
+/** Only a deletion is judged: it is the one cause whose grace period the world can time. */
+function checkSidecarOrder(run: Run, { clock }: World): string | undefined {
+  const { pod, role, sandbox, spec } = run;
+  const deletion = pod.object?.deletion;
+  const hasOwnCause = sandbox.state !== 'ready' || spec.livenessProbe || spec.startupProbe;
+  if (role !== 'sidecar' || !deletion || hasOwnCause) return;
+  const app = pod.runs.find((other) => other.role === 'app' && isRunning(other));
+  const graceEndsAt = deletion.requestedAt + deletion.graceSeconds * SECOND;
+  if (!app || clock.now + ROUNDING >= graceEndsAt) return;
+  return `${nameOf(run)} was told to stop while ${app.spec.name} still ran, with grace to spare`;
+}
+
+export const STOPPING_INVARIANTS: readonly Invariant[] = [
+  {
+    name: 'stopped-only-for-cause',
+    on: {
+      'container-signalled': ({ run }, world) => checkCause(run, world),
+      'container-exited': ({ run }, world) =>
+        run.exit?.cause === 'killed' ? checkCause(run, world) : undefined,
+    },
+  },
+  {
+    name: 'grace-is-honoured',
+    on: {
+      'container-exited': ({ run }, world) =>
+        run.exit?.cause === 'killed' ? checkGrace(run, world) : undefined,
+    },
+  },
+  {
+    name: 'sidecars-stop-last',
+    on: {
+      'container-signalled': ({ run }, world) =>
+        causesToStop(run, world).length === 1 ? checkSidecarOrder(run, world) : undefined,
+    },
+  },
+];

@@ -1,0 +1,168 @@
+// The simulated counterpart of the agent: it commits each step's records, then makes its calls.
+import { Engine, nodeConfig, type Observation, type Step } from '../../engine/index.js';
+import { MILLISECOND, MINUTE, SECOND } from '../../events/index.js';
+import type { Fact, NodeEvent } from '../../events/index.js';
+import { cancel, type Timer } from '../clock.js';
+import { Digest } from '../digest.js';
+import type { World } from '../world/world.js';
+import type { CustomHandler } from './handlers.js';
+import { Sources } from './sources.js';
+import { Wire } from './wire.js';
+
+type EngineOptions = ConstructorParameters<typeof Engine>[0];
+
+/** What an embedder changes about the engine, and how its own operations are served. */
+export interface Customisation extends Pick<EngineOptions, 'policies' | 'extensions'> {
+  readonly custom?: CustomHandler;
+}
+
+export interface CrashPlan {
+  commitsLeft: number;
+  readonly losesCommit: boolean;
+  readonly strike: () => void;
+}
+
+/** Observations that arrive this close together make one step, as they do during a disk flush. */
+const GATHERING = 2 * MILLISECOND;
+/** Far more than any honest burst needs. */
+const STEPS_AT_ONE_INSTANT_MAX = 10_000;
+
+/** With runtime events the polls are only a safety net, so they can be rare. */
+const EVENTED_PERIODS = { relist: 30 * SECOND, runtimeCheck: 15 * SECOND, inventory: MINUTE };
+
+export class Driver {
+  /** Null while the node is down. */
+  engine: Engine | null = null;
+  readonly tape: (readonly NodeEvent[])[] = [];
+  readonly digest = new Digest();
+  eventCount = 0;
+  crashPlan: CrashPlan | null = null;
+  readonly wire: Wire;
+  readonly sources: Sources;
+
+  private inbox: Observation[] = [];
+  private unrecorded: Fact[] = [];
+  private gathering: Timer | null = null;
+  private alarm: Timer | null = null;
+  private recovery: { baseline: readonly NodeEvent[]; from: number } = { baseline: [], from: 0 };
+  private burst = { at: 0, steps: 0 };
+
+  constructor(
+    private readonly world: World,
+    private readonly customisation: Customisation,
+  ) {
+    const deliver = (observation: Observation) => this.observe(observation);
+    this.wire = new Wire(world, deliver, customisation.custom);
+    this.sources = new Sources(world, deliver);
+    if (!world.settings.hasRuntimeEvents) return;
+    world.runtime.onDeath = ({ uid }) => deliver({ type: 'runtime-changed', podUid: uid });
+  }
+
+  start(): void {
+    const { clock, contact } = this.world;
+    const { baseline, from } = this.recovery;
+    const history = [...baseline, ...this.tape.slice(from).flat()];
+    this.recovery = { baseline: [], from: 0 };
+    contact.nodeStartedAt = clock.now;
+    const engine = (this.engine = new Engine(this.engineOptions()));
+    this.sources.open();
+    this.act(engine.start(clock.now, history));
+    for (const fact of this.unrecorded.splice(0)) this.record(fact);
+  }
+
+  stop(): void {
+    this.flush();
+    if (this.engine) this.commit(this.engine.stop(this.world.clock.now).records);
+    this.crash();
+  }
+
+  /** Everything that is not on the tape is lost. */
+  crash(): void {
+    this.engine = null;
+    this.inbox = [];
+    cancel(this.gathering);
+    cancel(this.alarm);
+    this.gathering = this.alarm = null;
+    this.wire.abandonAll();
+    this.sources.close();
+  }
+
+  /** The next start reads only a baseline taken now and what follows, as after a new segment. */
+  takeBaseline(): void {
+    if (this.engine) this.recovery = { baseline: this.engine.baseline(), from: this.tape.length };
+  }
+
+  /** Puts a fact on the tape, as soon as the node is there to write it. */
+  record(fact: Fact): void {
+    if (!this.engine) return void this.unrecorded.push(fact);
+    this.inbox.push({ type: 'fact', fact });
+    this.flush();
+  }
+
+  private observe(observation: Observation): void {
+    if (!this.engine) return;
+    this.inbox.push(observation);
+    this.gathering ??= this.world.clock.after(GATHERING, this.flush);
+  }
+
+  private readonly flush = (): void => {
+    const { engine, inbox, burst } = this;
+    const { now } = this.world.clock;
+    cancel(this.gathering);
+    this.gathering = null;
+    if (!engine) return;
+    burst.steps = burst.at === now ? burst.steps + 1 : 0;
+    burst.at = now;
+    if (burst.steps > STEPS_AT_ONE_INSTANT_MAX) throw new Error('It keeps asking to wake at once');
+    this.inbox = [];
+    this.act(engine.step(now, inbox));
+  };
+
+  private readonly wake = (): void => {
+    this.alarm = null;
+    this.flush();
+  };
+
+  private act({ records, calls, abandoned, wakeAt, warnings }: Step): void {
+    if (warnings.length > 0) throw new Error(`It could not use an observation: ${warnings[0]}`);
+    const plan = this.crashPlan;
+    if (plan && records.length > 0 && plan.commitsLeft-- === 0) {
+      if (!plan.losesCommit) this.commit(records);
+      this.crashPlan = null;
+      return plan.strike();
+    }
+    this.commit(records);
+    for (const id of abandoned) this.wire.abandon(id);
+    for (const call of calls) this.wire.send(call);
+    if (this.alarm?.at === wakeAt) return;
+    cancel(this.alarm);
+    this.alarm = this.world.clock.at(wakeAt, this.wake);
+  }
+
+  private commit(records: readonly NodeEvent[]): void {
+    if (records.length === 0) return;
+    this.tape.push(records);
+    this.eventCount += records.length;
+    for (const record of records) this.digest.add(record);
+  }
+
+  private engineOptions(): EngineOptions {
+    const { settings } = this.world;
+    const { policies, extensions } = this.customisation;
+    const config = nodeConfig({
+      name: settings.nodeName,
+      hostIps: ['192.0.2.10'],
+      capacity: {
+        cpu: settings.cores * 1000,
+        memory: settings.memoryBytes,
+        pods: settings.podsMax,
+      },
+      labels: settings.labels,
+      evictsCriticalPods: settings.evictsCriticalPods,
+    });
+    const pidThreshold = { signal: 'pid.available', below: { percent: 5 } } as const;
+    const evictionThresholds = [...config.evictionThresholds, pidThreshold];
+    const periods = settings.hasRuntimeEvents ? EVENTED_PERIODS : {};
+    return { config: { ...config, evictionThresholds }, policies, extensions, periods };
+  }
+}

@@ -1,0 +1,148 @@
+// Begins and ends faults. What a lasting fault does meanwhile is up to whatever it concerns.
+import { MILLISECOND } from '../../events/index.js';
+import type { ActiveFault, Fault, FaultName, FaultOf } from '../faults.js';
+import { qualified, spanOf } from '../scenario/values.js';
+import { Refusal } from '../world/records.js';
+import type { World } from '../world/world.js';
+import type { Driver } from './driver.js';
+
+type Outage = FaultOf<'crash' | 'restart' | 'reboot'>;
+
+const OUTAGES: readonly FaultName[] = ['crash', 'restart', 'reboot'];
+/** How long the node or its runtime is away when the fault does not say: systemd's pause. */
+const DOWNTIME_DEFAULT = '1s';
+const DEATH_EXIT_CODE = 137;
+const STRAY_IMAGE = 'stray:1';
+
+function targetOf(fault: Fault): string | undefined {
+  const parts = [
+    'call' in fault && fault.call,
+    'pod' in fault && fault.pod && qualified(fault.pod),
+    'name' in fault && fault.name,
+    'container' in fault && fault.container,
+    'volume' in fault && fault.volume,
+    'image' in fault && fault.image,
+    'resource' in fault && fault.resource,
+  ];
+  return parts.filter(Boolean).join(' ') || undefined;
+}
+
+export class Injector {
+  constructor(
+    private readonly world: World,
+    private readonly driver: Driver,
+  ) {}
+
+  inject(fault: Fault): void {
+    switch (fault.fault) {
+      case 'crash':
+        return this.planCrash(fault);
+      case 'restart':
+      case 'reboot':
+        return this.takeNodeDown(fault);
+      case 'sandbox-death':
+      case 'container-death':
+        this.note(fault);
+        return this.causeDeath(fault);
+      case 'stray-pod':
+        this.note(fault);
+        return this.leaveStrayPod(fault);
+      case 'runtime-restart':
+        this.begin(fault, fault.for ?? DOWNTIME_DEFAULT);
+        return this.driver.wire.dropRuntimeConnection();
+      case 'api-partition':
+      case 'watch-break':
+        this.begin(fault, fault.for).onEnd.push(() => this.driver.sources.reconnect());
+        return this.driver.sources.breakWatch();
+      default:
+        this.begin(fault, fault.for);
+    }
+  }
+
+  heal(name: FaultName | 'all'): void {
+    const { faults } = this.world;
+    if (name === 'all' || name === 'crash') this.driver.crashPlan = null;
+    for (const active of faults.active) {
+      if (name === 'all' || active.fault.fault === name) faults.end(active);
+    }
+  }
+
+  private begin(fault: Fault, duration = 'never'): ActiveFault {
+    const { clock, faults } = this.world;
+    const until = clock.now + spanOf(duration);
+    this.note(fault, until);
+    const active = faults.begin(fault, until);
+    if (until < Infinity) clock.at(until, () => faults.end(active));
+    return active;
+  }
+
+  private note(fault: Fault, until = Infinity): void {
+    this.driver.record({
+      type: 'fault.injected',
+      fault: fault.fault,
+      target: targetOf(fault),
+      until: until < Infinity ? until : undefined,
+    });
+  }
+
+  private planCrash(fault: FaultOf<'crash'>): void {
+    const { afterCommits, losesCommit = false, recoverFrom } = fault;
+    if (recoverFrom === 'baseline') this.driver.takeBaseline();
+    if (afterCommits === undefined && !losesCommit) return this.takeNodeDown(fault);
+    const strike = () => {
+      this.driver.crash();
+      this.takeNodeDown(fault);
+    };
+    this.driver.crashPlan = { commitsLeft: afterCommits ?? 0, losesCommit, strike };
+  }
+
+  private takeNodeDown(fault: Outage): void {
+    const { driver, world } = this;
+    const startAgain = () => {
+      const isHeldDown = OUTAGES.some((name) => world.faults.find(name));
+      if (!isHeldDown && !driver.engine) driver.start();
+    };
+    // The pause lets faults that end together all end first.
+    const outage = this.begin(fault, fault.for ?? DOWNTIME_DEFAULT);
+    outage.onEnd.push(() => world.clock.after(MILLISECOND, startAgain));
+    if (fault.fault === 'restart') driver.stop();
+    else driver.crash();
+    if (fault.fault !== 'reboot') return;
+    driver.wire.cutPower();
+    world.host.reboot();
+  }
+
+  private causeDeath(fault: FaultOf<'sandbox-death' | 'container-death'>): void {
+    const { runtime, latest } = this.world;
+    const pod = latest.get(qualified(fault.pod));
+    if (!pod) return;
+    if (fault.fault === 'sandbox-death') {
+      for (const sandbox of pod.sandboxes) runtime.killSandbox(sandbox);
+      return;
+    }
+    for (const run of pod.runs) {
+      if ((fault.container ?? run.spec.name) !== run.spec.name) continue;
+      runtime.end(run, 'accident', fault.exitCode ?? DEATH_EXIT_CODE);
+    }
+  }
+
+  /** What a node that has lost its records, or another kubelet, would leave behind. */
+  private leaveStrayPod({ pod: podName, volume, running }: FaultOf<'stray-pod'>): void {
+    const { world } = this;
+    const { runtime } = world;
+    const [namespace = '', name = ''] = qualified(podName).split('/');
+    const container = { name: 'app', image: STRAY_IMAGE };
+    const volumes = volume === undefined ? [] : [{ name: volume, emptyDir: {} }];
+    const spec = { containers: [container], volumes };
+    const pod = world.addPod({ kind: 'stray', namespace, name, spec });
+    pod.removedAt = world.clock.now;
+    pod.hasDirectory = pod.hasCgroup = pod.wasAmbushed = true;
+    if (volume !== undefined) pod.mounts.add(volume);
+
+    const sandbox = running ? runtime.runSandbox(pod, 0) : undefined;
+    if (!sandbox || sandbox instanceof Refusal) return;
+    runtime.images.pull({ image: STRAY_IMAGE, policy: 'IfNotPresent' });
+    const run = runtime.createContainer(pod, { ...container, attempt: 0, sandboxId: sandbox.id });
+    if (!(run instanceof Refusal)) runtime.startContainer(run);
+  }
+}

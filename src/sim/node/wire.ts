@@ -1,0 +1,229 @@
+// Carries the node's calls to the world and the answers back. Faults on calls strike here.
+import type { Call, Failure, Reply, ReplyOf, RequestKind, RequestOf } from '../../engine/index.js';
+import { MILLISECOND, SECOND, type Micros } from '../../events/index.js';
+import { isCallFault, SERVER_OF, strikes } from '../faults.js';
+import type { ActiveFault, CallFault } from '../faults.js';
+import { Random } from '../random.js';
+import { spanOf } from '../scenario/values.js';
+import { Refusal, type Run, type WorldPod } from '../world/records.js';
+import type { World } from '../world/world.js';
+import { HANDLERS, runOf, type Context, type CustomHandler } from './handlers.js';
+
+export const DELAY_DEFAULT = '3s';
+/** The engine waits this long for the effect of a call that it has given up on. */
+const DOUBT = 5 * SECOND;
+const CONNECTION_LOST = 'error reading from server: connection reset by peer';
+const RUNTIME_DOWN = 'dial unix /run/containerd/containerd.sock: connect: connection refused';
+
+const LATENCY_MS_MAX: Partial<Record<RequestKind, number>> = {
+  'run-sandbox': 400,
+  'stop-sandbox': 200,
+  'pull-image': 300,
+  'start-container': 100,
+  'mount-volume': 100,
+  'unmount-volume': 100,
+};
+const LATENCY_MS_MAX_DEFAULT = 20;
+/** How often an answer takes a while too, so that a listing can show an effect before it. */
+const ANSWER_LAGS = 0.2;
+
+/** One call, from the node's request until neither side waits for it. */
+interface Exchange {
+  readonly call: Call;
+  readonly pod: WorldPod | undefined;
+  readonly random: Random;
+  /** The container whose life depends on the answer. */
+  readonly checked: Run | undefined;
+  holdsNetwork: boolean;
+  /** It has been sent, and will take effect even if its caller gives up. */
+  isOnItsWay: boolean;
+  context: Pick<Context<unknown>, 'onAbort'> | null;
+}
+
+export class Wire {
+  private readonly open = new Map<number, Exchange>();
+  private readonly random: Random;
+  private boots = 0;
+
+  constructor(
+    private readonly world: World,
+    private readonly deliver: (answer: Reply | Failure) => void,
+    private readonly custom?: CustomHandler,
+  ) {
+    this.random = new Random(world.seed, 'wire');
+  }
+
+  send(call: Call): void {
+    const { request } = call;
+    const pod = 'pod' in request ? this.world.findPod(request.pod.uid) : undefined;
+    const isCheck =
+      (request.kind === 'probe' && request.probe !== 'readiness') ||
+      (request.kind === 'run-hook' && request.hook === 'postStart');
+    const exchange: Exchange = {
+      call,
+      pod,
+      random: pod?.random ?? this.random,
+      checked: isCheck && pod ? runOf(pod, request.id) : undefined,
+      holdsNetwork: request.kind === 'run-sandbox' || request.kind === 'stop-sandbox',
+      isOnItsWay: false,
+      context: null,
+    };
+    this.open.set(call.id, exchange);
+    if (exchange.checked) exchange.checked.unpassedChecks += 1;
+    if (pod && exchange.holdsNetwork) {
+      pod.networkCallsUnderWay += 1;
+      this.world.changed('network-call-began', { pod });
+    }
+    this.route(exchange);
+  }
+
+  abandon(id: number): void {
+    const exchange = this.open.get(id);
+    if (exchange) this.close(exchange);
+  }
+
+  abandonAll(): void {
+    for (const exchange of this.open.values()) this.close(exchange);
+  }
+
+  /** Calls that were on their way never take effect. */
+  cutPower(): void {
+    this.boots += 1;
+  }
+
+  /** The runtime went away in the middle of whatever it was doing. */
+  dropRuntimeConnection(): void {
+    for (const exchange of [...this.open.values()]) {
+      if (SERVER_OF[exchange.call.request.kind] === 'runtime') this.fail(exchange, CONNECTION_LOST);
+    }
+  }
+
+  private route(exchange: Exchange): void {
+    const latency = this.latencyOf(exchange);
+    const obstacle = this.obstacleTo(exchange);
+    if (!obstacle) {
+      const lag = exchange.random.chance(ANSWER_LAGS) ? this.latencyOf(exchange) : 0;
+      return this.serveAfter(latency, exchange, lag);
+    }
+    const { clock, contact } = this.world;
+    const { fault } = obstacle;
+    if (exchange.call.request.kind === 'report-node') contact.reportHinderedAt = clock.now;
+    const refuse = (refusal: Refusal) => clock.after(latency, () => this.refuse(exchange, refusal));
+    const by = spanOf(('by' in fault ? fault.by : undefined) ?? DELAY_DEFAULT);
+    switch (fault.fault) {
+      case 'runtime-restart':
+        return void refuse(new Refusal(RUNTIME_DOWN));
+      case 'error':
+        return void refuse(new Refusal(fault.message ?? 'injected error', fault.reason));
+      case 'slow-reply':
+      case 'stale-list':
+        return this.serveAfter(latency, exchange, by);
+      case 'lost-reply':
+        this.serveAfter(latency, exchange, Infinity);
+        // Half the time the connection breaks; otherwise the node is left to time out.
+        if (exchange.random.chance(0.5)) this.failAfter(latency + MILLISECOND, exchange);
+        return;
+      case 'late-effect':
+        if (exchange.pod && by >= DOUBT) exchange.pod.wasAmbushed = true;
+        this.failAfter(latency, exchange);
+        return this.serveAfter(latency + by, exchange, Infinity);
+      default:
+        obstacle.onEnd.push(() => this.isOpen(exchange) && this.route(exchange));
+    }
+  }
+
+  private obstacleTo(exchange: Exchange): ActiveFault | undefined {
+    const { kind } = exchange.call.request;
+    return this.world.faults.active.find(({ fault }) => {
+      if (isCallFault(fault)) return this.isStruck(exchange, fault);
+      if (fault.fault === 'runtime-restart') return SERVER_OF[kind] === 'runtime';
+      if (fault.fault === 'api-partition') return SERVER_OF[kind] === 'api';
+      return fault.fault === 'stale-list' && kind.startsWith('list-');
+    });
+  }
+
+  private isStruck({ call, pod, random }: Exchange, fault: CallFault): boolean {
+    return strikes(fault, call.request, pod?.fullName) && random.chance(fault.chance ?? 1);
+  }
+
+  private latencyOf({ call, random }: Exchange): Micros {
+    const most = LATENCY_MS_MAX[call.request.kind] ?? LATENCY_MS_MAX_DEFAULT;
+    return random.integer(1, most) * MILLISECOND;
+  }
+
+  private serveAfter(delay: Micros, exchange: Exchange, answerLag: Micros): void {
+    const { boots } = this;
+    exchange.isOnItsWay = true;
+    this.world.clock.after(delay, () => {
+      exchange.isOnItsWay = false;
+      this.releaseNetwork(exchange);
+      if (boots !== this.boots) return;
+      const { request } = exchange.call;
+      this.serve(exchange, request.kind, request, answerLag);
+      if (!this.isOpen(exchange)) exchange.context?.onAbort?.();
+    });
+  }
+
+  private serve<Kind extends RequestKind>(
+    exchange: Exchange,
+    kind: Kind,
+    request: RequestOf<Kind>,
+    answerLag: Micros,
+  ): void {
+    const { world, custom } = this;
+    const answer = (value: ReplyOf<Kind> | Refusal) => {
+      const send = () => {
+        if (value instanceof Refusal) return this.refuse(exchange, value);
+        const reply: Reply<Kind> = { type: 'replied', id: exchange.call.id, kind, value };
+        this.finish(exchange, reply as Reply);
+      };
+      if (answerLag === 0) send();
+      else if (answerLag < Infinity) world.clock.after(answerLag, send);
+    };
+    const context = { world, custom, answer, onAbort: null };
+    exchange.context = context;
+    HANDLERS[kind](request, context);
+  }
+
+  private refuse(exchange: Exchange, { error, reason }: Refusal): void {
+    this.finish(exchange, { type: 'failed', id: exchange.call.id, error, reason });
+  }
+
+  private failAfter(delay: Micros, exchange: Exchange): void {
+    this.world.clock.after(delay, () => this.fail(exchange, CONNECTION_LOST));
+  }
+
+  private fail(exchange: Exchange, error: string): void {
+    this.finish(exchange, { type: 'failed', id: exchange.call.id, error, uncertain: true });
+  }
+
+  private finish(exchange: Exchange, answer: Reply | Failure): void {
+    if (!this.isOpen(exchange)) return;
+    this.close(exchange);
+    if (answer.type === 'replied') this.noteHeard(exchange, answer);
+    this.deliver(answer);
+  }
+
+  private noteHeard({ call, checked }: Exchange, reply: Reply): void {
+    const { clock, contact } = this.world;
+    const { request, deadline } = call;
+    if (clock.now >= deadline - 10 * MILLISECOND) return;
+    if (request.kind === 'list-runtime' && !request.podUid) contact.runtimeListedAt = clock.now;
+    if (checked && (reply.kind !== 'probe' || reply.value.passed)) checked.unpassedChecks -= 1;
+  }
+
+  private isOpen(exchange: Exchange): boolean {
+    return this.open.get(exchange.call.id) === exchange;
+  }
+
+  private close(exchange: Exchange): void {
+    this.open.delete(exchange.call.id);
+    exchange.context?.onAbort?.();
+    if (!exchange.isOnItsWay) this.releaseNetwork(exchange);
+  }
+
+  private releaseNetwork(exchange: Exchange): void {
+    if (exchange.pod && exchange.holdsNetwork) exchange.pod.networkCallsUnderWay -= 1;
+    exchange.holdsNetwork = false;
+  }
+}

@@ -1,0 +1,107 @@
+// What people and controllers do to the world.
+import { InputError, type PodSpec } from '../events/index.js';
+import type { Deletion } from './scenario/format.js';
+import { containersOf, nameOf, type Manifest, type PodManifest } from './scenario/manifest.js';
+import { staticNameOf } from './scenario/names.js';
+import { DEFAULT_NAMESPACE, qualified } from './scenario/values.js';
+import { isCritical, isWanted, type WorldPod } from './world/records.js';
+import type { World } from './world/world.js';
+
+/** What the API server's priority admission does with the two built-in classes. */
+const PRIORITIES: ReadonlyMap<string | undefined, number> = new Map([
+  ['system-cluster-critical', 2_000_000_000],
+  ['system-node-critical', 2_000_001_000],
+]);
+
+/** There is no scheduler: a pod is bound to the one node unless it has scheduling gates. */
+function boundSpec({ spec: written }: PodManifest, { settings }: World): PodSpec {
+  const { schedulingGates = [], ...spec } = written;
+  return {
+    ...spec,
+    nodeName: schedulingGates.length > 0 ? undefined : settings.nodeName,
+    priority: spec.priority ?? PRIORITIES.get(spec.priorityClassName),
+  };
+}
+
+const MUTABLE = new Set([
+  'image',
+  'activeDeadlineSeconds',
+  'ephemeralContainers',
+  'tolerations',
+  'nodeName',
+]);
+const fixedPartOf = (spec: PodSpec): string =>
+  JSON.stringify(spec, (key, value: unknown) => (MUTABLE.has(key) ? undefined : inOrder(value)));
+
+const inOrder = (value: unknown): unknown =>
+  typeof value === 'object' && value !== null && !Array.isArray(value)
+    ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
+    : value;
+
+function notePreemptor(pod: WorldPod, { contact, clock, pods, settings }: World): void {
+  const asksForRoom = () =>
+    pods.size > settings.podsMax || containersOf(pod.spec).some(({ resources }) => resources);
+  if (isCritical(pod) && asksForRoom()) {
+    contact.preemptionPossibleAt = Math.min(contact.preemptionPossibleAt, clock.now);
+  }
+}
+
+export function apply(manifest: Manifest, world: World): void {
+  const { api } = world;
+  const fullName = nameOf(manifest);
+  if (manifest.kind !== 'Pod') {
+    return api.putData(manifest.kind, fullName, Object.keys(manifest.data ?? {}));
+  }
+  const { namespace = DEFAULT_NAMESPACE, name, finalizers = [] } = manifest.metadata;
+  const spec = boundSpec(manifest, world);
+  const existing = api.pods.get(fullName);
+  if (existing && isWanted(existing.pod)) {
+    if (fixedPartOf(spec) === fixedPartOf(existing.spec))
+      return api.update(existing, spec, finalizers);
+    const allowed = 'images, tolerations, activeDeadlineSeconds and ephemeral containers';
+    throw new InputError(`pod ${fullName} exists, and only its ${allowed} can change`);
+  }
+  api.whenFree(fullName, () => {
+    const pod = world.addPod({ kind: 'ordinary', namespace, name, spec });
+    notePreemptor(pod, world);
+    api.create(pod, finalizers);
+  });
+}
+
+export function remove(deletion: Deletion, { api }: World): void {
+  if ('secret' in deletion) api.deleteData('Secret', qualified(deletion.secret));
+  else if ('configMap' in deletion) api.deleteData('ConfigMap', qualified(deletion.configMap));
+  else api.delete(qualified(deletion.pod), { by: 'user', graceSeconds: deletion.graceSeconds });
+}
+
+export function removeFinalizers(name: string, { api }: World): void {
+  const object = api.pods.get(qualified(name));
+  if (object?.finalizers.length) api.update(object, object.spec, []);
+}
+
+export function addStatic(manifest: PodManifest, world: World): void {
+  const { nodeName } = world.settings;
+  const { namespace = DEFAULT_NAMESPACE } = manifest.metadata;
+  const name = staticNameOf(manifest.metadata.name, nodeName);
+  const bound = boundSpec(manifest, world);
+  const tolerations = [...(bound.tolerations ?? []), { operator: 'Exists', effect: 'NoExecute' }];
+  const spec = { ...bound, nodeName, tolerations };
+  const pod = world.addPod({ kind: 'static', namespace, name, spec });
+  notePreemptor(pod, world);
+  world.host.writeManifest(pod);
+}
+
+export function removeStatic(name: string, { host, settings }: World): void {
+  host.removeManifest(staticNameOf(qualified(name), settings.nodeName));
+}
+
+export function removeEverything(world: World): void {
+  const { api, host } = world;
+  api.forgetSuccessors();
+  for (const fullName of [...host.manifests.keys()]) host.removeManifest(fullName);
+  for (const [fullName, { pod }] of [...api.pods]) {
+    if (pod.kind === 'mirror') continue;
+    removeFinalizers(fullName, world);
+    api.delete(fullName, { by: 'user' });
+  }
+}

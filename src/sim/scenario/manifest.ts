@@ -1,0 +1,109 @@
+// Ordinary Kubernetes manifests, cut down to what the simulated world acts on.
+import * as t from 'io-ts';
+import { isRecord, PodSpec, struct, StructType } from '../../events/index.js';
+import type { ContainerSpec } from '../../events/index.js';
+import { Mistake, read, type Path } from './decoding.js';
+import { DEFAULT_NAMESPACE, Name, Quantity } from './values.js';
+
+const Metadata = struct({ name: Name }, { namespace: Name, finalizers: t.readonlyArray(t.string) });
+
+type GatedSpec = PodSpec & { readonly schedulingGates?: readonly { readonly name: string }[] };
+const GatedSpec = new StructType<GatedSpec>(PodSpec.required, {
+  ...PodSpec.optional,
+  schedulingGates: t.readonlyArray(struct({ name: t.string })),
+});
+
+const PodManifest = struct(
+  { kind: t.literal('Pod'), metadata: Metadata, spec: GatedSpec },
+  { apiVersion: t.string },
+);
+export type PodManifest = t.TypeOf<typeof PodManifest>;
+
+const Data = t.record(t.string, t.unknown);
+const DataManifest = struct(
+  { kind: t.keyof({ Secret: null, ConfigMap: null }), metadata: Metadata },
+  { apiVersion: t.string, data: Data, stringData: Data, binaryData: Data },
+);
+export type DataManifest = t.TypeOf<typeof DataManifest>;
+
+export type Manifest = PodManifest | DataManifest;
+
+export const nameOf = ({ metadata }: Manifest): string =>
+  `${metadata.namespace ?? DEFAULT_NAMESPACE}/${metadata.name}`;
+
+const CONTAINER_LISTS = ['initContainers', 'containers', 'ephemeralContainers'] as const;
+
+export const containersOf = (spec: PodSpec): readonly ContainerSpec[] =>
+  CONTAINER_LISTS.flatMap((list) => spec[list] ?? []);
+
+export function containerNamed(spec: PodSpec, name: string): ContainerSpec | undefined {
+  const named = (container: ContainerSpec) => container.name === name;
+  const { containers, initContainers, ephemeralContainers } = spec;
+  return containers.find(named) ?? initContainers?.find(named) ?? ephemeralContainers?.find(named);
+}
+
+export function readManifest(value: unknown, path: Path): Manifest {
+  const { kind } = read(struct({ kind: t.string }), value, path);
+  if (kind === 'Pod') return readPod(value, path);
+  if (kind === 'Secret' || kind === 'ConfigMap') return keysOnly(read(DataManifest, value, path));
+  const hint = 'a simulated node runs Pods, with their Secrets and ConfigMaps';
+  throw new Mistake([...path, 'kind'], `cannot apply a ${kind}: ${hint}`);
+}
+
+export function readPod(value: unknown, path: Path): PodManifest {
+  const pod = read(PodManifest, withSleepHooks(value), path);
+  validate(pod.spec, [...path, 'spec']);
+  return pod;
+}
+
+/** The world needs to know which keys exist. Their values never enter a simulation. */
+function keysOnly({ data, stringData, binaryData, ...rest }: DataManifest): DataManifest {
+  const keys = Object.keys({ ...data, ...stringData, ...binaryData });
+  return { ...rest, data: Object.fromEntries(keys.map((key) => [key, ''])) };
+}
+
+const SLEEP_COMMAND = /^(?:\S*\/)?(?:(?:ba|a|da)?sh -c (?:exec )?(?:\S*\/)?)?sleep (\d{1,6})s?;?$/;
+
+/** Commands are not run, but a hook whose whole command is `sleep N` plainly takes N seconds. */
+function withSleepHooks(value: unknown, key = ''): unknown {
+  if (Array.isArray(value)) return value.map((item) => withSleepHooks(item));
+  if (!isRecord(value)) return value;
+  const isHook = key === 'preStop' || key === 'postStart';
+  const command = isHook && isRecord(value.exec) ? value.exec.command : undefined;
+  const sleep = Array.isArray(command) ? SLEEP_COMMAND.exec(command.join(' ').trim()) : null;
+  if (sleep) return { sleep: { seconds: Number(sleep[1]) } };
+  const fields = Object.entries(value).map(([name, field]) => [name, withSleepHooks(field, name)]);
+  return Object.fromEntries(fields);
+}
+
+/** The API server's objections to the mistakes that people make most. */
+function validate(spec: PodSpec, path: Path): void {
+  if (spec.containers.length === 0) {
+    throw new Mistake([...path, 'containers'], 'a pod needs at least one container');
+  }
+  const volumes = new Set(spec.volumes?.map(({ name }) => name));
+  const names = new Set<string>();
+  for (const list of CONTAINER_LISTS) {
+    for (const [index, container] of (spec[list] ?? []).entries()) {
+      const here = [...path, list, index];
+      if (names.has(container.name)) {
+        throw new Mistake([...here, 'name'], `two containers are named ${container.name}`);
+      }
+      names.add(container.name);
+      validateContainer(container, volumes, here);
+    }
+  }
+}
+
+function validateContainer(container: ContainerSpec, volumes: Set<string>, path: Path): void {
+  if (!container.image) throw new Mistake(path, `container ${container.name} needs an image`);
+  for (const [index, { name }] of (container.volumeMounts ?? []).entries()) {
+    if (volumes.has(name)) continue;
+    throw new Mistake([...path, 'volumeMounts', index], `the pod has no volume named ${name}`);
+  }
+  for (const side of ['requests', 'limits'] as const) {
+    for (const [resource, amount] of Object.entries(container.resources?.[side] ?? {})) {
+      read(Quantity, amount, [...path, 'resources', side, resource]);
+    }
+  }
+}

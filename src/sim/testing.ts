@@ -1,0 +1,239 @@
+// `kubetape/testing`: a simulated node for any test runner. Everything here is synchronous.
+import { InputError, messageOf, type NodeEvent } from '../events/index.js';
+import type { Taint } from '../events/index.js';
+import type { FindingCode } from '../projections/findings/index.js';
+import { podName } from '../projections/names.js';
+import type { Fault, FaultName } from './faults.js';
+import type { Customisation } from './node/driver.js';
+import { play } from './run.js';
+import { read } from './scenario/decoding.js';
+import { readScenario, readStep } from './scenario/format.js';
+import type { Actions, Expectation, NodeSettings, Step } from './scenario/format.js';
+import { readManifest, readPod } from './scenario/manifest.js';
+import { Cast } from './scenario/review.js';
+import { Duration, spanOf } from './scenario/values.js';
+import { parseScenario, YamlText } from './scenario/yaml.js';
+import { Simulation, type Breach } from './simulation.js';
+import type { PodView, WorldView } from './views.js';
+import { randomScenario } from './workload/index.js';
+import type { Program } from './world/programs.js';
+
+export type { Expectation, Fault, NodeSettings, PodView, Program, WorldView };
+export type { ContainerView } from './views.js';
+
+export interface NodeOptions extends Customisation {
+  /** It decides every latency, id and roll of a fault's `chance`. By default, 1. */
+  readonly seed?: number;
+  readonly node?: NodeSettings;
+  readonly programs?: readonly Program[];
+}
+
+/** Passes unless it returns false or throws. */
+export type InvariantCheck = (world: WorldView) => boolean | void;
+
+export interface FindingView {
+  readonly code: FindingCode;
+  readonly state: 'open' | 'resolved';
+  readonly summary: string;
+  /** Each as `NAMESPACE/NAME`. */
+  readonly pods: readonly string[];
+}
+
+export class InvariantError extends Error {
+  override readonly name = 'InvariantError';
+  readonly invariant: string;
+
+  constructor(
+    { invariant, message, at }: Breach,
+    readonly seed: number,
+  ) {
+    super(`${invariant}: ${message} (seed ${seed}, at ${at}s)`);
+    this.invariant = invariant;
+  }
+}
+
+const WITHIN_DEFAULT = '10m';
+
+/** Every method throws an `InvariantError` once an invariant has been broken. */
+class SimulatedNode {
+  private readonly cast: Cast;
+  private readonly checks = new Map<string, InvariantCheck>();
+
+  constructor(
+    private readonly simulation: Simulation,
+    steps: readonly Step[] = [],
+  ) {
+    this.cast = new Cast(simulation.world.settings.nodeName);
+    for (const step of steps) this.cast.declare(step);
+    this.insist();
+  }
+
+  /** Seconds since the start. */
+  get now(): number {
+    return this.simulation.view.now;
+  }
+
+  get ready(): boolean {
+    return this.simulation.view.nodeReady;
+  }
+
+  /** Creates or updates Pods, Secrets and ConfigMaps, given as objects or as YAML. */
+  apply(manifests: string | object): void {
+    this.takeManifests('apply', manifests);
+  }
+
+  addStatic(manifests: string | object): void {
+    this.takeManifests('addStatic', manifests);
+  }
+
+  removeStatic(name: string): void {
+    this.take({ removeStatic: name });
+  }
+
+  /** A grace period of 0 is a force deletion. */
+  delete(pod: string, options: { readonly graceSeconds?: number } = {}): void {
+    this.take({ delete: { pod, ...options } });
+  }
+
+  removeFinalizers(pod: string): void {
+    this.take({ removeFinalizers: pod });
+  }
+
+  setTaints(taints: readonly Taint[]): void {
+    this.take({ setTaints: taints });
+  }
+
+  inject(fault: Fault): void {
+    this.take({ inject: fault });
+  }
+
+  heal(fault: FaultName | 'all' = 'all'): void {
+    this.take({ heal: fault });
+  }
+
+  expect(expectation: Expectation): void {
+    this.take({ expect: expectation });
+  }
+
+  advance(duration: string): void {
+    this.simulation.advance(spanOf(read(Duration, duration, ['duration'])));
+    this.insist();
+  }
+
+  /** Lets time pass until the condition holds, and returns the seconds that it took. */
+  advanceUntil(condition: (world: WorldView) => unknown, within = WITHIN_DEFAULT): number {
+    const { simulation, now: before } = this;
+    const span = spanOf(read(Duration, within, ['within']));
+    let thrown: { error: unknown } | undefined;
+    const isMet = simulation.advance(span, () => {
+      try {
+        return Boolean(condition(simulation.view));
+      } catch (error) {
+        // Thrown from here, it would be taken for the engine's failure.
+        thrown = { error };
+        return true;
+      }
+    });
+    if (thrown) throw thrown.error;
+    this.insist();
+    if (!isMet) throw new Error(`The condition did not hold within ${within}`);
+    return this.now - before;
+  }
+
+  /** Heals every fault, lets the node settle, deletes every pod and requires that nothing leaks. */
+  converge(): void {
+    this.simulation.converge();
+    this.insist();
+  }
+
+  /** From now on it is checked between any two things that happen. */
+  addInvariant(name: string, check: InvariantCheck): void {
+    this.checks.set(name, check);
+    this.simulation.watch = () => this.runChecks();
+  }
+
+  /** The latest pod of that name, even if it is gone. */
+  pod(name: string): PodView {
+    const pod = this.simulation.view.pod(name);
+    if (!pod) throw new InputError(`there has been no pod ${name}`);
+    return pod;
+  }
+
+  /** What `kubetape explain` would say now. */
+  findings(): FindingView[] {
+    return this.simulation.findings().map(({ code, state, summary, pods }) => {
+      return { code, state, summary, pods: pods.map(({ ref }) => podName(ref)) };
+    });
+  }
+
+  /** The tape so far. */
+  events(): NodeEvent[] {
+    return this.simulation.driver.tape.flat();
+  }
+
+  private takeManifests(action: 'apply' | 'addStatic', manifests: string | object): void {
+    if (typeof manifests !== 'string') {
+      for (const manifest of [manifests].flat()) this.take({ [action]: manifest });
+      return;
+    }
+    const yaml = new YamlText(manifests, 'manifest');
+    for (const { value, path } of yaml.values()) {
+      const readManifestStep = (): Step =>
+        action === 'apply'
+          ? { apply: readManifest(value, path) }
+          : { addStatic: readPod(value, path) };
+      this.perform(yaml.locating(readManifestStep));
+    }
+  }
+
+  private take(step: { readonly [Name in keyof Actions]?: unknown }): void {
+    this.perform(readStep(step, []));
+  }
+
+  private perform(step: Step): void {
+    this.cast.declare(step);
+    // A fault may be set up for a pod that is yet to come.
+    if (!step.inject) this.cast.check(step, []);
+    this.simulation.perform(step);
+    this.insist();
+  }
+
+  private runChecks(): void {
+    for (const [name, check] of this.checks) {
+      try {
+        if (check(this.simulation.view) === false) this.simulation.fail(name, 'it does not hold');
+      } catch (error) {
+        this.simulation.fail(name, messageOf(error));
+      }
+    }
+  }
+
+  private insist(): void {
+    const { breach, world } = this.simulation;
+    if (breach) throw new InvariantError(breach, world.seed);
+  }
+}
+export type { SimulatedNode };
+
+/** A running node with no pods. */
+export function simulateNode(options: NodeOptions = {}): SimulatedNode {
+  const { seed = 1, node, programs } = options;
+  const settings = readScenario({ seed, node, programs });
+  return new SimulatedNode(new Simulation({ ...options, ...settings, seed }));
+}
+
+/** Plays a YAML scenario, and returns its node for further questions. */
+export function runScenario(
+  yaml: string,
+  options: Customisation & { readonly seed?: number } = {},
+): SimulatedNode {
+  const { scenario, places } = parseScenario(yaml, 'scenario');
+  const seed = options.seed ?? scenario.seed ?? 1;
+  return new SimulatedNode(play(scenario, { ...options, seed, places }), scenario.steps);
+}
+
+/** Plays the random workload of one seed, as `kubetape simulate` does, to try out a policy. */
+export function runWorkload(options: Customisation & { readonly seed: number }): SimulatedNode {
+  const scenario = randomScenario(options.seed);
+  return new SimulatedNode(play(scenario, options), scenario.steps);
+}

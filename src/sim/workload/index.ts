@@ -1,0 +1,50 @@
+import { SECOND } from '../../events/index.js';
+import { Random } from '../random.js';
+import type { Scenario } from '../scenario/format.js';
+import { spanOf } from '../scenario/values.js';
+import { Draft } from './draft.js';
+import { FIXTURES, longHang, randomFault, randomPressure, UPHEAVALS } from './mishaps.js';
+import { ordinaryLife, STORIES } from './stories.js';
+
+const ORDINARY_PODS = { least: 14, most: 22 };
+const ARRIVALS_SECONDS = 30;
+const STORM_SECONDS = 60;
+
+/** About two dozen pods and up to a dozen faults, in a minute or so. The seed decides it all. */
+export function randomScenario(seed: number): Scenario {
+  const random = new Random(seed, 'workload');
+  const draft = new Draft(random);
+  for (const step of FIXTURES) draft.add(0, step);
+
+  const arrival = () => draft.span(0, ARRIVALS_SECONDS);
+  const length = random.integer(ORDINARY_PODS.least, ORDINARY_PODS.most);
+  const pods = Array.from({ length }, (_, i) => ordinaryLife(draft, `pod-${i}`, arrival()));
+  for (const [name, story, probability] of STORIES) {
+    if (random.chance(probability)) pods.push(story(draft, name, arrival()));
+  }
+
+  for (let faults = random.integer(1, 12); faults > 0; faults--) {
+    draft.add(draft.span(0, STORM_SECONDS - 15), { inject: randomFault(draft, pods) });
+  }
+  if (random.chance(0.15)) draft.add(draft.span(10, 40), { inject: randomPressure(draft) });
+  for (const [change, undo] of UPHEAVALS.filter(() => random.chance(0.15))) {
+    const at = arrival();
+    draft.add(at, change);
+    draft.add(at + draft.span(1, 10), undo);
+  }
+  draft.add(STORM_SECONDS * SECOND, { heal: 'all' });
+  if (random.chance(0.5)) {
+    const hang = longHang(draft);
+    draft.add(STORM_SECONDS * SECOND, { inject: hang });
+    draft.add(STORM_SECONDS * SECOND + spanOf(hang.for), { heal: 'hang' });
+  }
+
+  const node = {
+    cpu: 4,
+    runtimeEvents: random.chance(0.85),
+    ...draft.maybe(0.1, () => ({ addresses: 8 })),
+    ...draft.maybe(0.05, () => ({ pods: 10 })),
+    ...draft.maybe(0.2, () => ({ evictsCriticalPods: true })),
+  };
+  return { seed, node, programs: draft.programs, steps: draft.steps() };
+}

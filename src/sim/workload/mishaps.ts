@@ -1,0 +1,95 @@
+// Faults that strike at random, whatever is going on.
+import { CallName, type Fault } from '../faults.js';
+import type { Step } from '../scenario/format.js';
+import type { Draft } from './draft.js';
+import { CONFIG_MAP, IMAGES, SECRET, TAINT } from './pods.js';
+
+type Mishap = (draft: Draft, pods: readonly string[]) => Fault;
+
+const CALLS = CallName.words.filter((call) => call !== 'custom' && call !== 'extensions');
+
+function onCalls(draft: Draft) {
+  const { random } = draft;
+  const call = random.chance(0.15) ? {} : { call: random.pick(CALLS) };
+  const chance = call.call ? random.pick([0.3, 0.7, 1]) : random.pick([0.05, 0.2]);
+  return { ...call, chance, for: draft.duration(1, 25) };
+}
+
+const crash: Mishap = (draft) => ({
+  fault: 'crash',
+  afterCommits: draft.random.integer(0, 20),
+  losesCommit: draft.random.chance(0.5),
+  recoverFrom: draft.random.pick(['tape', 'baseline'] as const),
+  for: draft.duration(0, 8),
+});
+
+const MISHAPS: readonly Mishap[] = [
+  (draft) => ({ fault: 'error', ...onCalls(draft) }),
+  (draft) => ({ fault: 'error', ...onCalls(draft) }),
+  (draft) => ({ fault: 'hang', ...onCalls(draft) }),
+  (draft) => ({ fault: 'lost-reply', ...onCalls(draft) }),
+  (draft) => ({ fault: 'lost-reply', ...onCalls(draft) }),
+  (draft) => ({ fault: 'slow-reply', ...onCalls(draft), by: draft.duration(0.5, 8) }),
+  (draft) => ({ fault: 'late-effect', ...onCalls(draft), by: draft.duration(0.1, 4) }),
+  (draft) => ({ fault: 'late-effect', ...onCalls(draft), by: draft.duration(0.1, 20) }),
+  (draft) => ({ fault: 'stale-list', by: draft.duration(1, 8), for: draft.duration(5, 30) }),
+  (draft) => ({ fault: 'busy-mount', for: draft.duration(1, 20) }),
+  (draft) => ({
+    fault: 'missing-image',
+    image: draft.random.pick(IMAGES),
+    for: draft.duration(1, 15),
+  }),
+  (draft) => ({ fault: 'ip-exhaustion', for: draft.duration(1, 15) }),
+  (draft) => ({ fault: 'failed-rollback', for: draft.duration(1, 10) }),
+  (draft) => ({ fault: 'network-not-ready', for: draft.duration(1, 20) }),
+  (draft) => ({ fault: 'runtime-restart', for: draft.duration(0.5, 10) }),
+  (draft) => ({ fault: 'api-partition', for: draft.duration(1, 25) }),
+  (draft) => ({ fault: 'watch-lag', by: draft.duration(0.5, 8), for: draft.duration(5, 20) }),
+  (draft) => ({ fault: 'watch-break', for: draft.duration(1, 15) }),
+  (draft, pods) => ({ fault: 'sandbox-death', pod: draft.random.pick(pods) }),
+  (draft, pods) => ({ fault: 'container-death', pod: draft.random.pick(pods) }),
+  ({ random }) => ({
+    fault: 'stray-pod',
+    pod: 'stray',
+    volume: 'data',
+    running: random.chance(0.5),
+  }),
+  crash,
+  crash,
+  crash,
+  (draft) => ({
+    fault: draft.random.pick(['restart', 'reboot'] as const),
+    for: draft.duration(0, 10),
+  }),
+];
+
+export const randomFault: Mishap = (draft, pods) => draft.random.pick(MISHAPS)(draft, pods);
+
+export const randomPressure = (draft: Draft): Fault => ({
+  fault: 'pressure',
+  resource: draft.random.pick(['memory', 'disk', 'pid'] as const),
+  for: draft.duration(5, 25),
+});
+
+/** Long enough for the relist to count as stale. */
+export const longHang = (draft: Draft): Fault & { readonly for: string } => ({
+  fault: 'hang',
+  call: draft.random.chance(0.8) ? 'list-runtime' : 'runtime',
+  for: draft.duration(240, 260),
+});
+
+const dataOf = (kind: 'Secret' | 'ConfigMap', name: string): Step => ({
+  apply: { apiVersion: 'v1', kind, metadata: { name }, data: { token: '' } },
+});
+
+/** Changes to the cluster, each with the step that undoes it. */
+export const UPHEAVALS: readonly (readonly [Step, Step])[] = [
+  [{ delete: { secret: SECRET } }, dataOf('Secret', SECRET)],
+  [{ delete: { configMap: CONFIG_MAP } }, dataOf('ConfigMap', CONFIG_MAP)],
+  [{ setTaints: [TAINT] }, { setTaints: [] }],
+];
+
+export const FIXTURES: readonly Step[] = [
+  dataOf('Secret', SECRET),
+  dataOf('ConfigMap', CONFIG_MAP),
+];

@@ -1,0 +1,30 @@
+import type { PodStatus } from '../../projections/status/shape.js';
+import type { Run, Sandbox, WorldPod } from './records.js';
+
+export type Actor = 'node' | 'user';
+
+interface Changes {
+  'deletion-requested': { readonly pod: WorldPod; readonly by: Actor };
+  'status-written': {
+    readonly pod: WorldPod;
+    readonly status: PodStatus;
+    readonly previous: PodStatus | null;
+    /** The pod that the node was describing. */
+    readonly describedUid: string;
+  };
+  'lease-renewed': { readonly pod?: undefined };
+  'network-call-began': { readonly pod: WorldPod };
+  'sandbox-started': { readonly pod: WorldPod; readonly sandbox: Sandbox };
+  'sandbox-removed': { readonly pod: WorldPod; readonly sandbox: Sandbox };
+  'container-started': { readonly pod: WorldPod; readonly run: Run; readonly previous?: Run };
+  'container-signalled': { readonly pod: WorldPod; readonly run: Run };
+  'container-exited': { readonly pod: WorldPod; readonly run: Run };
+  'volume-unmounted': { readonly pod: WorldPod; readonly volume: string };
+  'usage-read': { readonly pod: WorldPod; readonly run: Run; readonly nanoCores: number };
+}
+
+export type ChangeType = keyof Changes;
+export type ChangeOf<Type extends ChangeType> = Changes[Type];
+
+/** Told of each change just after it has happened, so that no check has to search the world. */
+export type ChangeListener = <Type extends ChangeType>(type: Type, change: ChangeOf<Type>) => void;

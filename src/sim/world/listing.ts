@@ -1,0 +1,42 @@
+// The world's sandboxes and containers, as CRI reports them.
+import type { ContainerExit, RuntimeContainer } from '../../engine/index.js';
+import type { RuntimeListing, RuntimeSandbox } from '../../engine/index.js';
+import { imageRefOf } from './images.js';
+import type { Exit, Run, Sandbox, WorldPod } from './records.js';
+
+export function reportExit({ at, code, cause }: Exit): ContainerExit {
+  const reason = cause === 'out-of-memory' ? 'OOMKilled' : code === 0 ? 'Completed' : 'Error';
+  return { exitCode: code, reason, finishedAt: at };
+}
+
+const reportSandbox = ({ id, pod, attempt, state, address }: Sandbox): RuntimeSandbox => ({
+  id,
+  pod: pod.ref,
+  attempt,
+  ready: state === 'ready',
+  ip: address ?? undefined,
+  hostNetwork: pod.spec.hostNetwork ?? false,
+});
+
+const reportRun = (run: Run): RuntimeContainer => ({
+  id: run.id,
+  pod: run.pod.ref,
+  sandboxId: run.sandbox.id,
+  name: run.spec.name,
+  attempt: run.attempt,
+  state: run.exit ? 'exited' : run.startedAt === null ? 'created' : 'running',
+  image: run.image,
+  imageRef: imageRefOf(run.image),
+  startedAt: run.startedAt ?? undefined,
+  exit: run.exit ? reportExit(run.exit) : undefined,
+});
+
+export function listingOf(pods: Iterable<WorldPod>): RuntimeListing {
+  const sandboxes: RuntimeSandbox[] = [];
+  const containers: RuntimeContainer[] = [];
+  for (const pod of pods) {
+    for (const sandbox of pod.sandboxes) sandboxes.push(reportSandbox(sandbox));
+    for (const run of pod.runs) containers.push(reportRun(run));
+  }
+  return { sandboxes, containers };
+}

@@ -1,0 +1,101 @@
+// What the process in a container does. No image is run: a scenario describes the program instead.
+import * as t from 'io-ts';
+import { MILLISECOND, oneOf, SECOND, struct } from '../../events/index.js';
+import type { ContainerSpec, Micros } from '../../events/index.js';
+import { amountOf, Duration, DurationOrNever, integerFrom } from '../scenario/values.js';
+import { PodName, qualified, Quantity, spanOf } from '../scenario/values.js';
+import type { Role } from './records.js';
+
+export const Program = struct(
+  {},
+  {
+    image: t.string,
+    pod: PodName,
+    container: t.string,
+    /** Applies to this many runs of the container, and not to later ones. */
+    runs: integerFrom(1, 1000),
+
+    exitsAfter: DurationOrNever,
+    exitCode: integerFrom(0, 255),
+    /** From SIGTERM to its exit. */
+    shutdownTakes: DurationOrNever,
+    readyAfter: DurationOrNever,
+    unhealthyAfter: DurationOrNever,
+    probeTakes: DurationOrNever,
+    postStartTakes: Duration,
+    preStopTakes: DurationOrNever,
+    failingHook: oneOf('postStart', 'preStop'),
+    memory: Quantity,
+    cpu: Quantity,
+    disk: Quantity,
+  },
+);
+export type Program = t.TypeOf<typeof Program>;
+
+/** A program with its defaults filled in. Spans may be infinite. */
+export interface Behaviour {
+  readonly exitsAfter: Micros;
+  readonly exitCode: number;
+  readonly shutdownTakes: Micros;
+  readonly readyAfter: Micros;
+  readonly unhealthyAfter: Micros;
+  readonly probeTakes: Micros;
+  readonly postStartTakes: Micros;
+  readonly preStopTakes: Micros;
+  readonly failingHook: 'postStart' | 'preStop' | null;
+  readonly memoryBytes: number;
+  readonly cores: number;
+  readonly diskBytes: number;
+}
+
+const INIT_EXITS_AFTER = SECOND;
+const SHUTDOWN_TAKES = 100 * MILLISECOND;
+const COMMAND_TAKES = 20 * MILLISECOND;
+const MEMORY_BYTES = 2 ** 20;
+const CORES = 0.01;
+
+export interface Launch {
+  readonly podName: string;
+  readonly spec: ContainerSpec;
+  readonly role: Role;
+  readonly earlierRuns: number;
+}
+
+const describes = (program: Program, { podName, spec, earlierRuns }: Launch): boolean =>
+  (program.image === undefined || program.image === spec.image) &&
+  (program.container === undefined || program.container === spec.name) &&
+  (program.pod === undefined || qualified(program.pod) === podName) &&
+  earlierRuns < (program.runs ?? Infinity);
+
+const spanOr = (duration: string | undefined, fallback: Micros): Micros =>
+  duration === undefined ? fallback : spanOf(duration);
+
+/** Later programs override earlier ones, field by field. */
+export function behaviourOf(programs: readonly Program[], launch: Launch): Behaviour {
+  let program: Program = {};
+  for (const candidate of programs) {
+    if (describes(candidate, launch)) program = { ...program, ...candidate };
+  }
+  const endsByItself = launch.role === 'init' || program.exitCode !== undefined;
+  return {
+    exitsAfter: spanOr(program.exitsAfter, endsByItself ? INIT_EXITS_AFTER : Infinity),
+    exitCode: program.exitCode ?? 0,
+    shutdownTakes: spanOr(program.shutdownTakes, SHUTDOWN_TAKES),
+    readyAfter: spanOr(program.readyAfter, 0),
+    unhealthyAfter: spanOr(program.unhealthyAfter, Infinity),
+    probeTakes: spanOr(program.probeTakes, COMMAND_TAKES),
+    postStartTakes: spanOr(program.postStartTakes, COMMAND_TAKES),
+    preStopTakes: spanOr(program.preStopTakes, COMMAND_TAKES),
+    failingHook: program.failingHook ?? null,
+    memoryBytes: amountOf(program.memory ?? MEMORY_BYTES),
+    cores: amountOf(program.cpu ?? CORES),
+    diskBytes: amountOf(program.disk),
+  };
+}
+
+/**
+ * The CPU counter of a run of that age. A program spends each second's worth in one burst, as real
+ * ones do, so a rate taken over a short interval is far from its average.
+ */
+export const cpuNanosAfter = (age: Micros, { cores }: Behaviour): number =>
+  Math.round(Math.floor(age / SECOND) * cores * 1e9);

@@ -1,0 +1,150 @@
+import { podUid, type Micros, type PodSpec, type PodUid, type Taint } from '../../events/index.js';
+import { Clock } from '../clock.js';
+import { Faults } from '../faults.js';
+import { Random } from '../random.js';
+import type { NodeSettings } from '../scenario/format.js';
+import { nodeNameOf } from '../scenario/names.js';
+import { amountOf } from '../scenario/values.js';
+import { AddressPool } from './addresses.js';
+import { ApiServer } from './api-server.js';
+import type { ChangeListener } from './changes.js';
+import { Host } from './host.js';
+import type { Program } from './programs.js';
+import { holdingsOf, type WorldPod } from './records.js';
+import { Runtime } from './runtime.js';
+
+export interface WorldSettings {
+  readonly nodeName: string;
+  readonly cores: number;
+  readonly memoryBytes: number;
+  readonly podsMax: number;
+  readonly addresses: number;
+  readonly labels: Readonly<Record<string, string>>;
+  readonly taints: readonly Taint[];
+  readonly evictsCriticalPods: boolean;
+  readonly hasRuntimeEvents: boolean;
+}
+
+export function settingsOf(node: NodeSettings = {}): WorldSettings {
+  const nodeName = nodeNameOf(node);
+  return {
+    nodeName,
+    cores: amountOf(node.cpu ?? 8),
+    memoryBytes: amountOf(node.memory ?? '32Gi'),
+    podsMax: node.pods ?? 110,
+    addresses: node.addresses ?? 253,
+    labels: { 'kubernetes.io/hostname': nodeName, 'kubernetes.io/os': 'linux', ...node.labels },
+    taints: node.taints ?? [],
+    evictsCriticalPods: node.evictsCriticalPods ?? false,
+    hasRuntimeEvents: node.runtimeEvents ?? false,
+  };
+}
+
+export interface NewPod {
+  readonly kind: WorldPod['kind'];
+  readonly namespace: string;
+  readonly name: string;
+  readonly spec: PodSpec;
+  readonly mirrorOf?: PodUid;
+}
+
+/** When things last happened between the node and the world, as the world saw them. */
+export interface Contact {
+  nodeStartedAt: Micros;
+  runtimeListedAt: Micros;
+  reportHinderedAt: Micros;
+  shortageReportedAt: Micros;
+  /** Since when a critical pod may have needed others to make room. */
+  preemptionPossibleAt: Micros;
+}
+
+/** One node's surroundings, and everything on it but the engine. */
+export class World {
+  readonly clock = new Clock();
+  readonly faults = new Faults();
+  readonly programs: Program[] = [];
+  readonly api: ApiServer;
+  readonly addresses: AddressPool;
+  readonly runtime = new Runtime(this);
+  readonly host = new Host(this);
+
+  /** Pods that their source or the node still has something of. */
+  readonly pods = new Map<PodUid, WorldPod>();
+  /** The latest pod to have had each name, leaving mirror pods out. */
+  readonly latest = new Map<string, WorldPod>();
+  readonly contact: Contact = {
+    nodeStartedAt: this.clock.now,
+    runtimeListedAt: -Infinity,
+    reportHinderedAt: -Infinity,
+    shortageReportedAt: -Infinity,
+    preemptionPossibleAt: Infinity,
+  };
+  /** Pods that were the node's to run, and of which nothing is left. */
+  finishedPods = 0;
+  changed: ChangeListener = () => {};
+
+  private readonly everyPod = new Map<string, WorldPod>();
+  private readonly finished = new Set<WorldPod>();
+  private readonly namesakes = new Map<string, number>();
+
+  constructor(
+    readonly seed: number,
+    readonly settings: WorldSettings,
+  ) {
+    this.api = new ApiServer(this);
+    this.addresses = new AddressPool(settings.addresses);
+  }
+
+  addPod({ kind, namespace, name, spec, mirrorOf }: NewPod): WorldPod {
+    const fullName = `${namespace}/${name}`;
+    const generation = this.namesakes.get(fullName) ?? 0;
+    this.namesakes.set(fullName, generation + 1);
+    const random = new Random(this.seed, `${fullName}#${generation}`);
+    const uid = podUid(random.uuid());
+    const pod: WorldPod = {
+      uid,
+      ref: { uid, namespace, name },
+      fullName,
+      kind,
+      mirrorOf: mirrorOf ?? null,
+      predecessor: this.latest.get(fullName),
+      createdAt: this.clock.now,
+      random,
+      spec,
+      object: null,
+      removedAt: null,
+      sandboxes: [],
+      runs: [],
+      lastRuns: new Map(),
+      mounts: new Set(),
+      hasCgroup: false,
+      hasDirectory: false,
+      networkCallsUnderWay: 0,
+      wasAmbushed: false,
+    };
+    this.pods.set(uid, pod);
+    this.everyPod.set(uid, pod);
+    if (kind !== 'mirror') this.latest.set(fullName, pod);
+    return pod;
+  }
+
+  /** Finished pods too: a node that is behind the times may still act for one. */
+  findPod(uid: string | undefined): WorldPod | undefined {
+    return uid === undefined ? undefined : this.everyPod.get(uid);
+  }
+
+  /** Call it whenever a pod gains or loses something, to keep `pods` to those that matter. */
+  review(pod: WorldPod): void {
+    if (pod.removedAt === null) return;
+    if (pod.sandboxes.length > 0 || pod.hasDirectory || holdingsOf(pod).length > 0) {
+      this.pods.set(pod.uid, pod);
+      return;
+    }
+    this.pods.delete(pod.uid);
+    const counts = pod.kind !== 'mirror' && pod.kind !== 'stray' && pod.spec.nodeName !== undefined;
+    if (counts && !this.finished.has(pod)) {
+      this.finished.add(pod);
+      this.finishedPods += 1;
+    }
+  }
+}

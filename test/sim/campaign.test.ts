@@ -1,0 +1,82 @@
+import { isRight } from 'fp-ts/lib/Either.js';
+import { describe, expect, test } from 'vitest';
+import { decodeEvent, Operation } from '../../src/events/index.js';
+import { Fold } from '../../src/machines/index.js';
+import { DEFECTS } from '../../src/sim/bug-names.js';
+import { merge, optionsOf, playSeed, runSeeds } from '../../src/sim/campaign.js';
+import { FAULTS } from '../../src/sim/faults.js';
+import { play } from '../../src/sim/run.js';
+import { parseScenario, printScenario } from '../../src/sim/scenario/yaml.js';
+import { shrink } from '../../src/sim/shrink.js';
+import { randomScenario } from '../../src/sim/workload/index.js';
+import { seeds } from './support.js';
+
+test('300 seeds hold, and between them use every fault and operation', () => {
+  const unseen = new Set([
+    ...Object.keys(FAULTS),
+    ...Operation.types.map(({ required }) => required.kind.value),
+    ...['pod.rejected', 'pod.evicted', 'pod.preempted', 'container.backed-off'],
+  ]);
+  unseen.delete('custom');
+  for (const seed of seeds(1, 300)) {
+    const { breach, world, driver } = playSeed({}, seed);
+    expect(breach, `seed ${seed}`).toBeNull();
+    expect(world.finishedPods).toBeGreaterThanOrEqual(10);
+    for (const event of driver.tape.flat()) {
+      unseen.delete(event.fault ?? event.operation?.kind ?? event.type);
+    }
+  }
+  expect(unseen).toEqual(new Set());
+});
+
+test('simulated tapes hold only valid events, which the machines find unsurprising', () => {
+  for (const seed of seeds(1, 10)) {
+    const { events } = playSeed({}, seed).history();
+    const fold = new Fold({ kind: 'live' });
+    expect(events.filter((event) => !isRight(decodeEvent(event)))).toEqual([]);
+    expect(events.filter((event) => fold.apply(event) === 'anomaly')).toEqual([]);
+  }
+});
+
+test('a tally depends on its seeds, and not on how they were shared out', () => {
+  const whole = runSeeds({}, [1, 2, 3]);
+  expect(merge(runSeeds({}, [3]), runSeeds({}, [2, 1]))).toEqual(whole);
+  expect(runSeeds({}, [1, 2, 4]).digest).not.toBe(whole.digest);
+});
+
+const CAUGHT_BY = {
+  'delete-before-unmount': 'released-before-deleted',
+  'gc-skips-teardown': 'network-released-before-removed',
+  'restart-before-teardown': 'one-network-per-pod',
+  'concurrent-network-ops': 'network-calls-never-overlap',
+  'status-ignores-uid': 'status-belongs-to-its-pod',
+  'graceful-mirror-delete': 'node-deletions-are-final',
+  'ignores-spec-grace': 'grace-is-honoured',
+  'missed-init-secrets': 'static-pods-need-no-api',
+  'competing-stats-readers': 'cpu-usage-is-true',
+  'ready-despite-stale-pleg': 'ready-only-while-relisting',
+};
+
+describe.each(Object.keys(DEFECTS))('the bug %s', (bug) => {
+  test(`is caught by ${CAUGHT_BY[bug]} in a good share of seeds`, () => {
+    const { violations } = runSeeds({ bug }, seeds(1, 15));
+    const caught = violations.filter(({ invariant }) => invariant === CAUGHT_BY[bug]);
+    expect(caught.length).toBeGreaterThanOrEqual(4);
+  });
+});
+
+test.each([
+  ['delete-before-unmount', 3],
+  ['restart-before-teardown', 4],
+  ['missed-init-secrets', 2],
+])('%s shrinks to at most %d steps, which fail only with the bug', (bug, stepsMax) => {
+  const seed = seeds(1, 50).find((candidate) => playSeed({ bug }, candidate).breach);
+  const options = optionsOf({ bug }, seed);
+  const minimal = shrink(randomScenario(seed), CAUGHT_BY[bug], options);
+  const { scenario } = parseScenario(printScenario(minimal), 'minimal.yaml');
+
+  expect(scenario.steps.length).toBeLessThanOrEqual(stepsMax);
+  expect(scenario.seed).toBe(seed);
+  expect(play(scenario, options).breach?.invariant).toBe(CAUGHT_BY[bug]);
+  expect(play(scenario, { seed }).breach).toBeNull();
+});

@@ -1,0 +1,50 @@
+import { expect, test } from 'vitest';
+import { readEvidence } from '../../src/importers/read.js';
+import { buildTimeline } from '../../src/importers/timeline/index.js';
+import { diagnose } from '../../src/projections/findings/index.js';
+import { scenarioFor } from '../../src/sim/incident/index.js';
+import { RECIPES } from '../../src/sim/incident/recipes.js';
+import { runScenario } from '../../src/sim/testing.js';
+import { INCIDENTS, isAbout } from '../support/incidents.js';
+
+const REPRODUCIBLE = INCIDENTS.map(({ name, files, expected }) => {
+  const staged = expected.findings.filter(({ code }) => code in RECIPES);
+  return { name, files, staged: [...new Map(staged.map((one) => [one.code, one])).values()] };
+}).filter(({ staged }) => staged.length > 0);
+
+test.each(REPRODUCIBLE)('$name is reproduced, whatever the seed', async ({ files, staged }) => {
+  const history = buildTimeline(await readEvidence(files));
+  const { findings } = diagnose(history);
+  for (const { code, pod } of staged) {
+    const finding = findings.find((each) => each.code === code && (!pod || isAbout(each, pod)));
+    const scenario = scenarioFor(finding, finding.pods[0], history.node);
+    const reproduced = runScenario(scenario, { seed: 2 }).findings();
+    expect(reproduced).toContainEqual(expect.objectContaining({ code }));
+  }
+});
+
+test('some incident tries out every recipe', () => {
+  const tried = REPRODUCIBLE.flatMap(({ staged }) => staged.map(({ code }) => code));
+  expect(new Set(tried)).toEqual(new Set(Object.keys(RECIPES)));
+});
+
+test.each([
+  ['volume-busy', 'shop/checkout-0', /volume scratch cannot be unmounted: .*busy/],
+  ['cni-del-fails', 'shop/search-0', /cannot be torn down: .*failed \(delete\)/],
+  ['bad-image', 'shop/cart-0', /cannot be pulled: ./],
+  ['crash-loop', 'shop/orders-0', /keeps exiting with code \d/],
+])('%s keeps its pod, its state and its cause', async (incident, pod, summary) => {
+  const { files } = INCIDENTS.find(({ name }) => name === incident);
+  const history = buildTimeline(await readEvidence(files));
+  const [original] = diagnose(history).findings;
+  const [reproduced] = runScenario(
+    scenarioFor(original, original.pods[0], history.node),
+  ).findings();
+  expect(original.summary).toMatch(summary);
+  expect(reproduced).toEqual({
+    code: original.code,
+    state: 'open',
+    pods: [pod],
+    summary: expect.stringMatching(summary),
+  });
+});

@@ -1,0 +1,136 @@
+// The invariants that no `--bug` trips. Here a test plays the part of a faulty node.
+import { describe, expect, test } from 'vitest';
+import { SECOND } from '../../src/events/index.js';
+import { defaultPolicies } from '../../src/projections/policies.js';
+import { blocked } from '../../src/projections/verdict.js';
+import { Simulation } from '../../src/sim/simulation.js';
+import { container, pod, WITH_VOLUME } from './support.js';
+
+function running(manifest, setup = {}) {
+  const simulation = new Simulation({ seed: 1, ...setup });
+  simulation.perform(
+    manifest.metadata.name === 'etcd' ? { addStatic: manifest } : { apply: manifest },
+  );
+  simulation.advance(10 * SECOND);
+  expect(simulation.breach).toBeNull();
+  const { world } = simulation;
+  const [subject] = world.pods.values();
+  const start = (name, target = subject) => {
+    const sandbox = target.sandboxes.at(-1) ?? world.runtime.runSandbox(target, 0);
+    const image = `${name}:1`;
+    world.runtime.images.pull({ image, policy: 'Always' });
+    const request = { name, image, attempt: 9, sandboxId: sandbox.id };
+    world.runtime.startContainer(world.runtime.createContainer(target, request));
+  };
+  return { simulation, world, subject, start, run: (name) => subject.lastRuns.get(name) };
+}
+
+const SIDECAR = { initContainers: [container('proxy', { restartPolicy: 'Always' })] };
+const PORT = { containers: [container('app', { ports: [{ containerPort: 80, hostPort: 80 }] })] };
+const writeStatus = ({ world, subject }, phase) =>
+  world.api.writeStatus('default/web', { phase }, { describedUid: subject.uid });
+
+describe('a misdeed breaks its invariant', () => {
+  test.each([
+    ['mounted-while-running', WITH_VOLUME, (n) => n.world.host.unmount(n.subject, 'data')],
+    [
+      'mounted-while-running',
+      WITH_VOLUME,
+      (n) => {
+        n.world.runtime.end(n.run('app'), 'accident', 1);
+        n.world.host.unmount(n.subject, 'data');
+        n.start('app');
+      },
+    ],
+    ['stopped-only-for-cause', {}, (n) => n.world.runtime.terminate(n.run('app'))],
+    ['stopped-only-for-cause', {}, (n) => n.world.runtime.stopSandbox(n.subject.sandboxes[0])],
+    [
+      'sidecars-stop-last',
+      SIDECAR,
+      (n) => {
+        n.simulation.perform({ delete: { pod: 'web' } });
+        n.world.runtime.terminate(n.run('proxy'));
+      },
+    ],
+    ['one-run-at-a-time', {}, (n) => n.start('app')],
+    ['init-containers-go-first', { initContainers: [container('endless')] }, (n) => n.start('app')],
+    [
+      'restart-policy-is-honoured',
+      { restartPolicy: 'OnFailure' },
+      (n) => {
+        n.world.runtime.end(n.run('app'), 'finished', 0);
+        n.start('app');
+      },
+    ],
+    [
+      'runs-in-its-cgroup',
+      {},
+      (n) => {
+        n.world.runtime.end(n.run('app'), 'accident', 1);
+        n.world.host.removeCgroup(n.subject);
+        n.start('app');
+      },
+    ],
+    [
+      'host-ports-are-exclusive',
+      PORT,
+      (n) => {
+        n.simulation.perform({ apply: pod('rival', PORT) });
+        n.start('app', Object.assign(n.world.latest.get('default/rival'), { hasCgroup: true }));
+      },
+    ],
+    ['terminal-phases-are-true', {}, (n) => writeStatus(n, 'Failed')],
+    [
+      'terminal-phases-are-true',
+      {},
+      (n) => {
+        n.world.runtime.end(n.run('app'), 'accident', 1);
+        writeStatus(n, 'Failed');
+        writeStatus(n, 'Running');
+      },
+    ],
+  ])('%s (%#)', (invariant, spec, misdeed) => {
+    const programs = [{ container: 'endless', exitsAfter: 'never' }];
+    const node = running(pod('web', spec), { programs });
+    misdeed(node);
+    expect(node.simulation.breach?.invariant).toBe(invariant);
+  });
+
+  test('static-pods-take-turns', () => {
+    const { simulation, world, start } = running(pod('etcd'));
+    simulation.perform({ addStatic: pod('etcd') });
+    start('app', Object.assign(world.latest.get('default/etcd-node-1'), { hasCgroup: true }));
+    expect(simulation.breach?.invariant).toBe('static-pods-take-turns');
+  });
+});
+
+describe('a broken policy breaks its invariant', () => {
+  const never = () => blocked('never', 'it never may');
+  const keepSandboxes = (...args) =>
+    defaultPolicies.collectSandbox(...args) === 'stop' ? 'stop' : null;
+  const throwing = () => {
+    throw new Error('oops');
+  };
+
+  test.each([
+    ['restarts-back-off', /again after only/, { restartDelay: () => 0 }],
+    ['converges', /default\/web: it has no sandbox/, { mayCreateSandbox: never }],
+    ['converges', /default\/web: it has no status/, { statusTarget: () => null }],
+    ['converges', /the node is not Ready/, { nodeReadiness: never }],
+    ['nothing-leaks', /it is still in the API/, { mayDeletePod: never }],
+    ['nothing-leaks', /its sandbox is still there/, { collectSandbox: keepSandboxes }],
+    ['engine-keeps-going', /oops/, { graceSeconds: throwing }],
+  ])('%s: %s', (invariant, message, policies) => {
+    const programs = [{ exitCode: 1, runs: 3 }];
+    const simulation = new Simulation({
+      seed: 1,
+      node: { runtimeEvents: true },
+      programs,
+      policies,
+    });
+    simulation.perform({ apply: pod('web') });
+    simulation.advance(60 * SECOND);
+    simulation.converge();
+    expect(simulation.breach).toMatchObject({ invariant, message: expect.stringMatching(message) });
+  });
+});
