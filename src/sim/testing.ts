@@ -115,6 +115,12 @@ class SimulatedNode {
     this.take({ expect: expectation });
   }
 
+  /** Hands an extension a fact of its own. It is lost if the node is down. */
+  note(extension: string, name: string, data: Record<string, unknown>): void {
+    const fact = { type: 'extension.noted', extension, name, data } as const;
+    this.simulation.driver.observe({ type: 'fact', fact });
+  }
+
   advance(duration: string): void {
     this.simulation.advance(spanOf(read(Duration, duration, ['duration'])));
     this.insist();

@@ -99,7 +99,7 @@ export class Driver {
     this.flush();
   }
 
-  private observe(observation: Observation): void {
+  observe(observation: Observation): void {
     if (!this.engine) return;
     this.inbox.push(observation);
     this.gathering ??= this.world.clock.after(GATHERING, this.flush);
