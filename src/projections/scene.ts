@@ -1,5 +1,5 @@
 // The moment that is being judged, and how far the evidence can be trusted to have shown things.
-import type { Micros, Program, Source } from '../events/index.js';
+import { SECOND, type Micros, type Program, type Source } from '../events/index.js';
 import type { NodeState, Streak } from '../machines/index.js';
 
 export interface Scene {
@@ -55,3 +55,12 @@ export const silenceAfter = (scene: Scene, { last }: Streak): Micros =>
  */
 export const hasLapsed = (scene: Scene, failures: Streak, quiet: Micros): boolean =>
   isWholeLog(scene, 'kubelet', failures.last.at) && silenceAfter(scene, failures) > quiet;
+
+/** Longer than the slowest single attempt, which times out after two minutes. */
+const RETRY_MAX = 150 * SECOND;
+
+/** One failure of a step that is retried at once, with no second one though the log goes on. */
+export const wasHiccup = (scene: Scene, failures: Streak): boolean =>
+  failures.count === 1 &&
+  failures.last.origin?.program === 'kubelet' &&
+  silenceAfter(scene, failures) > RETRY_MAX;

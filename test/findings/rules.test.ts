@@ -277,6 +277,10 @@ const NOISE = {
       [60, 'sandbox.stop-failed', { ...sandbox, cause: 'network' }],
     ],
   ],
+  'one failure at start-up, whose cure verbosity 0 does not log': [
+    [added, [1, 'volume.mount-failed', data], [2, 'container.create-failed', { name: 'app' }]],
+    200,
+  ],
   'a graceful shutdown': [
     [
       [1, 'node.shutdown-started'],

@@ -1,4 +1,4 @@
-import type { Command } from 'commander';
+import { Option, type Command } from 'commander';
 import { atOption, jsonOption, podOption, withInputs } from '../options.js';
 import type { ReplayFlags } from '../replay/run.js';
 import { examples } from '../terminal.js';
@@ -8,12 +8,19 @@ export function declareReplay(program: Command): void {
     .description('show the state of a node’s pods at one moment (default: the end)')
     .addOption(podOption())
     .addOption(atOption())
+    .addOption(
+      new Option(
+        '--check',
+        'decide a live tape again, and report the first decision that differs',
+      ).conflicts(['at', 'pod']),
+    )
     .addOption(jsonOption())
     .addHelpText(
       'after',
       examples(
         'kubetape replay kubelet.log containerd.log',
         'kubetape replay node.tape --at 05:16:01 --pod shop/checkout-0',
+        'kubetape replay node.tape --check',
       ),
     )
     .action(async (inputs: string[], flags: ReplayFlags) => {

@@ -9,10 +9,16 @@ import { pageFor } from '../text/layout.js';
 import { podJson } from './json.js';
 import { replayText } from './text.js';
 
-export type ReplayFlags = ViewFlags;
+export interface ReplayFlags extends ViewFlags {
+  readonly check?: boolean;
+}
 
 export async function replay(inputs: readonly string[], flags: ReplayFlags): Promise<void> {
   const history = await withProgress((onProgress) => loadHistory(inputs, { ...flags, onProgress }));
+  if (flags.check) {
+    const { checkDecisions } = await import('./check.js');
+    return checkDecisions(history, flags.json ?? false);
+  }
   const scene = sceneOf(history, { at: selectTime(history, flags.at) });
   const pods = selectPods(scene.node, flags.pod);
   const name = history.node ?? scene.node.name;

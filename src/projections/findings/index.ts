@@ -6,8 +6,9 @@ import { healthOf } from '../node-health.js';
 import { project, type Projection } from '../projection.js';
 import { endOfEvidence, type Scene } from '../scene.js';
 import { evicted, preempted, sandboxLost, staleStatusWrite } from './disrupted.js';
+import { probeFailed } from './failing-probes.js';
 import { FINDING_CODES, type Finding, type FindingCode } from './finding.js';
-import { crashLoop, oomKilled, probeFailed } from './keeps-dying.js';
+import { crashLoop, oomKilled } from './keeps-dying.js';
 import { kubeletSilent } from './kubelet-silent.js';
 import { ipLeaked, orphanedDirectory, strayLeases } from './left-behind.js';
 import {

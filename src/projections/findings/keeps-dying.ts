@@ -1,35 +1,11 @@
 // Why a container that does start does not stay up.
-import { formatDuration, MINUTE, SECOND } from '../../events/index.js';
-import type { Micros, ProbeKind, Stamp } from '../../events/index.js';
+import { formatDuration, SECOND, type Stamp } from '../../events/index.js';
 import { isRunning, joinStreaks, type Container, type Pod } from '../../machines/index.js';
-import { hasLapsed, heardUntil, kubeletVerbosity, type Scene } from '../scene.js';
-import { describeNode, describePod, podField, previousLogs } from './commands.js';
-import { cite, citeStreak, compose, counted, lapsed, lasted } from './compose.js';
-import { resolvedBy, withCause, type Resolution } from './compose.js';
+import { hasLapsed, kubeletVerbosity, type Scene } from '../scene.js';
+import { describeNode, describePod, previousLogs } from './commands.js';
+import { cite, compose, lapsed } from './compose.js';
 import type { Finding } from './finding.js';
-import { endedWithPod, startedAfter, uptime, type Runs } from './runs.js';
-
-const STEADY_MIN = 20 * SECOND;
-
-/** After this long a kubelet forgets a container's back-off. */
-const STEADY_MAX = 10 * MINUTE;
-
-/** A restart proves nothing until the new run has clearly outlived those that died. */
-function steadySince(pod: Pod, runs: Runs, trouble: Micros, scene: Scene): Resolution | null {
-  const latest = runs.all.at(-1);
-  const start = latest?.context.start;
-  if (!latest || !start || start.at < trouble) return null;
-  if (latest.context.exit?.exitCode === 0 && latest.context.stopRequest === null) {
-    // An init container is done when the next starts, and a job when its pod is.
-    const others = pod.containers.filter((run) => !runs.all.includes(run));
-    const isDone = pod.context.stop !== null || startedAfter(others, start.at) !== null;
-    return isDone ? resolvedBy(latest.context.exit, 'it completed') : null;
-  }
-  const longest = Math.max(0, ...runs.all.slice(-6, -1).map((run) => uptime(run, scene.now)));
-  const needed = Math.min(Math.max(STEADY_MIN, 3 * longest), STEADY_MAX);
-  const isSteady = isRunning(latest) && uptime(latest, scene.now) >= needed;
-  return isSteady ? resolvedBy(start, 'it started, and has stayed up') : null;
-}
+import { endedWithPod, STEADY_MAX, steadySince, type Runs } from './runs.js';
 
 const mebibytes = (bytes: number): string => `${Math.round(bytes / 2 ** 20)}Mi`;
 
@@ -84,94 +60,6 @@ export function oomKilled(pod: Pod, runs: Runs, scene: Scene): Finding[] {
         (hasSurvived ? { at: last.at } : null),
     }),
   ];
-}
-
-const PROBE_EFFECTS: Readonly<Record<ProbeKind, string>> = {
-  liveness: 'The kubelet kills a container that fails its liveness probe, then restarts it.',
-  startup: 'The kubelet kills a container that does not pass its startup probe in time.',
-  readiness: 'The container keeps running, but the pod is not Ready and gets no Service traffic.',
-};
-
-/** How long a probe must keep failing, with no restart, to be more than a slow start. */
-const PERSISTENCE: Readonly<Record<ProbeKind, Micros>> = {
-  liveness: 20 * SECOND,
-  readiness: 20 * SECOND,
-  startup: 5 * MINUTE,
-};
-
-function wasRestartedBy(probe: ProbeKind, run: Container, pod: Pod): boolean {
-  const { failures = null, verdict = null } = run.context.probes[probe] ?? {};
-  const end = run.context.stopRequest ?? run.context.exit;
-  const stoppedAt = pod.context.stop?.at ?? Infinity;
-  if (probe === 'readiness' || verdict?.passed) return false;
-  // A startup verdict begins as "unhealthy" on sound containers too; a named one is a real kill.
-  if (verdict && verdict.at < stoppedAt && (probe === 'liveness' || verdict.name)) return true;
-  const isKilled = run.context.stopRequest !== null || verdict !== null;
-  return (
-    failures !== null &&
-    isKilled &&
-    end !== null &&
-    end.at < stoppedAt &&
-    end.at - failures.last.at < MINUTE
-  );
-}
-
-function isStillFailing(probe: ProbeKind, run: Container, scene: Scene): boolean {
-  const { failures, verdict } = run.context.probes[probe] ?? {};
-  if (!failures || !isRunning(run) || failures.count < 3) return false;
-  const hasPassedSince = verdict?.passed === true && verdict.at > failures.last.at;
-  const period = lasted(failures) / (failures.count - 1);
-  const silence =
-    (heardUntil(scene, failures.last.origin?.program ?? 'kubelet') ?? 0) - failures.last.at;
-  // Failures that are far apart had successes between them.
-  const isUnbroken = period <= MINUTE && silence < Math.max(3 * period, 30 * SECOND);
-  return lasted(failures) >= PERSISTENCE[probe] && !hasPassedSince && isUnbroken;
-}
-
-function probeFinding(probe: ProbeKind, pod: Pod, runs: Runs, scene: Scene): Finding[] {
-  const restarted = runs.all.filter((run) => wasRestartedBy(probe, run, pod));
-  const failing = pod.context.stop
-    ? []
-    : runs.all.filter((run) => isStillFailing(probe, run, scene));
-  if (restarted.length === 0 && failing.length === 0) return [];
-  const records = runs.all.flatMap(({ context }) => context.probes[probe] ?? []);
-  const failures = joinStreaks(records.map((record) => record.failures));
-  const verdicts = records.flatMap(({ verdict }) => (verdict?.passed === false ? verdict : []));
-  const first = failures?.first ?? verdicts[0];
-  const latest = Math.max(failures?.last.at ?? 0, verdicts.at(-1)?.at ?? 0);
-  if (!first) return [];
-
-  const restarts = restarted.length > 0 ? ` It did so ${counted(restarted.length, 'time')}.` : '';
-  const recovery = failing.length > 0 ? null : steadySince(pod, runs, latest, scene);
-  return [
-    compose({
-      code: 'probe-failed',
-      pods: [pod],
-      summary: withCause(`${runs.label} fails its ${probe} probe`, failures?.telling.error),
-      explanation: PROBE_EFFECTS[probe] + restarts,
-      evidence: [
-        ...(failures ? citeStreak(failures, 'the probe failed') : []),
-        ...cite(verdicts.at(-1), 'the kubelet’s verdict'),
-      ],
-      nextSteps: [
-        podField(pod, `.spec.containers[*].${probe}Probe`),
-        restarted.length > 0 ? previousLogs(pod, runs.name) : describePod(pod),
-      ],
-      since: first.at,
-      attempts: failures?.count,
-      resolution: recovery ?? endedWithPod(pod),
-      isInferred: verdicts.length === 0 && restarted.length > 0,
-      wouldSettle: failures ? null : 'At -v=1 the kubelet logs what each failed probe returned.',
-    }),
-  ];
-}
-
-export function probeFailed(pod: Pod, runs: Runs, scene: Scene): Finding[] {
-  const fatal = (['startup', 'liveness'] as const).flatMap((probe) =>
-    probeFinding(probe, pod, runs, scene),
-  );
-  const isExplained = fatal.some(({ state }) => state === 'open');
-  return isExplained ? fatal : [...fatal, ...probeFinding('readiness', pod, runs, scene)];
 }
 
 const EXIT_CODES: Readonly<Record<number, string>> = {

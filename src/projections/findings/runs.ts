@@ -1,6 +1,7 @@
 // The machines follow single runs. People think of a container as all the runs with one name.
-import type { Micros } from '../../events/index.js';
+import { MINUTE, SECOND, type Micros } from '../../events/index.js';
 import { isRunning, type Container, type Pod } from '../../machines/index.js';
+import type { Scene } from '../scene.js';
 import { resolvedBy, type Resolution } from './compose.js';
 
 export interface Runs {
@@ -27,7 +28,7 @@ export function runsByName(pod: Pod): Runs[] {
 }
 
 /** How long it ran, or has run so far. Zero if its start was not seen. */
-export function uptime({ context: { start, exit } }: Container, now: Micros): Micros {
+function uptime({ context: { start, exit } }: Container, now: Micros): Micros {
   return start && !start.inferred ? (exit?.at ?? now) - start.at : 0;
 }
 
@@ -52,4 +53,31 @@ export function startedAfter(runs: readonly Container[], at: Micros): Resolution
 export function seenRunningAfter({ reportedStatus: report }: Pod, at: Micros): Resolution | null {
   const isProof = report?.phase === 'Running' && report.origin?.program === 'kubelet';
   return isProof && report.at > at ? resolvedBy(report, 'all its containers were running') : null;
+}
+
+const STEADY_MIN = 20 * SECOND;
+
+/** After this long a kubelet forgets a container's back-off. */
+export const STEADY_MAX = 10 * MINUTE;
+
+/** A restart proves nothing until the new run has clearly outlived those that died. */
+export function steadySince(
+  pod: Pod,
+  runs: Runs,
+  trouble: Micros,
+  scene: Scene,
+): Resolution | null {
+  const latest = runs.all.at(-1);
+  const start = latest?.context.start;
+  if (!latest || !start || start.at < trouble) return null;
+  if (latest.context.exit?.exitCode === 0 && latest.context.stopRequest === null) {
+    // An init container is done when the next starts, and a job when its pod is.
+    const others = pod.containers.filter((run) => !runs.all.includes(run));
+    const isDone = pod.context.stop !== null || startedAfter(others, start.at) !== null;
+    return isDone ? resolvedBy(latest.context.exit, 'it completed') : null;
+  }
+  const longest = Math.max(0, ...runs.all.slice(-6, -1).map((run) => uptime(run, scene.now)));
+  const needed = Math.min(Math.max(STEADY_MIN, 3 * longest), STEADY_MAX);
+  const isSteady = isRunning(latest) && uptime(latest, scene.now) >= needed;
+  return isSteady ? resolvedBy(start, 'it started, and has stayed up') : null;
 }

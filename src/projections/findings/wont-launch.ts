@@ -1,7 +1,7 @@
 // What keeps one container from starting.
 import { MINUTE, SECOND } from '../../events/index.js';
 import { isRunning, joinStreaks, type Container, type Pod } from '../../machines/index.js';
-import { hasLapsed, type Scene } from '../scene.js';
+import { hasLapsed, wasHiccup, type Scene } from '../scene.js';
 import { describePod, podField, runtimeLog, sh } from './commands.js';
 import { composeRetried, lapsed, resolvedBy, withCause } from './compose.js';
 import type { Finding } from './finding.js';
@@ -68,6 +68,9 @@ const PLEG_LAG = 2 * SECOND;
 export function containerCreateFailed(pod: Pod, runs: Runs, scene: Scene): Finding[] {
   const failures = joinStreaks(runs.all.map(({ context }) => context.launchFailures));
   if (!failures) return [];
+  // A configuration error at start-up, before the kubelet's caches have filled, mends itself.
+  const isConfig = failures.last.type === 'container.create-failed';
+  if (isConfig && wasHiccup(scene, failures)) return [];
   const isSound = (run: Container): boolean =>
     run.context.launchFailures === null ||
     run.context.launchFailures.last.type === 'container.create-failed';

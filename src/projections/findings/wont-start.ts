@@ -4,7 +4,7 @@ import type { EventOf, SandboxFailureCause } from '../../events/index.js';
 import { isRunning, isStatic } from '../../machines/index.js';
 import type { Pod, Sandbox, Streak, Volume } from '../../machines/index.js';
 import { volumeName } from '../names.js';
-import { hasLapsed, heardUntil, kubeletVerbosity, type Scene } from '../scene.js';
+import { hasLapsed, heardUntil, kubeletVerbosity, wasHiccup, type Scene } from '../scene.js';
 import {
   describeNode,
   describePod,
@@ -44,7 +44,7 @@ const MOUNT_HICCUP = 3 * SECOND;
 
 function mountFailed(pod: Pod, volume: Volume, scene: Scene): Finding[] {
   const { mountFailures: failures, mount } = volume.context;
-  if (!failures) return [];
+  if (!failures || wasHiccup(scene, failures)) return [];
   const isMountedSince = mount !== null && mount.at > failures.last.at;
   // A failed refresh leaves a running pod with the files that it has.
   if (!isMountedSince && pod.containers.some(isRunning)) return [];

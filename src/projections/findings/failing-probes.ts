@@ -1,0 +1,100 @@
+// Probes that get a container killed, or keep it out of service.
+import { MINUTE, SECOND, type Micros, type ProbeKind } from '../../events/index.js';
+import { isRunning, joinStreaks, type Container, type Pod } from '../../machines/index.js';
+import { heardUntil, type Scene } from '../scene.js';
+import { describePod, podField, previousLogs } from './commands.js';
+import { cite, citeStreak, compose, counted, lasted, withCause } from './compose.js';
+import type { Finding } from './finding.js';
+import { endedWithPod, STEADY_MAX, steadySince, type Runs } from './runs.js';
+
+const PROBE_EFFECTS: Readonly<Record<ProbeKind, string>> = {
+  liveness: 'The kubelet kills a container that fails its liveness probe, then restarts it.',
+  startup: 'The kubelet kills a container that does not pass its startup probe in time.',
+  readiness: 'The container keeps running, but the pod is not Ready and gets no Service traffic.',
+};
+
+/** How long a probe must keep failing, with no restart, to be more than a slow start. */
+const PERSISTENCE: Readonly<Record<ProbeKind, Micros>> = {
+  liveness: 20 * SECOND,
+  readiness: 20 * SECOND,
+  startup: 5 * MINUTE,
+};
+
+/** The kubelet's default `failureThreshold`. */
+const FAILURES_TO_KILL = 3;
+
+function wasRestartedBy(probe: ProbeKind, run: Container, pod: Pod): boolean {
+  const { failures = null, verdict = null } = run.context.probes[probe] ?? {};
+  const stoppedAt = pod.context.stop?.at ?? Infinity;
+  if (probe === 'readiness' || verdict?.passed) return false;
+  if (verdict) return verdict.at < stoppedAt;
+  if (!failures) return false;
+
+  const kill = run.context.stopRequest;
+  if (kill) return kill.at < stoppedAt && kill.at - failures.last.at < MINUTE;
+  // A table of Events has often lost its Killing row, and kept the failures and the back-off.
+  const isOnlyEvents = failures.last.origin?.program === 'api' && !run.context.exit?.exitCode;
+  const isBackingOff = pod.containers.some(
+    ({ context: { backOffs } }) =>
+      backOffs && Math.abs(backOffs.last.at - failures.last.at) < 3 * STEADY_MAX,
+  );
+  return isOnlyEvents && failures.count >= FAILURES_TO_KILL && isBackingOff;
+}
+
+function isStillFailing(probe: ProbeKind, run: Container, scene: Scene): boolean {
+  const { failures, verdict } = run.context.probes[probe] ?? {};
+  if (!failures || !isRunning(run) || failures.count < FAILURES_TO_KILL) return false;
+  const hasPassedSince = verdict?.passed === true && verdict.at > failures.last.at;
+  const period = lasted(failures) / (failures.count - 1);
+  const silence =
+    (heardUntil(scene, failures.last.origin?.program ?? 'kubelet') ?? 0) - failures.last.at;
+  // Failures that are far apart had successes between them.
+  const isUnbroken = period <= MINUTE && silence < Math.max(3 * period, 30 * SECOND);
+  return lasted(failures) >= PERSISTENCE[probe] && !hasPassedSince && isUnbroken;
+}
+
+function probeFinding(probe: ProbeKind, pod: Pod, runs: Runs, scene: Scene): Finding[] {
+  const restarted = runs.all.filter((run) => wasRestartedBy(probe, run, pod));
+  const failing = pod.context.stop
+    ? []
+    : runs.all.filter((run) => isStillFailing(probe, run, scene));
+  if (restarted.length === 0 && failing.length === 0) return [];
+  const records = runs.all.flatMap(({ context }) => context.probes[probe] ?? []);
+  const failures = joinStreaks(records.map((record) => record.failures));
+  const verdicts = records.flatMap(({ verdict }) => (verdict?.passed === false ? verdict : []));
+  const first = failures?.first ?? verdicts[0];
+  const latest = Math.max(failures?.last.at ?? 0, verdicts.at(-1)?.at ?? 0);
+  if (!first) return [];
+
+  const restarts = restarted.length > 0 ? ` It did so ${counted(restarted.length, 'time')}.` : '';
+  const recovery = failing.length > 0 ? null : steadySince(pod, runs, latest, scene);
+  return [
+    compose({
+      code: 'probe-failed',
+      pods: [pod],
+      summary: withCause(`${runs.label} fails its ${probe} probe`, failures?.telling.error),
+      explanation: PROBE_EFFECTS[probe] + restarts,
+      evidence: [
+        ...(failures ? citeStreak(failures, 'the probe failed') : []),
+        ...cite(verdicts.at(-1), 'the kubelet’s verdict'),
+      ],
+      nextSteps: [
+        podField(pod, `.spec.containers[*].${probe}Probe`),
+        restarted.length > 0 ? previousLogs(pod, runs.name) : describePod(pod),
+      ],
+      since: first.at,
+      attempts: failures?.count,
+      resolution: recovery ?? endedWithPod(pod),
+      isInferred: verdicts.length === 0 && restarted.length > 0,
+      wouldSettle: failures ? null : 'At -v=1 the kubelet logs what each failed probe returned.',
+    }),
+  ];
+}
+
+export function probeFailed(pod: Pod, runs: Runs, scene: Scene): Finding[] {
+  const fatal = (['startup', 'liveness'] as const).flatMap((probe) =>
+    probeFinding(probe, pod, runs, scene),
+  );
+  const isExplained = fatal.some(({ state }) => state === 'open');
+  return isExplained ? fatal : [...fatal, ...probeFinding('readiness', pod, runs, scene)];
+}
