@@ -2,7 +2,7 @@
 import type { Micros, NodeEvent, Source } from '../events/index.js';
 import { LocalClock } from './clock/local-clock.js';
 import { notesOn } from './clock/notes.js';
-import { instantOn, placeUptimes, settleClocks } from './clock/settle.js';
+import { instantOn, placeUndated, settleClocks } from './clock/settle.js';
 import type { ClockOptions, Setting, Settings } from './clock/settle.js';
 import type { Evidence } from './entry.js';
 import type { Skipped } from './files/unpack.js';
@@ -42,7 +42,7 @@ function instantIn(stream: Stream, { time, line }: Moment, settings: Settings): 
 }
 
 const isDated = ({ key, latest }: Stream): boolean =>
-  key.timebase !== 'uptime' && Number.isFinite(latest.time);
+  key.timebase !== 'undated' && Number.isFinite(latest.time);
 
 function spansOf(
   streams: readonly Stream[],
@@ -96,11 +96,11 @@ function describe(
     .flatMap((stream) => settingOf(stream, settings) ?? []);
   const verbosity = verbosityIn(streams);
   const isUndated = streams.some(
-    ({ key }) => key.timebase === 'uptime' || ['describe', 'events'].includes(key.format),
+    ({ key }) => key.timebase === 'undated' || ['describe', 'events'].includes(key.format),
   );
   const notes = [
     ...(setting ? notesOn(setting) : []),
-    ...(isUndated ? ['Its ages are counted back from the end of the other evidence.'] : []),
+    ...(isUndated ? ['What has no date is taken to be as recent as the other evidence.'] : []),
     ...[...renames].map(([from, to]) => `The host ${from} is taken to be ${to}, renamed.`),
     ...content.notes,
     ...(content.fault ? [`Reading stopped at line ${content.lines}: ${content.fault}.`] : []),
@@ -154,7 +154,7 @@ export function assemble(read: readonly ReadFile[], options: ClockOptions): Read
       continue;
     }
     for (const stream of streams) {
-      if (stream.key.timebase === 'uptime') placeUptimes(stream, timing.takenAt);
+      if (stream.key.timebase === 'undated') placeUndated(stream, timing.takenAt);
       batches.push(stream.observations);
     }
     sources.push(describe(content, streams, content.unparsed - texts.claimedLines, timing));

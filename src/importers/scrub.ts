@@ -9,12 +9,12 @@ const HIDDEN = '[redacted]';
 /** Errors are quoted again at each level that passes them on; this undoes all levels at once. */
 export function unescape(text: string): string {
   if (!text.includes('\\')) return text;
-  const unquoted = text.replace(/\\{1,31}"/g, '"');
+  const unquoted = text.replace(/(?<!\\)\\+(?=")/g, '');
   if (!unquoted.includes('\\')) return unquoted;
   return unquoted
-    .replace(/\\{1,16}n/g, '\n')
-    .replace(/\\{1,16}[tr]/g, ' ')
-    .replace(/\\{1,16}u00([2-7][0-9a-f])/g, (_, hex: string) =>
+    .replace(/(?<!\\)\\+n/g, '\n')
+    .replace(/(?<!\\)\\+[tr]/g, ' ')
+    .replace(/(?<!\\)\\+u00([2-7][0-9a-f])/g, (_, hex: string) =>
       String.fromCharCode(parseInt(hex, 16)),
     );
 }

@@ -1,5 +1,6 @@
 import { formatTime, type Micros, type Source } from '../../events/index.js';
 import { identityOf, type Citation, type Finding } from '../../projections/findings/index.js';
+import { toJson } from '../terminal.js';
 import type { Report } from './report.js';
 
 const timeOrNull = (at: Micros | null): string | null => (at === null ? null : formatTime(at));
@@ -44,16 +45,11 @@ function sourceJson(source: Source): object {
   };
 }
 
-export function reportJson({ nodes, skipped }: Report): object {
-  const inState = (wanted: Finding['state']): object[] =>
-    nodes.flatMap(({ name, findings }) =>
-      findings.filter(({ state }) => state === wanted).map((finding) => findingJson(finding, name)),
-    );
+function contextJson({ nodes, skipped }: Report): object {
   const sources = new Map(
     nodes.flatMap(({ scene }) => scene.sources.map((each) => [each.file, each])),
   );
   return {
-    findings: [...inState('open'), ...inState('resolved')],
     nodes: nodes.map(({ name, scene: { node, now } }) => ({
       name,
       at: formatTime(now),
@@ -65,4 +61,24 @@ export function reportJson({ nodes, skipped }: Report): object {
     sources: [...sources.values()].map(sourceJson),
     skipped: skipped.map(({ file, reason }) => ({ file, reason })),
   };
+}
+
+const FINDINGS_PER_PIECE = 100;
+
+/** One JSON document in pieces, since thousands of findings make a string of many megabytes. */
+export function* reportJsonLines(report: Report): Iterable<string> {
+  const all = report.nodes.flatMap(({ name, findings }) => findings.map((of) => ({ of, name })));
+  const ordered = ['open', 'resolved'].flatMap((state) =>
+    all.filter(({ of }) => of.state === state),
+  );
+  const [opening, closing] = ['{\n  "findings": [', '\n  ]\n}'];
+
+  yield ordered.length > 0 ? opening : `${opening}],`;
+  for (let start = 0; start < ordered.length; start += FINDINGS_PER_PIECE) {
+    const end = start + FINDINGS_PER_PIECE;
+    const findings = ordered.slice(start, end).map(({ of, name }) => findingJson(of, name));
+    const items = toJson({ findings }, 2).slice(opening.length + 1, -closing.length);
+    yield end < ordered.length ? `${items},` : `${items}\n  ],`;
+  }
+  yield toJson(contextJson(report), 2).slice('{\n'.length);
 }

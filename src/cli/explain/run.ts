@@ -1,9 +1,9 @@
 import { loadHistories, type LoadedHistory } from '../history.js';
 import type { ViewFlags } from '../options.js';
 import { withProgress } from '../progress.js';
-import { EXIT_CHECK_FAILED, printJson, printLines, warn } from '../terminal.js';
+import { EXIT_CHECK_FAILED, printLines, warn } from '../terminal.js';
 import { pageFor } from '../text/layout.js';
-import { reportJson } from './json.js';
+import { reportJsonLines } from './json.js';
 import {
   assembleReport,
   hasOpenFindings,
@@ -31,7 +31,7 @@ const readReport = (inputs: readonly string[], flags: ExplainFlags): Promise<Rep
   });
 
 async function printReport(report: Report, flags: ExplainFlags): Promise<void> {
-  if (flags.json) return printJson(reportJson(report));
+  if (flags.json) return printLines(reportJsonLines(report));
   await printLines(reportText(report, flags.all ?? false, pageFor(process.stdout)));
   reservations(report).forEach(warn);
 }

@@ -53,7 +53,10 @@ function hintedZone(
   return {
     name: formatOffset(first.offset),
     basis,
-    offsetAt: (_, line) => (hints.findLast((hint) => hint.line <= line) ?? first).offset,
+    offsetAt: (_, line) =>
+      hints.length === 1
+        ? first.offset
+        : (hints.findLast((hint) => hint.line <= line) ?? first).offset,
   };
 }
 
@@ -176,9 +179,9 @@ function borrowZones(unknown: readonly Dial[], settled: readonly Stream[]): [Dia
   });
 }
 
-/** Makes a stream that counts from boot end at `end`, which is only a guess. */
-export function placeUptimes(stream: Stream, end: Micros): void {
-  retime(stream, (uptime) => end - stream.latest.time + uptime);
+/** Makes a stream that counts from an unknown start, as dmesg does, end at `end`, which is only a guess. */
+export function placeUndated(stream: Stream, end: Micros): void {
+  retime(stream, (time) => end - stream.latest.time + time);
   for (const { origin } of stream.observations) {
     if (origin) Object.assign(origin, { coarse: true, undated: true });
   }

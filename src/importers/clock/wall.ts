@@ -27,10 +27,18 @@ export const timeOfDay = (hours: number, minutes: number, seconds: number): Micr
 export const isDate = (month: number, day: number): boolean =>
   month >= 1 && month <= 12 && day >= 1 && day <= 31;
 
+// Date.UTC is slow, and a log's lines come month by month.
+let recent = { months: NaN, start: 0 };
+
+function startOfMonth(months: number): Micros {
+  if (months !== recent.months) recent = { months, start: Date.UTC(1970, months, 1) * MILLISECOND };
+  return recent.start;
+}
+
 /** The instant at which a clock on UTC showed `wall`. Past `WALL_YEAR`, it runs into later years. */
 export function inYear(wall: Wall, year: number): Micros {
   const months = Math.floor(wall / WALL_MONTH);
-  return Date.UTC(year, months, 1) * MILLISECOND + (wall - months * WALL_MONTH);
+  return startOfMonth((year - 1970) * 12 + months) + (wall - months * WALL_MONTH);
 }
 
 const dateOf = (at: Micros): Date => new Date(Math.floor(at / MILLISECOND));

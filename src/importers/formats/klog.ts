@@ -46,6 +46,16 @@ function klogMessageStart(text: string): number {
 export const klogCaller = (text: string): string =>
   text.slice(HEADER_CHARS, klogMessageStart(text));
 
+const CALLER_ALONE = /^(?:[\w:.]{1,16} {1,8}){0,3}([\w./-]{1,128}\.go):\d{1,6}\] /;
+const STRUCTURED_ALONE = /^"[A-Za-z][^"]{3,200}" \w{1,32}=/;
+
+/** A message whose header was cut off, or never printed. */
+export function headerlessKlog(text: string): { caller: string; message: string } | undefined {
+  if (STRUCTURED_ALONE.test(text)) return { caller: '', message: text };
+  const [header, caller] = CALLER_ALONE.exec(text) ?? [];
+  return header && caller ? { caller, message: text.slice(header.length) } : undefined;
+}
+
 /** A message, and the lines that continue it. */
 export class KlogMessage {
   text: string;

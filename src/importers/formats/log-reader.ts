@@ -1,5 +1,5 @@
 // Turns peeled lines into log entries, and hands each to the message tables.
-import { isRecord, type Micros, type Program } from '../../events/index.js';
+import { isRecord, MILLISECOND, type Micros, type Program } from '../../events/index.js';
 import { LocalClock } from '../clock/local-clock.js';
 import { readTimeField } from '../clock/stamps.js';
 import { instantOf, type Reading, type Wall } from '../clock/wall.js';
@@ -7,7 +7,7 @@ import type { LogEntry } from '../entry.js';
 import { intern } from '../messages/strings.js';
 import type { Translator } from '../parallel/translator.js';
 import type { Line } from '../wrappers/line.js';
-import { KlogMessage, klogCaller, klogLevel, klogWall } from './klog.js';
+import { headerlessKlog, KlogMessage, klogCaller, klogLevel, klogWall } from './klog.js';
 import { parseLogfmt } from './logfmt.js';
 import { isKubeletCaller, isKubeletTag, isOtherCaller, runtimeOf } from './programs.js';
 import type { Runtime } from './programs.js';
@@ -71,7 +71,8 @@ export class LogReader {
         : this.readLogrus(line, line.json);
     }
     if (line.tag === 'kernel' || line.tag === 'systemd') return this.readSystem(line, line.tag);
-    return line.text.startsWith('level=') && this.readLogrus(line, parseLogfmt(line.text));
+    if (line.text.startsWith('level=')) return this.readLogrus(line, parseLogfmt(line.text));
+    return this.readHeaderless(line);
   }
 
   /** Takes a line that starts no entry, and so may be the rest of one. */
@@ -123,6 +124,16 @@ export class LogReader {
     return true;
   }
 
+  private readHeaderless(line: Line): boolean {
+    const { caller = '', message } = headerlessKlog(line.text) ?? {};
+    if (message === undefined) return false;
+    const { timebase, at } = this.timeOf(line);
+    const stream = this.streamOf(line, 'kubelet', 'klog', timebase);
+    if (stream.identity !== 'confirmed') identifyKubelet(stream, caller);
+    this.translate(stream, line, at, 'warning', message);
+    return true;
+  }
+
   private pair({ klog, syslog }: NodeClocks, at: number, stamp: Reading): void {
     klog.pairWith(syslog, at - syslog.read(stamp.wall, stamp));
   }
@@ -142,7 +153,7 @@ export class LogReader {
     const reading = readTimeField(time);
     const instant = this.instantIn(line, reading);
     const when = instant === undefined ? this.timeOf(line) : { timebase: UTC, at: instant };
-    if (!when || typeof msg !== 'string' || typeof level !== 'string') return false;
+    if (typeof msg !== 'string' || typeof level !== 'string') return false;
 
     const shown = runtimeOf(line.tag, msg, fields);
     if (shown) this.runtimeByTag.set(line.tag, shown);
@@ -157,7 +168,6 @@ export class LogReader {
 
   private readSystem(line: Line, program: 'kernel' | 'systemd'): boolean {
     const when = this.timeOf(line);
-    if (!when) return false;
     const stream = this.streamOf(line, program, program, when.timebase);
     this.translate(stream, line, when.at, 'info', line.text);
     return true;
@@ -174,7 +184,7 @@ export class LogReader {
   }
 
   /** The time of a line that has none but its wrapper's. */
-  private timeOf(line: Line): Time | undefined {
+  private timeOf(line: Line): Time {
     const { stamp, uptime } = line;
     const instant = stamp && instantOf(stamp);
     if (instant !== undefined) return { timebase: UTC, at: instant };
@@ -184,9 +194,10 @@ export class LogReader {
       syslog.compare(at, stamp, line.number);
       return { timebase: syslog, at };
     }
-    if (uptime === undefined) return undefined;
+    // All that is known of lines with no time at all is their order.
+    if (uptime === undefined) return { timebase: 'undated', at: line.number * MILLISECOND };
     return boot === undefined
-      ? { timebase: 'uptime', at: uptime }
+      ? { timebase: 'undated', at: uptime }
       : { timebase: klog, at: boot + uptime };
   }
 

@@ -3,8 +3,8 @@ import type { LocalClock } from '../clock/local-clock.js';
 import type { Emit } from '../entry.js';
 import { newMemory } from '../messages/index.js';
 
-/** Times are instants, readings of a clock that is yet to be settled, or time since boot. */
-export type Timebase = 'utc' | 'uptime' | LocalClock;
+/** Times are instants, readings of a clock that is yet to be settled, or count from an unknown start. */
+export type Timebase = 'utc' | 'undated' | LocalClock;
 
 /** A line's time as it was read. */
 export interface Moment {

@@ -22,6 +22,7 @@ export function closingQuote(text: string, open: number): number {
   let firstBare = -1;
   for (let at = text.indexOf('"', open + 1); at >= 0; at = text.indexOf('"', at + 1)) {
     if (isEscaped(text, at)) continue;
+    if (at === text.length - 1) return at;
     AFTER_VALUE.lastIndex = at + 1;
     if (AFTER_VALUE.test(text)) return at;
     firstBare = firstBare === -1 ? at : -2;

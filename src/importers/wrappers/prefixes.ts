@@ -154,15 +154,31 @@ const grep = prefix(
   ),
 );
 
-const indent = prefix('indent', new RegExp(String.raw`^[ \t\x60*-]{1,16}(?=${RECORD}|${STAMP})`));
+const LEADING_MARKS = new RegExp(String.raw`^[ \t\x60*-]{1,16}(?=${RECORD}|${STAMP})`);
+
+/** Indentation, a bullet, or the marks around inline code and bold text. */
+const markdown: Wrapper = {
+  name: 'markdown',
+  peel({ text }) {
+    const marks = LEADING_MARKS.exec(text)?.[0];
+    const inside = marks === undefined ? undefined : text.slice(marks.length);
+    return marks?.trim() ? inside?.replace(/(?:`|\*\*){1,3}\s{0,8}$/, '') : inside;
+  },
+};
+
+const PREFIX_CHARS_MAX = 512;
+const RECORD_START = new RegExp(
+  String.raw`${KLOG_HEADER}\.\d{6} +\d+ |time="[^"]{20,40}" level=|\{"ts":1`,
+);
 
 /** The last resort: whatever stands before something that can only be the start of a record. */
-const unknownPrefix = prefix(
-  'prefix',
-  new RegExp(
-    String.raw`^.{1,512}?(?=${KLOG_HEADER}\.\d{6} +\d+ |time="[^"]{20,40}" level=|\{"ts":1)`,
-  ),
-);
+const unknownPrefix: Wrapper = {
+  name: 'prefix',
+  peel({ text }) {
+    const start = text.slice(0, PREFIX_CHARS_MAX).search(RECORD_START);
+    return start > 0 ? text.slice(start) : undefined;
+  },
+};
 
 /** In the order in which they are tried. */
 export const PREFIXES: readonly Wrapper[] = [
@@ -181,6 +197,6 @@ export const PREFIXES: readonly Wrapper[] = [
   talosKernel,
   talosNode,
   grep,
-  indent,
+  markdown,
   unknownPrefix,
 ];
