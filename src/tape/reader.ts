@@ -103,7 +103,8 @@ export class TapeReader implements Recording {
   private *pastDamage(from: number): Generator<TapeRecord> {
     for (let next = from; next <= this.head.seq;) {
       try {
-        return yield* this.rows.records(next, this.head.seq);
+        yield* this.rows.records(next, this.head.seq);
+        return;
       } catch (error) {
         if (!(error instanceof TapeDamage)) throw error;
         next = this.rows.firstAfter(error.seq);

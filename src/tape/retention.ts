@@ -60,3 +60,17 @@ export function planDisposal(
   }
   return dropped ? { dropped, segmentsHeld } : { segmentsHeld };
 }
+
+/** Settings in proportion to the two limits that an operator cares about. */
+export function retentionWithin(
+  limits: Partial<Pick<Retention, 'bytesMax' | 'ageMax'>>,
+): Retention {
+  const { bytesMax = DEFAULT_RETENTION.bytesMax, ageMax = DEFAULT_RETENTION.ageMax } = limits;
+  return {
+    segmentBytesMax: Math.min(DEFAULT_RETENTION.segmentBytesMax, bytesMax / 4),
+    segmentAgeMax: Math.min(DEFAULT_RETENTION.segmentAgeMax, ageMax / 4),
+    bytesMax,
+    ageMax,
+    unshippedBytesMax: 4 * bytesMax,
+  };
+}
