@@ -71,8 +71,10 @@ export class CgroupTree {
     const settings = this.version === 2 ? v2Settings(limits) : v1Settings(limits);
     // Under version 1 the runtime makes it in the other hierarchies, and fills in their cpusets.
     for (const [controller, file, value] of settings) {
-      // `cpu` is often a link to `cpu,cpuacct`, so it need not be among the hierarchies.
-      if (!fs.existsSync(this.directory('/', controller))) continue;
+      if (!fs.existsSync(this.directory('/', controller))) {
+        if (value) throw new Error(`${this.mountPoint} has no ${controller} controller`);
+        continue;
+      }
       fs.mkdirSync(this.directory(name, controller), { recursive: true });
       if (value) fs.writeFileSync(join(this.directory(name, controller), file), String(value));
     }

@@ -40,7 +40,7 @@ export function casesOf<Subject extends Harness<unknown>>(
 }
 
 /** No case abandons a call. */
-export const { signal } = new AbortController();
+export const signal: AbortSignal = new AbortController().signal;
 
 let podsMade = 0;
 

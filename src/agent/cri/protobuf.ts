@@ -2,7 +2,7 @@
 import { fromJSON, type MethodDefinition } from '@grpc/proto-loader';
 
 /** `Read` is what decoding gives, with defaults filled in; `Write` is what encoding takes. */
-interface Type<Read, Write> {
+export interface Type<Read, Write> {
   readonly name: string;
   readonly definition?: object;
   readonly uses: readonly AnyType[];
@@ -11,7 +11,7 @@ interface Type<Read, Write> {
 }
 type AnyType = Type<unknown, unknown>;
 
-interface Shaped<Read, Write> extends Type<Read, Write> {
+export interface Shaped<Read, Write> extends Type<Read, Write> {
   readonly shape?: { rule: 'repeated' } | { keyType: 'string' };
 }
 

@@ -3,9 +3,13 @@ import type { RuntimePort, StatsPort, VolumePort } from '../../engine/index.js';
 import { fieldsOf, itemsOf } from '../pods/defaults.js';
 import { containerFieldsOf } from '../pods/support.js';
 
+export type ImagePort = Pick<RuntimePort, 'listImages' | 'removeImage'>;
+
 /** Only the runtime is needed. A pod that needs a port which is absent is refused by name. */
 export interface NodePorts {
-  readonly runtime: RuntimePort;
+  readonly runtime: Omit<RuntimePort, keyof ImagePort>;
+  /** Without it no image is collected. */
+  readonly images?: ImagePort;
   readonly volumes?: VolumePort;
   readonly cgroups?: CgroupPort;
   /** Needed with an `api` source. */
@@ -33,7 +37,7 @@ const ABSENT: Ports = {
   removeContainer: lacks('removeContainer'),
   listRuntime: lacks('listRuntime'),
   checkRuntime: lacks('checkRuntime'),
-  listImages: lacks('listImages'),
+  listImages: () => Promise.resolve({ images: [], capacityBytes: 1, availableBytes: 1 }),
 
   mountVolume: lacks('mountVolume'),
   unmountVolume: done,
@@ -56,8 +60,8 @@ const ABSENT: Ports = {
 
 /** Methods are looked up by name and bound, since spreading a class's instance would lose them. */
 export function allPorts(ports: NodePorts): Ports {
-  const { runtime, volumes, cgroups, api, probes, stats, custom } = ports;
-  const parts = [runtime, volumes, cgroups, api, probes, stats, custom && { custom }];
+  const { runtime, images, volumes, cgroups, api, probes, stats, custom } = ports;
+  const parts = [images, runtime, volumes, cgroups, api, probes, stats, custom && { custom }];
   const joined: Ports = { ...ABSENT };
   for (const name of Object.keys(joined)) {
     const owner = parts.find((part) => part && name in part);

@@ -1,0 +1,27 @@
+import { MILLISECOND } from '../events/index.js';
+import { podStatus } from '../projections/status/index.js';
+import type { EmbeddedNode } from './node/node.js';
+import type { HostedPod, NodeView } from './server/node-view.js';
+
+/** The server's window on the node, which is built after it since it needs the server's ports. */
+export function viewOf(nodeOf: () => EmbeddedNode, addresses: readonly string[]): NodeView {
+  return {
+    *pods(): Iterable<HostedPod> {
+      const { engine, objects } = nodeOf();
+      for (const { key, mirrorOf, mirror } of engine?.node.pods.values() ?? []) {
+        const manifest = objects.manifest(key);
+        if (!manifest || mirrorOf) continue;
+        const mirrorUid = mirror?.type === 'mirror.created' ? mirror.mirrorUid : undefined;
+        yield { manifest, object: objects.object(key), mirrorUid };
+      }
+    },
+    statusOf(uid) {
+      const { engine, lastStepAt } = nodeOf();
+      const pod = engine?.node.pods.get(uid);
+      return engine && pod && podStatus(pod, engine.node, lastStepAt);
+    },
+    nanoCores: (sample, reader) => nodeOf().engine?.nanoCores(sample, reader),
+    addresses: () => [...addresses],
+    lastStepAtMs: () => nodeOf().lastStepAt / MILLISECOND,
+  };
+}

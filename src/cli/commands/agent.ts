@@ -1,0 +1,70 @@
+import { Option, type Command } from 'commander';
+import type { AgentFlags } from '../../agent/config/config.js';
+import { examples } from '../terminal.js';
+
+/** Installers pass these to every kubelet. They are accepted, with a warning, and have no effect. */
+const IGNORED_FLAGS = [
+  'bootstrap-kubeconfig',
+  'cloud-provider',
+  'config-dir',
+  'container-runtime',
+  'feature-gates',
+  'hairpin-mode',
+  'image-credential-provider-bin-dir',
+  'image-credential-provider-config',
+  'kubelet-cgroups',
+  'pod-infra-container-image',
+  'runtime-cgroups',
+  'volume-plugin-dir',
+];
+
+export function declareAgent(program: Command): void {
+  const command = program
+    .command('agent')
+    .summary('run real pods as a Kubernetes node, with every decision on a tape')
+    .description(
+      'Run as a Kubernetes node, in place of the kubelet, with every decision on a tape. ' +
+        'It needs Linux and root. A flag overrides the same setting in --config.',
+    )
+    .option('--config <file>', 'a KubeletConfiguration')
+    .option('--kubeconfig <file>', 'the cluster to join; without it, only static pods run')
+    .option('--container-runtime-endpoint <url>', 'the CRI socket, as unix:///path; no default')
+    .option('--tape <file>', 'where decisions go (default: kubetape/node.tape in --root-dir)')
+    .option('--root-dir <folder>', 'volumes and other state (default: /var/lib/kubelet)')
+    .option('--cert-dir <folder>', 'serving certificates (default: pki in --root-dir)')
+    .option('--hostname-override <name>', 'the node’s name (default: the host name)')
+    .option('--node-ip <ips>', 'the node’s address, or one of each family')
+    .option('--node-labels <labels>', 'KEY=VALUE,… to register the node with')
+    .option('--register-with-taints <taints>', 'KEY[=VALUE]:EFFECT,… to register the node with')
+    .option('--provider-id <id>', 'the machine’s name at its cloud provider')
+    .option('--pod-manifest-path <path>', 'a folder of static pods, or one file')
+    .option('--pod-cidr <cidr>', 'the pods’ addresses, unless the Node object gives them')
+    .option('--cluster-dns <ips>', 'the name servers of pods')
+    .option('--cluster-domain <domain>', 'such as cluster.local')
+    .option('--resolv-conf <file>', 'the resolver settings that pods inherit')
+    .option('--cgroup-driver <driver>', 'only cgroupfs is supported')
+    .option('--cgroup-root <cgroup>', 'the parent of kubepods')
+    .option('--max-pods <count>', 'how many pods fit (default: 110)')
+    .option('--logging-format <format>', 'text or json')
+    .option('-v, --v <level>', 'at 4 and above, log every event')
+    .addHelpText(
+      'after',
+      examples(
+        'kubetape agent --config /var/lib/kubelet/config.yaml --kubeconfig /etc/kubernetes/kubelet.conf --container-runtime-endpoint unix:///run/containerd/containerd.sock',
+        'kubetape agent --pod-manifest-path ./pods --container-runtime-endpoint unix:///run/containerd/containerd.sock',
+      ),
+    );
+  const ignored = IGNORED_FLAGS.map((flag) => new Option(`--${flag} <value>`).hideHelp());
+  for (const option of ignored) command.addOption(option);
+
+  command.action(async (flags: AgentFlags) => {
+    const given = ignored.filter((option) => option.attributeName() in flags);
+    // Before anything large is loaded: a node's memory is its pods', and V8 takes it freely.
+    (await import('node:v8')).setFlagsFromString('--semi-space-growth-factor=1');
+    const { serveAsNode } = await import('../run-agent.js');
+    await serveAsNode(
+      flags,
+      given.map((option) => `--${option.name()}`),
+    );
+  });
+}
