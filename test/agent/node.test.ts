@@ -1,0 +1,228 @@
+import { map } from 'rxjs';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { silentLogger } from '../../src/agent/log.js';
+import { systemClock } from '../../src/agent/node/clock.js';
+import { createNode, forNode, perPod, PodSet } from '../../src/index.js';
+import { PATIENCE } from './support.js';
+
+/** Containers that are only records, and run until they are stopped. */
+class PaperRuntime {
+  sandboxes = new Map();
+  containers = new Map();
+  calls: string[] = [];
+
+  async runSandbox({ pod, attempt }) {
+    const id = `${pod.uid}/${attempt}`;
+    this.sandboxes.set(id, { id, pod, attempt, ready: true, ip: '203.0.113.2' });
+    return { id, ip: '203.0.113.2' };
+  }
+  stopSandbox = async ({ id }) => void (this.sandboxes.get(id).ready = false);
+  removeSandbox = async ({ id }) => void this.sandboxes.delete(id);
+  async pullImage({ image }) {
+    if (image === 'absent') throw new Error('not found');
+    return { imageRef: image, wasPresent: true };
+  }
+  async createContainer({ pod, name, attempt, sandboxId, image }) {
+    const id = `${pod.name}/${name}/${attempt}`;
+    this.containers.set(id, { id, pod, name, attempt, sandboxId, image, state: 'created' });
+    return { id };
+  }
+  async startContainer({ id }) {
+    this.calls.push(`start ${id}`);
+    this.containers.get(id).state = 'running';
+  }
+  async stopContainer({ id }) {
+    this.calls.push(`stop ${id}`);
+    return Object.assign(this.containers.get(id), { state: 'exited', exit: { exitCode: 0 } }).exit;
+  }
+  removeContainer = async ({ id }) => void this.containers.delete(id);
+  async listRuntime({ podUid }) {
+    const listed = (all) => [...all.values()].filter(({ pod }) => !podUid || pod.uid === podUid);
+    return structuredClone({
+      sandboxes: listed(this.sandboxes),
+      containers: listed(this.containers),
+    });
+  }
+  checkRuntime = async () => ({ networkReady: true });
+}
+
+/** Twenty times as fast as the real one. */
+function fastClock() {
+  const real = systemClock();
+  const origin = real.now();
+  return {
+    now: () => origin + (real.now() - origin) * 20,
+    schedule: (at, callback) => real.schedule(origin + Math.ceil((at - origin) / 20), callback),
+  };
+}
+
+function setUp(options = {}) {
+  const [runtime, pods, error] = [new PaperRuntime(), new PodSet(), vi.fn()];
+  const tape = {
+    events: [],
+    isFull: false,
+    recover: () => [...tape.events],
+    append(events) {
+      if (tape.isFull) throw new Error('no space left on device');
+      tape.events.push(...events);
+    },
+  };
+  const log = { ...silentLogger, error };
+  const node = createNode({
+    name: 'n',
+    runtime,
+    sources: [pods],
+    tape,
+    log,
+    clock: fastClock(),
+    ...options,
+  });
+  onTestFinished(() => node.stop());
+  const statuses = {};
+  node.status$.subscribe(({ pod, status }) => (statuses[pod.name] = status));
+  return {
+    ...{ node, runtime, pods, tape, error, statuses },
+    add: (name, image = 'app', spec = {}) =>
+      pods.add({ metadata: { name }, spec: { containers: [{ name: 'app', image }], ...spec } }),
+    reaches: (name, phase) => vi.waitFor(() => expect(statuses[name]?.phase).toBe(phase), PATIENCE),
+  };
+}
+
+test('configuring a node touches nothing', () => {
+  const touched = vi.fn();
+  const clock = { now: touched, schedule: touched };
+  const tape = { recover: touched, append: touched };
+  const sources = [{ name: 'file', watch: touched }];
+  const node = createNode({ name: 'n', runtime: { listRuntime: touched }, sources, clock, tape });
+  node.findings$.subscribe(touched);
+  expect(node.note('mine', 'early', {})).toBe(false);
+  expect(touched).not.toHaveBeenCalled();
+});
+
+test('stopping leaves a pod running, and starting again adopts it', async () => {
+  const { node, runtime, pods, add, reaches } = setUp();
+  const uid = add('web');
+  node.start();
+  expect(() => node.start()).toThrow('already been started');
+  await reaches('web', 'Running');
+  node.stop();
+  node.start();
+  add('next');
+  await reaches('next', 'Running');
+  expect(runtime.calls).toEqual(['start web/app/0', 'start next/app/0']);
+
+  node.stop();
+  pods.remove(uid);
+  node.start();
+  await vi.waitFor(() => expect([...runtime.containers.keys()]).toEqual(['next/app/0']), PATIENCE);
+});
+
+test('an operation is on the tape before its port is called', async () => {
+  const { node, runtime, tape, add, reaches } = setUp();
+  const append = tape.append;
+  const startedAtCommit = [];
+  tape.append = (events) => {
+    if (events.some((event) => event.operation?.kind === 'start-container')) {
+      startedAtCommit.push(runtime.calls.length);
+    }
+    append(events);
+  };
+  add('web');
+  node.start();
+  await reaches('web', 'Running');
+  expect(startedAtCommit).toEqual([0]);
+});
+
+test('a subscriber that throws harms neither the node nor other subscribers', async () => {
+  const { node, add, reaches, error } = setUp();
+  const fail = () => {
+    throw new Error('mine');
+  };
+  node.events$.subscribe(fail);
+  node.status$.pipe(map(({ pod }) => pod)).subscribe({ next: async () => fail() });
+  node.project(perPod(fail)).subscribe();
+  add('web');
+  node.start();
+  await reaches('web', 'Running');
+  expect(error).toHaveBeenCalledWith(expect.stringContaining('subscriber'), {
+    error: new Error('mine'),
+  });
+});
+
+test('a late subscriber is told the present state, and findings name what is wrong', async () => {
+  const { node, add, reaches } = setUp();
+  add('web');
+  add('broken', 'absent');
+  node.start();
+  await reaches('web', 'Running');
+  const names = [];
+  node.status$.subscribe(({ pod }) => names.push(pod.name)).unsubscribe();
+  expect(names.sort()).toEqual(['broken', 'web']);
+  let codes = [];
+  node.findings$.subscribe((findings) => (codes = findings.map(({ code }) => code)));
+  await vi.waitFor(() => expect(codes).toEqual(['image-pull-failed']), PATIENCE);
+});
+
+test('a full disk stops decisions, not workloads, until there is room again', async () => {
+  const { node, runtime, pods, tape, error, add, reaches } = setUp();
+  const uid = add('web');
+  node.start();
+  await reaches('web', 'Running');
+  tape.isFull = true;
+  pods.remove(uid);
+  add('late');
+  await vi.waitFor(() => expect(error.mock.calls.length).toBeGreaterThan(1), PATIENCE);
+  expect(runtime.calls).toEqual(['start web/app/0']);
+
+  tape.isFull = false;
+  await reaches('late', 'Running');
+  await vi.waitFor(() => expect(runtime.calls).toContain('stop web/app/0'), PATIENCE);
+});
+
+test('a pod that needs a port which the node lacks is refused by name', async () => {
+  const { node, statuses, add, reaches } = setUp();
+  add('web', 'app', { volumes: [{ name: 'cache', emptyDir: {} }] });
+  node.start();
+  await reaches('web', 'Failed');
+  expect(statuses.web.message).toContain('volume "cache"');
+});
+
+test('an extension’s facts lead to its operations, and come back after a restart', async () => {
+  const counts = [];
+  function counter() {
+    let [noted, done] = [0, 0];
+    return {
+      name: 'counter',
+      apply(event) {
+        if (event.type === 'extension.noted') noted += event.data.by;
+        if (event.operation?.kind === 'custom') done = event.operation.data.noted;
+      },
+      decide: forNode((_, plan) => {
+        if (noted > done)
+          plan.want({ kind: 'custom', extension: 'counter', key: `${noted}`, data: { noted } });
+      }),
+    };
+  }
+  const { node } = setUp({
+    extensions: [counter],
+    custom: async ({ data }) => void counts.push(data.noted),
+  });
+  node.start();
+  node.note('counter', 'raised', { by: 2 });
+  await vi.waitFor(() => expect(counts).toEqual([2]), PATIENCE);
+  node.note('counter', 'raised', { by: 3 });
+  node.stop();
+  node.start();
+  await vi.waitFor(() => expect(counts).toEqual([2, 5]), PATIENCE);
+});
+
+test('the system clock does not follow the wall clock backwards', () => {
+  vi.useFakeTimers({ toFake: ['Date'] });
+  onTestFinished(() => void vi.useRealTimers());
+  const clock = systemClock();
+  const before = clock.now();
+  vi.setSystemTime(Date.now() - 3_600_000);
+  expect(clock.now()).toBeGreaterThanOrEqual(before);
+  vi.setSystemTime(Date.now() + 7_200_000);
+  expect(clock.now() - before).toBeGreaterThanOrEqual(3_599_000_000);
+});

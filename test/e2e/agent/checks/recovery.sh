@@ -1,0 +1,114 @@
+# Crashes and outages. These are the agent's own: the kubelet forgets more, and has no tape.
+
+leftovers() {
+  find /var/lib/kubelet/pods /var/log/pods /var/log/containers -mindepth 1 -maxdepth 1
+  find /sys/fs/cgroup -type d -path '*/kubepods/*' -name 'pod*'
+  grep -o '/var/lib/kubelet/pods/[^ ]*' /proc/self/mountinfo
+  find /var/lib/cni/networks/lab -name '[0-9]*'
+  ctr -n k8s.io containers ls -q
+}
+is_clean() { is "$(leftovers)" ''; }
+becomes_clean() { wait_for 60 is_clean || is_clean; }
+node_condition() { kubectl get node node-1 -o json | jq -r ".status.conditions[] | select(.type == \"$1\").status"; }
+run_agent() { # FLAG...: in place of the one that runs
+  kill_node
+  # shellcheck disable=SC2086
+  daemon kubelet $NODE --config /var/lib/kubelet/config.yaml --node-ip "$NODE_IP" \
+    --container-runtime-endpoint unix:///run/containerd/containerd.sock "$@"
+}
+starts() { grep -c '"Started" node=' /var/log/kubelet.log; }
+has_started_since() { (($(starts) > $1)); }
+# The Node still says Ready from before, so only the log shows that the new agent is up.
+restore_agent() {
+  local before; before=$(starts)
+  kill_node
+  start_node
+  wait_for 30 has_started_since "$before"
+}
+
+check_second_agent() {
+  # shellcheck disable=SC2086
+  prints 'Another agent is using the runtime' bash -c "$NODE --root-dir /run/other --pod-manifest-path /run/other \
+    --container-runtime-endpoint unix:///run/containerd/containerd.sock 2>&1"
+  [[ ! -e /run/other ]]
+}
+
+alone_memory_across_a_crash() {
+  create crash 'run("exit 3")'
+  # Were its readiness lost, it would stay unready until the next probe, a minute later.
+  start probed 'app.readinessProbe = {exec: {command: ["mkdir", "/tmp/once"]}, periodSeconds: 60}'
+  until_container crash '.state.waiting.reason == "CrashLoopBackOff" and .restartCount == 2'
+  local before; before=$(field probed .status)
+  restore_agent
+  start witness
+  is "$(container crash .restartCount)" 2
+  is "$(field probed .status)" "$before"
+}
+
+alone_killed_at_any_moment() {
+  local round id
+  start steady
+  id=$(container steady .containerID)
+  for round in 1 2 3 4 5 6; do
+    create "pod-$round" "$SCRATCH"
+    ((round == 1)) || delete "pod-$((round - 1))"
+    sleep "0.$((RANDOM % 5))"
+    restore_agent
+  done
+  ready pod-6
+  is "$(container steady .containerID) $(container pod-6 .restartCount)" "$id 0"
+  k delete pods --all --timeout 60s
+  becomes_clean
+}
+
+alone_outages() {
+  start steady
+  start removed
+  local id; id=$(container steady .containerID)
+  stop_daemon containerd KILL
+  create late
+  delete removed
+  wait_for 20 prints runtime-unreachable kubetape explain $TAPE --json
+  start_containerd
+  ready late
+  gone removed
+
+  stop_daemon kube-apiserver KILL
+  stop_daemon etcd
+  ctr -n k8s.io tasks kill -s KILL "${id#containerd://}"
+  wait_for 30 compgen -G "/var/log/pods/${NS}_steady_*/app/1.log"
+  start_apiserver
+  until_container steady '.restartCount == 1 and .ready'
+  start later
+  is "$(container late .restartCount)" 0
+}
+
+alone_full_disk() {
+  mkdir /run/small
+  mount -t tmpfs -o size=16M tmpfs /run/small
+  trap restore_agent EXIT
+  run_agent --kubeconfig /etc/kubernetes/kubelet.conf --tape /run/small/node.tape
+  start steady
+  local id; id=$(container steady .containerID)
+  cat /dev/zero >/run/small/filler 2>/dev/null || true
+  create late
+  wait_for 30 prints True node_condition DiskPressure
+  is "$(field late .status.phase) $(node_condition Ready)" 'Pending True'
+  fails runs_nothing "$(uid steady)"
+  rm /run/small/filler
+  ready late
+  wait_for 20 prints False node_condition DiskPressure
+  is "$(container steady .containerID)" "$id"
+  kubetape verify /run/small/node.tape
+  kubetape replay /run/small/node.tape --check >/dev/null
+}
+
+alone_without_an_api_server() {
+  trap 'rm -f /etc/kubernetes/manifests/solo.json; restore_agent' EXIT
+  run_agent --tape /run/solo.tape
+  put_static solo 'mount({name: "host", hostPath: {path: "/run/solo", type: "DirectoryOrCreate"}}) | run("touch /mnt/host/ran; " + $polite)'
+  wait_for 30 test -e /run/solo/ran
+  absent solo-node-1
+  rm /etc/kubernetes/manifests/solo.json
+  becomes_clean
+}

@@ -1,0 +1,74 @@
+// Runs the port contracts against the agent's adapters, and prints each case's outcome as JSON.
+// It uses the machine's usual paths, so it runs only inside the lab.
+import assert from 'node:assert';
+import { ApiClient, pathOf } from '../../../src/agent/api/client.js';
+import { clusterOf } from '../../../src/agent/api/cluster.js';
+import { loadKubeconfig } from '../../../src/agent/api/credentials.js';
+import { ClusterReferences } from '../../../src/agent/api/references.js';
+import { PodCgroups } from '../../../src/agent/cgroups/pod-cgroups.js';
+import { CgroupTree } from '../../../src/agent/cgroups/tree.js';
+import { loadConfig } from '../../../src/agent/config/config.js';
+import * as contracts from '../../../src/agent/contracts/index.js';
+import { CriClient } from '../../../src/agent/cri/client.js';
+import { Layout } from '../../../src/agent/layout.js';
+import { silentLogger as log } from '../../../src/agent/log.js';
+import { describeNode } from '../../../src/agent/machine.js';
+import { refOf } from '../../../src/agent/pods/manifest.js';
+import { CriRuntime } from '../../../src/agent/runtime/cri-runtime.js';
+import { LocalVolumes } from '../../../src/agent/volumes/local-volumes.js';
+import { systemMounter } from '../../../src/agent/volumes/mounts.js';
+
+assert(process.env.LAB_STATE, 'Run this with `lab run`');
+
+const clientOf = (user: string) =>
+  new ApiClient(loadKubeconfig(`/etc/kubernetes/${user}.conf`), user);
+const [admin, kubelet] = [clientOf('admin'), clientOf('kubelet')];
+const config = loadConfig({
+  kubeconfig: '/etc/kubernetes/kubelet.conf',
+  containerRuntimeEndpoint: 'unix:///run/containerd/containerd.sock',
+});
+const manifests = new Map();
+const host = {
+  config,
+  log,
+  layout: new Layout('/var/lib/kubelet', '/var/log/pods', '/var/log/containers'),
+  mounter: systemMounter,
+  cgroups: new PodCgroups(new CgroupTree('/sys/fs/cgroup'), {}),
+  references: new ClusterReferences(admin, log),
+  placement: { hostIps: [], podIps: [], allocatable: { memory: 2 ** 30 } },
+  manifestOf: ({ uid }) => manifests.get(uid),
+};
+const node = describeNode(
+  config,
+  { capacity: {}, allocatable: {}, hostIps: [] },
+  { kubetape: '0', runtimeName: 'containerd', runtimeVersion: '0' },
+);
+const pods = { podObject: host.manifestOf, completeStatus: async (status) => status };
+const cluster = clusterOf(kubelet, node, pods, log, new AbortController().signal);
+const cri = new CriClient(config.runtimeEndpoint, 60_000);
+
+const harnessOf = (port) => () => ({
+  port,
+  image: 'lab.local/busybox:1',
+  async addPod(pod) {
+    const bound = { ...pod, spec: { ...pod.spec, nodeName: config.nodeName } };
+    const stored = await admin.request('POST', pathOf('pods', 'default'), bound);
+    manifests.set(stored.metadata.uid, stored);
+    return refOf(stored);
+  },
+  async readPod({ namespace, name }) {
+    const found = await admin.find(pathOf('pods', namespace, name));
+    return found && { uid: found.metadata.uid, phase: found.status.phase };
+  },
+});
+
+const cases = [
+  ...contracts.runtimeContract(harnessOf(new CriRuntime(cri, host, () => ''))),
+  ...contracts.volumeContract(harnessOf(new LocalVolumes(host))),
+  ...contracts.cgroupContract(harnessOf(host.cgroups)),
+  ...contracts.apiContract(harnessOf(cluster.port)),
+];
+const outcomes = {};
+for (const { name, run } of cases) outcomes[name] = await run().then(() => 'passed', String);
+console.log(JSON.stringify(outcomes));
+process.exit();
