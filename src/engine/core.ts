@@ -1,11 +1,11 @@
 import assert from 'node:assert/strict';
-import { merge, Subject } from 'rxjs';
+import { Subject, type Observable } from 'rxjs';
 import { podKey, workKey } from '../events/index.js';
 import type { Fact, Micros, NodeEvent, Operation, PodKey } from '../events/index.js';
 import { Fold, podOf, type Frame, type NodeState, type Pod } from '../machines/index.js';
 import { byCreation, Roster } from '../projections/admission/roster.js';
-import { DECIDERS, retryTime } from '../projections/decisions/index.js';
-import type { Decider, Decision, Turn } from '../projections/decisions/index.js';
+import { DECIDERS, Plan, retryTime } from '../projections/decisions/index.js';
+import type { Decider, Turn } from '../projections/decisions/index.js';
 import { defaultPolicies, type Policies } from '../projections/policies.js';
 import { Agenda } from './agenda.js';
 import { announcementOf } from './senses/outcomes.js';
@@ -53,7 +53,6 @@ export class Core {
   private readonly turns = new Subject<Turn>();
   private readonly alarms = new Agenda<Pod>();
   private nodeAlarm: Micros = Infinity;
-  private decisions: Decision[] = [];
   private failure: { readonly cause: unknown } | null = null;
 
   private records: NodeEvent[] = [];
@@ -65,12 +64,9 @@ export class Core {
     this.policies = { ...defaultPolicies, ...policies };
     this.extensions = extensions.map((create) => create());
     const deciders = [...DECIDERS, ...this.extensions.map(({ decide }) => decide)];
-    merge(...deciders.map((decider) => decider(this.turns))).subscribe({
-      next: (decisions) => {
-        for (const decision of decisions) this.decisions.push(decision);
-      },
-      error: (cause: unknown) => (this.failure = { cause }),
-    });
+    deciders
+      .reduce((turns: Observable<Turn>, decider) => turns.pipe(decider), this.turns)
+      .subscribe({ error: (cause: unknown) => (this.failure = { cause }) });
   }
 
   get wakeAt(): Micros {
@@ -89,9 +85,12 @@ export class Core {
     this.reviewEveryPod();
   }
 
-  /** Adds an observed fact to the batch. */
+  /**
+   * Adds an observed fact to the batch, stamping the object itself. Spreading it into a new one
+   * would give each event a hidden class of its own, which slows everything that reads it.
+   */
   record(fact: Fact): void {
-    this.append({ ...fact, at: this.at });
+    this.append(Object.assign(fact, { at: this.at }));
   }
 
   append(event: NodeEvent): void {
@@ -153,42 +152,34 @@ export class Core {
 
   /** Facts first, until none is left. Operations are started only from that settled state. */
   private decide(): void {
-    const { node, at, policies, roster, alarms, records } = this;
+    const { node, at, policies, roster, alarms } = this;
     const { config } = node.live;
     if (!config) return;
     for (let pod = alarms.take(at); pod; pod = alarms.take(at)) this.due.add(pod);
 
-    for (let turn = 0, seen = 0; ; turn++) {
+    for (let turn = 0; ; turn++) {
       assert(turn < TURNS_MAX, 'a rule keeps recording facts');
       this.takeChanges();
-      const pods = [...this.due].sort(byCreation);
-      const events = records.slice(seen);
-      seen = records.length;
-      const decisions = this.ask({ node, at, events, pods, config, policies, roster });
-      for (const decision of decisions) if ('fact' in decision) this.conclude(decision.fact);
-      if (records.length === seen) return this.act(pods, decisions);
+      const pods = [...this.due];
+      if (pods.length > 1) pods.sort(byCreation);
+      const plan = new Plan();
+      this.turns.next({ node, at, isFirst: turn === 0, pods, config, policies, roster, plan });
+      // RxJS drops a projection that throws. Going on without one of the rules would be far worse.
+      if (this.failure) throw new Error('A rule of the engine failed', this.failure);
+      if (plan.facts.length === 0) return this.act(pods, plan);
+      for (const fact of plan.facts) this.conclude(Object.assign({}, fact));
     }
-  }
-
-  private ask(turn: Turn): readonly Decision[] {
-    this.decisions = [];
-    this.turns.next(turn);
-    // RxJS drops a projection that throws. Going on without one of its rules would be far worse.
-    if (this.failure) throw new Error('A rule of the engine failed', this.failure);
-    return this.decisions;
   }
 
   private conclude(fact: Fact): void {
-    this.append({ ...fact, at: this.at, decided: true });
+    this.append(Object.assign(fact, { at: this.at, decided: true }));
   }
 
-  private act(pods: readonly Pod[], decisions: readonly Decision[]): void {
+  private act(pods: readonly Pod[], plan: Plan): void {
     this.nodeAlarm = Infinity;
     for (const pod of pods) this.alarms.delete(pod);
-    for (const decision of decisions) {
-      if ('operation' in decision) this.start(decision.operation);
-      else if ('wakeAt' in decision) this.setAlarm(decision.wakeAt, decision.pod);
-    }
+    for (const { at, pod } of plan.alarms) this.setAlarm(at, pod);
+    for (const operation of plan.operations) this.start(operation);
     this.takeChanges();
   }
 

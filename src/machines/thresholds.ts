@@ -19,9 +19,23 @@ export function pressureOf(signal: EvictionSignal): Pressure {
 export const amountOf = (level: Threshold['below'] | undefined, capacity: number): number =>
   level?.quantity ?? ((level?.percent ?? 0) * capacity) / 100;
 
+interface Watch {
+  readonly config: NodeConfig | null;
+  readonly crossings: readonly Crossing[];
+}
+
+/** The first signal that shows that kind of pressure, if any does. */
+export function crossedSignal(watch: Watch, pressure: Pressure): EvictionSignal | undefined {
+  for (const { threshold } of watch.crossings) {
+    const signal = watch.config?.evictionThresholds[threshold]?.signal;
+    if (signal && pressureOf(signal) === pressure) return signal;
+  }
+  return undefined;
+}
+
 /** A threshold that is crossed stays so until its minimum reclaim has been made up too. */
 export function crossingsAfter(
-  before: { readonly config: NodeConfig | null; readonly crossings: readonly Crossing[] },
+  before: Watch,
   readings: readonly SignalReading[],
   at: Micros,
 ): Crossing[] {

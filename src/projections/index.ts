@@ -1,6 +1,6 @@
 export { isCritical, type AdmissionFailureHandler } from './admission/preemption.js';
 export { forEachPod, forNode, Plan } from './decisions/index.js';
-export type { Decider, Decision, Turn } from './decisions/index.js';
+export type { Decider, Turn } from './decisions/index.js';
 export { kubernetesEvents, type KubernetesEvent } from './kubernetes-events.js';
 export * from './mirror.js';
 export { defaultPolicies, type Policies } from './policies.js';

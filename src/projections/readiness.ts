@@ -5,7 +5,8 @@ import { apiTime } from './status/containers.js';
 import type { Condition } from './status/shape.js';
 import { allOf, blocked, satisfied, unknown, type Verdict } from './verdict.js';
 
-const isOpen = (episodes: readonly Episode[]): boolean => episodes.at(-1)?.end === null;
+const isOpen = (episodes: readonly Episode[]): boolean =>
+  episodes.length > 0 && episodes.at(-1)?.end === null;
 
 export const isImpaired = (node: NodeState, subsystem: Subsystem): boolean =>
   isOpen(node.impairments[subsystem]);
@@ -29,15 +30,16 @@ function stateOf(node: NodeState, subsystem: keyof typeof COMPLAINTS): Verdict {
   return blocked(`${subsystem}-impaired`, detail, [report]);
 }
 
-export const nodeReadiness = (node: NodeState): Verdict =>
-  allOf([
-    stateOf(node, 'runtime'),
-    stateOf(node, 'pleg'),
-    stateOf(node, 'network'),
-    node.listed.has('runtime')
-      ? satisfied
-      : unknown('runtime-not-listed', 'PLEG is not healthy: pleg has yet to be successful'),
-  ]);
+const VITAL = ['runtime', 'pleg', 'network'] as const;
+
+export function nodeReadiness(node: NodeState): Verdict {
+  if (VITAL.some((subsystem) => isImpaired(node, subsystem))) {
+    return allOf(VITAL.map((subsystem) => stateOf(node, subsystem)));
+  }
+  return node.listed.has('runtime')
+    ? satisfied
+    : unknown('runtime-not-listed', 'PLEG is not healthy: pleg has yet to be successful');
+}
 
 /** The condition's type, then its reason and message when false and when true. */
 export const PRESSURE_WORDS = {

@@ -104,7 +104,7 @@ export class Senses {
       case 'runtime-changed':
         return this.runtime.hurry(observation.podUid);
       case 'fact':
-        return this.core.record(observation.fact);
+        return this.core.record(Object.assign({}, observation.fact));
     }
   }
 

@@ -98,7 +98,7 @@ export class Operator implements Sense {
     const { node, at } = this.wiring.core;
     const pod = podOf(node, operation);
     if (!pod) throw new Error('A status is being written for a pod that the engine does not have');
-    return { ...operation, status: podStatus(pod, node, at) };
+    return { status: podStatus(pod, node, at), ...operation };
   }
 
   // In both outcomes the effect is recorded first. Otherwise a stopping pod would seem, for one

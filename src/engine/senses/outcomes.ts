@@ -88,7 +88,12 @@ const SUCCESSES: { [K in Kind]?: Success<K> } = {
   'create-mirror': ({ pod }, { uid }, _, node) =>
     node.pods.has(uid)
       ? undefined
-      : { type: 'pod.added', pod: { ...pod, uid }, source: 'api', mirrorOf: pod.uid },
+      : {
+          type: 'pod.added',
+          pod: { uid, namespace: pod.namespace, name: pod.name },
+          source: 'api',
+          mirrorOf: pod.uid,
+        },
 };
 
 export function successOf<K extends Kind>(

@@ -2,7 +2,7 @@
 import { isRight } from 'fp-ts/lib/Either.js';
 import type * as t from 'io-ts';
 import { decode, PodUsage, SECOND, SignalReading, type Micros } from '../../events/index.js';
-import { crossingsAfter, pressureOf } from '../../machines/index.js';
+import { crossedSignal, crossingsAfter } from '../../machines/index.js';
 import { storageExcessOf } from '../../projections/spec/storage.js';
 import { CpuUsage } from '../cpu-usage.js';
 import type { CpuSample, ImageListing, NodeStats } from '../ports.js';
@@ -46,11 +46,7 @@ export class Resources {
   }
 
   private get isDiskShort(): boolean {
-    const { config, crossings } = this.wiring.core.node.live;
-    return crossings.some(({ threshold }) => {
-      const signal = config?.evictionThresholds[threshold]?.signal;
-      return signal !== undefined && pressureOf(signal) === 'disk';
-    });
+    return crossedSignal(this.wiring.core.node.live, 'disk') !== undefined;
   }
 
   private isOverLimit(usage: PodUsage): boolean {

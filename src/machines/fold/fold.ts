@@ -88,6 +88,9 @@ export class Fold {
 
   private route(event: NodeEvent): Outcome {
     const { driver } = this;
+    if (event.type === 'operation.started' || event.type === 'operation.finished') {
+      return this.onLiveFact(event);
+    }
     if (isIn(event, 'container')) return this.onPod(event, applyContainerFact);
     if (isIn(event, 'pod') || isIn(event, 'mirror')) return this.onPod(event, applyPodFact);
     if (isIn(event, 'sandbox')) return this.onPod(event, applySandboxFact);
@@ -103,6 +106,10 @@ export class Fold {
       }
       return 'applied';
     }
+    return this.onLiveFact(event);
+  }
+
+  private onLiveFact(event: NodeEvent): Outcome {
     const pod = applyLiveFact(this.node, event);
     if (pod) this.touch(pod, event);
     else this.nodeChanged ||= event.type !== 'clock.ticked';

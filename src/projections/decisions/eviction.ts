@@ -1,7 +1,7 @@
 // Pressure conditions, and which pod pays for them (the eviction manager in kubelet 1.34).
 import { SECOND } from '../../events/index.js';
 import type { EventOf, EvictionSignal, PodUsage, Threshold } from '../../events/index.js';
-import { amountOf, pressureOf, type Pod } from '../../machines/index.js';
+import { amountOf, crossedSignal, pressureOf, type Pod } from '../../machines/index.js';
 import { requestOf } from '../admission/fit.js';
 import { byCreation } from '../admission/roster.js';
 import { isUnderPressure, PRESSURES } from '../readiness.js';
@@ -27,11 +27,9 @@ const STARVED = {
 } as const;
 
 export const pressureConditions: Decider = forNode(({ node, at, config }, plan) => {
-  const { crossings, relievedAt } = node.live;
+  const { relievedAt } = node.live;
   for (const pressure of PRESSURES) {
-    const signal = crossings
-      .map(({ threshold }) => config.evictionThresholds[threshold]?.signal)
-      .find((crossed) => crossed && pressureOf(crossed) === pressure);
+    const signal = crossedSignal(node.live, pressure);
     const isRaised = isUnderPressure(node, pressure);
     if (signal && !isRaised) {
       plan.record({ type: 'node.pressure-raised', pressure, resource: STARVED[signal][0] });
@@ -106,7 +104,7 @@ function relievePressure(sample: Sample, candidates: Pod[], turn: Turn, plan: Pl
 export const eviction: Decider = forNode((turn, plan) => {
   const { node, roster, policies } = turn;
   const { sample } = node.live;
-  if (sample?.at !== turn.at || !turn.events.includes(sample)) return;
+  if (!turn.isFirst || sample?.at !== turn.at) return;
   const isCandidate = (pod: Pod): boolean =>
     roster.active.has(pod) && pod.context.stop === null && policies.mayEvict(pod, node);
 
@@ -116,6 +114,6 @@ export const eviction: Decider = forNode((turn, plan) => {
     if (!pod || !message) continue;
     plan.record({ type: 'pod.evicted', pod: pod.ref, message, graceSeconds: HARD_GRACE_SECONDS });
   }
-  if (plan.decisions.length > 0 || node.live.crossings.length === 0) return;
+  if (plan.facts.length > 0 || node.live.crossings.length === 0) return;
   relievePressure(sample, [...roster.active.keys()].filter(isCandidate), turn, plan);
 });

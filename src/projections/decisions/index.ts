@@ -12,13 +12,14 @@ import { teardown } from './teardown.js';
 import type { Decider } from './turn.js';
 
 export { forEachPod, forNode, Plan, retryTime } from './turn.js';
-export type { Decider, Decision, Turn } from './turn.js';
+export type { Decider, Turn } from './turn.js';
 
 /** Every area of a node's behaviour. Where two want the same lane, the earlier gets it. */
 export const DECIDERS: readonly Decider[] = [
-  readiness,
-  pressureConditions,
+  // First of all, because it acts only in the first turn after a sample.
   eviction,
+  pressureConditions,
+  readiness,
   ending,
   admission,
   startup,

@@ -1,62 +1,60 @@
-import { map, type OperatorFunction } from 'rxjs';
-import type { Fact, Micros, NodeConfig, NodeEvent, Operation } from '../../events/index.js';
+import { tap, type MonoTypeOperatorFunction } from 'rxjs';
+import type { Fact, Micros, NodeConfig, Operation } from '../../events/index.js';
 import { attemptAt, type NodeState, type Pod, type Worklog } from '../../machines/index.js';
 import type { Roster } from '../admission/roster.js';
 import type { Policies } from '../policies.js';
+
+/** What the rules of one turn have decided. */
+export class Plan {
+  readonly facts: Fact[] = [];
+  readonly operations: Operation[] = [];
+  readonly alarms: { readonly at: Micros; readonly pod: Pod | undefined }[] = [];
+
+  record(fact: Fact): void {
+    this.facts.push(fact);
+  }
+
+  /** The engine leaves it out while it is under way or backing off. */
+  want(operation: Operation): void {
+    this.operations.push(operation);
+  }
+
+  /** Asks for another turn, with that pod in it. */
+  wakeAt(at: Micros, pod?: Pod): void {
+    this.alarms.push({ at, pod });
+  }
+}
 
 /** One look at the state, to decide what follows from it. */
 export interface Turn {
   readonly node: NodeState;
   readonly at: Micros;
-  /** What has been folded since the last turn. */
-  readonly events: readonly NodeEvent[];
+  /** Is it the first turn at this time? */
+  readonly isFirst: boolean;
   /** The pods that changed or came due, oldest first. */
   readonly pods: readonly Pod[];
   readonly config: NodeConfig;
   readonly policies: Policies;
   readonly roster: Roster;
+  readonly plan: Plan;
 }
-
-export type Decision =
-  | { readonly fact: Fact }
-  | { readonly operation: Operation }
-  | { readonly wakeAt: Micros; readonly pod?: Pod };
 
 /**
- * One area of the node's behaviour. It says what should be so now, every time that it is asked. The
- * engine records facts first and asks again; it starts operations once no fact is left to record,
- * leaving out those that are under way or backing off.
+ * One area of the node's behaviour. At every turn it adds to the plan what should be so now. Facts
+ * are recorded first and lead to another turn, so operations start only from a settled state.
  */
-export type Decider = OperatorFunction<Turn, readonly Decision[]>;
+export type Decider = MonoTypeOperatorFunction<Turn>;
 
-/** Collects a rule's decisions. */
-export class Plan {
-  readonly decisions: Decision[] = [];
-
-  record(fact: Fact): void {
-    this.decisions.push({ fact });
-  }
-
-  want(operation: Operation): void {
-    this.decisions.push({ operation });
-  }
-
-  /** Asks for another turn, with that pod in it. */
-  wakeAt(wakeAt: Micros, pod?: Pod): void {
-    this.decisions.push({ wakeAt, pod });
-  }
-}
-
+/** A rule is skipped once an earlier one has a fact to record: it would judge an outdated state. */
 export const forNode = (rule: (turn: Turn, plan: Plan) => void): Decider =>
-  map((turn) => {
-    const plan = new Plan();
-    rule(turn, plan);
-    return plan.decisions;
+  tap((turn) => {
+    if (turn.plan.facts.length === 0) rule(turn, turn.plan);
   });
 
 export const forEachPod = (rule: (pod: Pod, turn: Turn, plan: Plan) => void): Decider =>
-  forNode((turn, plan) => {
-    for (const pod of turn.pods) rule(pod, turn, plan);
+  tap((turn) => {
+    if (turn.plan.facts.length > 0) return;
+    for (const pod of turn.pods) rule(pod, turn, turn.plan);
   });
 
 /** Has everything been listed that it takes to act on this pod? */

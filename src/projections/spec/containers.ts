@@ -12,9 +12,13 @@ export interface Member {
 /** Derives something from a spec once. Specs never change; an update brings a new one. */
 export function perSpec<Value>(derive: (spec: PodSpec) => Value): (spec: PodSpec) => Value {
   const known = new WeakMap<PodSpec, Value>();
+  // A step asks about one pod many times over, and comparing is cheaper than looking up.
+  let last: { readonly spec: PodSpec; readonly value: Value } | undefined;
   return (spec) => {
+    if (last?.spec === spec) return last.value;
     let value = known.get(spec);
     if (value === undefined) known.set(spec, (value = derive(spec)));
+    last = { spec, value };
     return value;
   };
 }

@@ -1,11 +1,24 @@
 const QUANTITY = /^([+-]?(?:\d+\.?\d*|\.\d+))(?:[eE]([+-]?\d{1,3})|([KMGTPE]i)|([numkMGTPE]))?$/;
 const DECIMAL_SUFFIXES = ['n', 'u', 'm', '', 'k', 'M', 'G', 'T', 'P', 'E'];
 
+/** A node's pods use the same few quantities over and over. */
+const PARSED_MAX = 1024;
+const parsed = new Map<string, number | undefined>();
+
 /**
  * Reads a Kubernetes quantity such as `250m` or `1.5Gi`, times ten to the power of `scale`, rounded
  * up as Kubernetes does. Undefined if it is no quantity.
  */
 export function parseQuantity(quantity: string | number, scale = 0): number | undefined {
+  const key = `${scale} ${quantity}`;
+  if (!parsed.has(key)) {
+    if (parsed.size >= PARSED_MAX) parsed.clear();
+    parsed.set(key, parse(quantity, scale));
+  }
+  return parsed.get(key);
+}
+
+function parse(quantity: string | number, scale: number): number | undefined {
   const [, digits, exponent, binary, decimal = ''] = QUANTITY.exec(String(quantity)) ?? [];
   if (digits === undefined) return undefined;
   const power = exponent ? Number(exponent) : 3 * (DECIMAL_SUFFIXES.indexOf(decimal) - 3);

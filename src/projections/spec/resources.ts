@@ -10,28 +10,31 @@ export type Amounts = ReadonlyMap<string, number>;
 type Resources = ContainerSpec['resources'];
 type ResourceList = PodSpec['overhead'];
 
-function amounts(list: ResourceList = {}): Map<string, number> {
-  const entries = Object.entries(list);
-  return new Map(
-    entries.map(([name, quantity]) => [name, parseQuantity(quantity, name === 'cpu' ? 3 : 0) ?? 0]),
-  );
+const NOTHING: Amounts = new Map();
+
+function amounts(list: ResourceList): Amounts {
+  if (!list) return NOTHING;
+  const parsed = new Map<string, number>();
+  for (const [name, quantity] of Object.entries(list)) {
+    parsed.set(name, parseQuantity(quantity, name === 'cpu' ? 3 : 0) ?? 0);
+  }
+  return parsed;
 }
 
-export const limitsIn = (resources: Resources): Amounts => amounts(resources?.limits);
+const limitsIn = (resources: Resources): Amounts => amounts(resources?.limits);
 
 /** A missing request defaults to the limit. */
-export const requestsIn = (resources: Resources): Amounts =>
-  amounts({ ...resources?.limits, ...resources?.requests });
+const requestsIn = (resources: Resources): Amounts =>
+  combine(limitsIn(resources), amounts(resources?.requests), (_, request) => request);
 
 function combine(a: Amounts, b: Amounts, by: (x: number, y: number) => number): Amounts {
   if (b.size === 0) return a;
+  if (a.size === 0) return b;
   const combined = new Map(a);
   for (const [name, amount] of b) combined.set(name, by(a.get(name) ?? 0, amount));
   return combined;
 }
 const sum = (a: Amounts, b: Amounts): Amounts => combine(a, b, (x, y) => x + y);
-
-const NOTHING: Amounts = new Map();
 
 const counted = (spec: PodSpec): Member[] =>
   membersOf(spec).filter(({ role }) => role !== 'ephemeral');
