@@ -4,7 +4,15 @@ import { basename, join } from 'node:path';
 import { build } from 'esbuild';
 
 const OUT = 'dist/cli';
-const BUNDLED = ['commander', 'fp-ts', 'io-ts', 'picocolors', 'rxjs', 'xstate'];
+const BUNDLED = [
+  '@kubernetes/client-node',
+  'commander',
+  'fp-ts',
+  'io-ts',
+  'picocolors',
+  'rxjs',
+  'xstate',
+];
 
 const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
 
@@ -13,12 +21,25 @@ const workers = readdirSync('src', { recursive: true })
   .filter((file) => file.endsWith('.worker.ts') && !file.startsWith('web'))
   .map((file) => ({ in: join('src', file), out: basename(file, '.ts') }));
 
+// Of the Kubernetes client's generated classes the agent uses none, and they take 60 MiB to load.
+const dropUnusedClasses = {
+  name: 'drop-unused-classes',
+  setup({ onResolve }) {
+    onResolve({ filter: /^\.\.?\// }, ({ path, resolveDir }) => {
+      const file = join(resolveDir, path);
+      return /client-node.dist.gen./.test(file) ? { path: file, sideEffects: false } : undefined;
+    });
+  },
+};
+
 rmSync(OUT, { recursive: true, force: true });
-await build({
+const { metafile } = await build({
   entryPoints: [{ in: 'src/cli/main.ts', out: 'main' }, ...workers],
   outdir: OUT,
   bundle: true,
   splitting: true,
+  metafile: true,
+  plugins: [dropUnusedClasses],
   format: 'esm',
   platform: 'node',
   target: 'node20',
@@ -32,9 +53,11 @@ await build({
   logLevel: 'warning',
 });
 
-function licenceOf(name) {
-  const folder = join('node_modules', name);
+function licenceOf(folder) {
   const file = readdirSync(folder).find((entry) => /^licen[cs]e/i.test(entry));
-  return `${name}\n\n${readFileSync(join(folder, file), 'utf8')}`;
+  const { name, license } = JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8'));
+  return `${name}\n\n${file ? readFileSync(join(folder, file), 'utf8') : license}`;
 }
-writeFileSync(join(OUT, 'LICENSES.txt'), BUNDLED.map(licenceOf).join('\n\n'));
+const packageOf = (file) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(file) ?? [];
+const packages = new Set(Object.keys(metafile.inputs).flatMap(packageOf));
+writeFileSync(join(OUT, 'LICENSES.txt'), [...packages].sort().map(licenceOf).join('\n\n'));

@@ -1,5 +1,6 @@
 import { Command } from 'commander';
 import { declareAudit } from './commands/audit.js';
+import { declareAgent } from './commands/agent.js';
 import { declareCollect } from './commands/collect.js';
 import { declareCompletion } from './commands/completion.js';
 import { declareDiff } from './commands/diff.js';
@@ -28,6 +29,7 @@ const COMMANDS: Readonly<Record<string, readonly ((program: Command) => void)[]>
     declareUi,
     declareReport,
     declareCollect,
+  declareAgent,
   ],
   'Keep and prove a record:': [
     declareImport,
