@@ -5,9 +5,16 @@ import type { Chart, ChartEdge, Kind } from './view/types.js';
 
 const pathTo = (node: AnyStateNode): string => node.path.join('.');
 
+interface Transition {
+  readonly target?: readonly AnyStateNode[];
+  readonly eventType: string;
+  readonly guard?: unknown;
+}
+
 function edgesFrom(node: AnyStateNode): ChartEdge[] {
   const eventsByTarget = new Map<string, string[]>();
-  for (const { target, eventType, guard } of [...node.transitions.values()].flat()) {
+  const transitions: Transition[] = [...node.transitions.values()].flat();
+  for (const { target, eventType, guard } of transitions) {
     const [destination] = target ?? [];
     if (!destination || destination === node) continue;
     const label = typeof guard === 'string' ? `${eventType} [${guard}]` : eventType;

@@ -15,9 +15,17 @@ const ICON =
 const hashOf = (text: string): string =>
   `'sha256-${createHash('sha256').update(text).digest('base64')}'`;
 
-/** With no `<` in it, no text from a log can end the element that holds it. */
+/**
+ * With no `<` in it, no text from a log can end the element that holds it; and with no
+ * bidirectional overrides, none can read as something else.
+ */
+export const toSafeJson = (value: unknown): string =>
+  JSON.stringify(value)
+    .replaceAll('<', '\\u003c')
+    .replace(/[\u202a-\u202e\u2066-\u2069]/g, '\ufffd');
+
 const embed = (report: Report): string =>
-  `<script type="application/json" id="report">${JSON.stringify(report).replaceAll('<', '\\u003c')}</script>`;
+  `<script type="application/json" id="report">${toSafeJson(report)}</script>`;
 
 /** `assets` is the folder of the built browser code. Without a report, the page asks its server. */
 export function pageOf(assets: URL, report?: Report): Page {

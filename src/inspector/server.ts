@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
 import { InputError, messageOf } from '../events/index.js';
 import type { Inspector } from './inspector.js';
-import type { Page } from './page.js';
+import { toSafeJson, type Page } from './page.js';
 import type { Served } from './view/types.js';
 
 const LOOPBACK = '127.0.0.1';
@@ -70,7 +70,7 @@ function answer(request: IncomingMessage, page: Page, showing: Showing): Answer 
     return refusal(403, 'kubetape answers only to its own page');
   }
   try {
-    return [200, 'application/json', JSON.stringify(route(showing, new URLSearchParams(search)))];
+    return [200, 'application/json', toSafeJson(route(showing, new URLSearchParams(search)))];
   } catch (error) {
     return refusal(error instanceof InputError ? 400 : 500, messageOf(error));
   }

@@ -9,6 +9,9 @@ import { warn } from '../terminal.js';
 import { WEB_ASSETS } from './assets.js';
 import { loadOneNode } from './load.js';
 
+/** A tape drops its old segments, but what was read from it stays in memory. */
+const FOLLOWED_EVENTS_MAX = 3_000_000;
+
 const isPortTaken = (error: unknown): boolean =>
   error instanceof Error && 'code' in error && error.code === 'EADDRINUSE';
 
@@ -26,7 +29,13 @@ async function listen(showing: Showing, port: number | undefined): Promise<Liste
 /** What was read stays on show when the tape can no longer be followed. */
 async function follow(showing: Showing, batches: AsyncIterable<Batch>): Promise<void> {
   try {
-    for await (const { events } of batches) showing.inspector.reel.append(events);
+    const { reel } = showing.inspector;
+    for await (const { events } of batches) {
+      if (reel.length > FOLLOWED_EVENTS_MAX) {
+        throw new InputError('it has grown too long to hold in memory. Start kubetape ui again.');
+      }
+      reel.append(events);
+    }
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
     showing.isFollowing = false;

@@ -22,7 +22,9 @@ function Command({ text }: { text: string }): JSX.Element {
   return (
     <div class="command" onPointerLeave={() => setCopied(false)}>
       <code>{text}</code>
-      <IconButton icon={isCopied ? 'check' : 'copy'} label="Copy" onClick={copy} />
+      {isSecureContext && (
+        <IconButton icon={isCopied ? 'check' : 'copy'} label="Copy" onClick={copy} />
+      )}
     </div>
   );
 }

@@ -124,12 +124,17 @@ export function zoomToPod(pod: PodRow): void {
   bringIntoView(pod.moves[0]?.at ?? pod.last.at, pod.last.at);
 }
 
+export function showFinding({ id }: FindingRow): void {
+  view.findingId.value = id;
+  view.tab.value = 'diagnosis';
+}
+
+/** Shows it, and goes to its pod and to the moment when it began. */
 export function chooseFinding(finding: FindingRow, podId = finding.pods[0]): void {
   const pod = podsById.value.get(podId ?? '');
   const { since, resolvedAt } = finding;
   batch(() => {
-    view.findingId.value = finding.id;
-    view.tab.value = 'diagnosis';
+    showFinding(finding);
     view.podId.value = null;
     view.unfolded.value = new Set([pod?.id ?? view.HEALTH_LANES]);
     const born = pod?.moves[0]?.at ?? since;

@@ -86,7 +86,10 @@ function Label({ row: { pod, finding, presence, entity } }: { row: Row }): JSX.E
   }
   if (finding) {
     return (
-      <div class={`label part finding-code ${finding.state}`}>
+      <div
+        class={`label part finding-code ${finding.state}`}
+        onClick={() => act.chooseFinding(finding, pod.id)}
+      >
         <Icon name={finding.state === 'open' ? 'alert' : 'check'} />
         <span>{finding.code}</span>
       </div>
@@ -123,7 +126,10 @@ function Bars({ row: { pod, finding, presence, entity } }: { row: Row }): JSX.El
 function Lane({ row }: { row: Row }): JSX.Element {
   const { pod, finding, entity } = row;
   const isPod = isSelectable(row) && !entity;
-  const select = (): void => act.selectPod(pod, entity?.id);
+  const select = (): void => {
+    if (finding) act.showFinding(finding);
+    act.selectPod(pod, entity?.id);
+  };
   return (
     <div
       id={isSelected(row) ? 'selected-lane' : undefined}
@@ -133,7 +139,6 @@ function Lane({ row }: { row: Row }): JSX.Element {
       aria-expanded={isPod ? unfolded.value.has(pod.id) : undefined}
       aria-selected={isSelected(row)}
       onPointerDown={select}
-      onClick={() => finding && act.chooseFinding(finding, pod.id)}
     >
       <Label row={row} />
       <div class="track" onDblClick={() => act.zoomToPod(pod)}>

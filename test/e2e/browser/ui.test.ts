@@ -121,9 +121,9 @@ describe.each([
     const markup = '</script><img src=x onerror=alert(1)><!--<script>';
     const log = join(scratchDir(), '<b>kubelet.log');
     const original = readFileSync(incidentPath('same-name', 'kubelet.log'), 'utf8');
-    writeFileSync(log, original.replaceAll('target is busy', markup));
+    writeFileSync(log, original.replaceAll('target is busy', `\u202e${markup}`));
     const page = await open(await urlOf(log));
-    await textOf(page, '.log-line.cited').toContain(markup);
+    await textOf(page, '.log-line.cited').toContain(`\ufffd${markup}`);
     await textOf(page, '.excerpt figcaption').toContain('<b>kubelet.log');
     for (const tab of await page.getByRole('tab').all()) {
       await tab.click();
