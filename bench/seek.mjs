@@ -19,7 +19,7 @@ const RATIO_MIN = 50;
 async function repeatedIncidents() {
   const root = fileURLToPath(new URL('../test/fixtures/incidents/', import.meta.url));
   const incidents = [];
-  for (const name of readdirSync(root).filter((each) => !each.startsWith('pasted-'))) {
+  for (const name of readdirSync(root).filter((each) => !/^pasted-|\.md$/.test(each))) {
     incidents.push([...(await loadHistory([`${root}${name}/kubelet.log`])).events]);
   }
   const events = [];

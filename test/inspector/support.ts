@@ -8,7 +8,7 @@ import { Inspector } from '../../src/inspector/inspector.js';
 import { BIN, incidentPath } from '../support/cli.js';
 import { at, evidenceOf, web, type Beat } from '../support/story.js';
 
-export const INCIDENTS = readdirSync(incidentPath('.'));
+export const INCIDENTS = readdirSync(incidentPath('.')).filter((name) => !name.endsWith('.md'));
 
 /** The two pods called data/kafka-0 in the incident `same-name`. */
 export const STUCK_KAFKA = 'cbcaf915-8062-4143-a83f-cfaf50272866';
