@@ -4,6 +4,7 @@ import type { Fact, PodRef, Pressure, ProbeKind } from '../../events/index.js';
 import {
   deferredForNetwork,
   imageIn,
+  isCanceled,
   sandboxCreateFailures,
   startFailure,
   stepFailures,
@@ -82,7 +83,9 @@ function failed(event: PodEvent): Facts {
     return [startFailure(pod, container, text, '')];
   }
   if (/^Failed to (?:pull|inspect|apply default) image/.test(text)) {
-    return [startFailure(pod, container, 'ErrImagePull', text)];
+    const pull = { pod, name: container, reason: 'ErrImagePull', image: imageIn(text) };
+    const error = errorOf(after(text, '": ') ?? text);
+    return isCanceled(text) ? [] : [{ type: 'container.pull-failed', ...pull, error }];
   }
   const isStart = /failed to (?:start container|create containerd task)|OCI runtime/.test(text);
   const isConfig = /not found$|couldn't find key|runAsNonRoot|failed to sync \w+ cache/.test(text);

@@ -3,7 +3,7 @@ import type * as t from 'io-ts';
 import { Integer, struct, type Fact, type PodRef } from '../../events/index.js';
 import { containerInFieldPath, nodeEventFacts, podEventFacts } from '../messages/events.js';
 import { after } from '../messages/strings.js';
-import { podRef } from '../messages/values.js';
+import { errorOf, podRef } from '../messages/values.js';
 import { lenient, momentOf, Text, type Moment, type Witness } from './witness.js';
 
 const Reference = struct(
@@ -99,7 +99,7 @@ function nodeOf({ about, reason, message, host }: Occurrence): string | undefine
 export function reportOccurrence(occurrence: Occurrence, anyWitness: Witness): void {
   const { first, last, count, reason, message } = occurrence;
   const witness = anyWitness.on(nodeOf(occurrence));
-  const citation = { path: ['reason'], quote: `${reason}: ${message}` };
+  const citation = { path: ['reason'], quote: `${reason}: ${errorOf(message) ?? ''}` };
   const isSpread = first && last && last.at > first.at;
   for (const fact of factsOf(occurrence)) {
     witness.report(fact, first, { ...citation, repeats: isSpread ? 1 : count });

@@ -3,7 +3,7 @@ import { isRecord, type Micros, type Program } from '../../events/index.js';
 import type { Emit, Place } from '../entry.js';
 import { NO_POD } from '../messages/values.js';
 import { AuditEntry, reportAuditEntry } from './audit.js';
-import { reportDescription, reportFragment } from './describe.js';
+import { reportDescription, reportEventTable } from './describe.js';
 
 import { EventObject, occurrenceOf, reportOccurrence } from './events.js';
 import { reportLeases } from './leases.js';
@@ -99,7 +99,8 @@ export const translateEventTable: TextTranslator = (lines, place, takenAt, emit)
   const unnamed = { alias: `described at line ${place.line}` };
   const emitAboutOne: Emit = (event) =>
     emit('pod' in event && event.pod === NO_POD ? { ...event, pod: unnamed } : event);
-  return reportFragment(lines, takenAt, byLineIndex(place, 'api', emitAboutOne));
+  const witness = byLineIndex(place, 'api', emitAboutOne);
+  return reportDescription(lines, takenAt, witness) || reportEventTable(lines, takenAt, witness);
 };
 
 export const translateLeases: TextTranslator = (lines, place, takenAt, emit) =>

@@ -300,6 +300,7 @@ describe('probes, disruptions and status', () => {
     [
       'refused under pressure',
       `Failed to admit pod ${FULL_NAME} - node has conditions: [DiskPressure]`,
+      { type: 'node.pressure-raised', pressure: 'disk' },
       {
         type: 'pod.rejected',
         pod: POD,
@@ -409,6 +410,10 @@ describe("the node's health", () => {
     [
       'cAdvisor looks for other runtimes',
       'Registration of the crio container factory failed: dial unix /var/run/crio/crio.sock: connect: no such file or directory',
+    ],
+    [
+      'cAdvisor looks for Docker',
+      'Unable to connect to Docker: Cannot connect to the Docker daemon.',
     ],
     [
       'PLEG at start',

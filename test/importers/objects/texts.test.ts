@@ -69,6 +69,9 @@ Conditions:
       '09:00:40 node.described @1',
       '09:00:40 node.readiness-changed @5',
     ]);
+    expect(story(read(translateEventTable, node.split('\n').at(-1)))).toContain(
+      '09:00:40 node.readiness-changed @1',
+    );
     expect(result.events[1]).toMatchObject({
       status: 'Unknown',
       heartbeatAt: parseTime('2024-03-01T09:00:00Z'),

@@ -11,6 +11,18 @@ function unfit(line: Line): Fact {
   return resource ? { ...fact, reason: nameOf(`OutOf${resource}`) } : fact;
 }
 
+function refusedUnderPressure(line: Line): Fact[] {
+  const conditions = line.prose('nodeCondition')?.match(/(?:Memory|Disk|PID)Pressure/g) ?? [];
+  const message = errorOf(`The node had condition: [${conditions.join(' ')}]`);
+  return [
+    ...conditions.map((name): Fact => ({
+      type: 'node.pressure-raised',
+      pressure: pressureOf(name),
+    })),
+    { type: 'pod.rejected', pod: line.pod, reason: 'Evicted', message },
+  ];
+}
+
 function preemption(line: Line): Fact {
   const preemptor = line.get('requestingPod');
   const lacking = /res: ([\w./-]{1,253})/.exec(line.get('insufficientResources') ?? '')?.[1];
@@ -47,12 +59,7 @@ export const disruptionRows: readonly Row[] = [
       'Failed to admit pod to node',
       'Failed to admit pod {pod} - node has conditions: {nodeCondition}',
     ],
-    gives: (line) => ({
-      type: 'pod.rejected',
-      pod: line.pod,
-      reason: 'Evicted',
-      message: errorOf(`The node had condition: ${line.prose('nodeCondition') ?? ''}`),
-    }),
+    gives: refusedUnderPressure,
   },
   {
     says: [

@@ -1,0 +1,134 @@
+// Reads `kubectl describe pod` back into the Pod that it shows.
+import { SECOND, type Micros, type PodRef } from '../../events/index.js';
+import { between } from '../messages/strings.js';
+import { integerOf } from '../messages/values.js';
+import { ageOf, eventRowsIn, podOfRows, reportEventRows, type EventRow } from './event-table.js';
+import { child, timestampOf, valueOf, type Field } from './outline.js';
+import { refOf, workloadOf, type ContainerStatus, type PodObject } from './pod-object.js';
+import { lastChangeOf, reportCreation, reportStatus } from './pods.js';
+import { estimate, momentOf, type Path, type Witness } from './witness.js';
+
+function stateOf(field: Field | undefined): ContainerStatus['state'] {
+  const reason = valueOf(field, 'Reason');
+  const message = valueOf(field, 'Message');
+  const startedAt = timestampOf(valueOf(field, 'Started'));
+  if (field?.value === 'Waiting') return { waiting: { reason, message } };
+  if (field?.value === 'Running') return { running: { startedAt } };
+  if (field?.value !== 'Terminated') return undefined;
+  const finishedAt = timestampOf(valueOf(field, 'Finished'));
+  const exitCode = integerOf(valueOf(field, 'Exit Code'));
+  return { terminated: { reason, message, startedAt, finishedAt, exitCode } };
+}
+
+/** At any depth, since a paste may begin anywhere in the description. */
+export function containersIn(root: Field): Field[] {
+  const fields = [root];
+  for (const field of fields) for (const each of field.children) fields.push(each);
+  return fields.filter(
+    (field) => stateOf(child(field, 'State')) ?? stateOf(child(field, 'Last State')),
+  );
+}
+
+const statusOf = (container: Field): ContainerStatus => ({
+  name: container.value === '' && container.key !== '' ? container.key : undefined,
+  containerID: valueOf(container, 'Container ID'),
+  image: valueOf(container, 'Image'),
+  restartCount: integerOf(valueOf(container, 'Restart Count')),
+  state: stateOf(child(container, 'State')),
+  lastState: stateOf(child(container, 'Last State')),
+});
+
+/** The line that shows a field of the Pod, counted from 0. */
+function indexOfPodField(
+  root: Field,
+  containers: readonly Field[],
+  [, key, position, state]: Path,
+): number {
+  const field =
+    typeof position === 'number'
+      ? child(containers[position], state === 'lastState' ? 'Last State' : 'State')
+      : child(root, key === 'reason' ? 'Reason' : key === 'phase' ? 'Status' : 'Name');
+  return field?.index ?? 0;
+}
+
+function podIn(
+  root: Field,
+  containers: readonly Field[],
+  lines: readonly string[],
+  named: PodRef,
+): PodObject {
+  const name = valueOf(root, 'Name') ?? named.name;
+  const mirror = /kubernetes\.io\/config\.mirror[:=] ?(\w{32})/.exec(lines.join('\n'))?.[1];
+  return {
+    metadata: {
+      name,
+      namespace: valueOf(root, 'Namespace') ?? named.namespace,
+      uid: named.name === name && !mirror ? named.uid : undefined,
+      annotations: { 'kubernetes.io/config.mirror': mirror },
+    },
+    status: {
+      phase: valueOf(root, 'Status'),
+      reason: valueOf(root, 'Reason'),
+      message: valueOf(root, 'Message'),
+      podIP: valueOf(root, 'IP'),
+      startTime: timestampOf(valueOf(root, 'Start Time')),
+      containerStatuses: containers.map(statusOf),
+    },
+  };
+}
+
+/** The pod's start is shown both as a time and as an age, which together date the description. */
+function timeOfDescription(pod: PodObject, rows: readonly EventRow[], fallback: Micros): Micros {
+  const start = momentOf(pod.status?.startTime)?.at;
+  const age = ageOf(rows.find(({ cells }) => cells.reason === 'Scheduled')?.cells.age);
+  const takenAt = start !== undefined && age !== undefined ? start + age : fallback;
+  return Math.max(takenAt, lastChangeOf(pod)?.at ?? 0);
+}
+
+function reportTermination(root: Field, pod: PodObject, takenAt: Micros, witness: Witness): void {
+  const status = child(root, 'Status');
+  if (!status?.value.startsWith('Terminating')) return;
+  const grace = ageOf(valueOf(root, 'Termination Grace Period'));
+  // It has lasted this long since the deadline. Before the deadline, the age shows as <invalid>.
+  const overdue = ageOf(between(status.value, '(lasts ', ')'));
+  const requestedAt = overdue === undefined ? takenAt : takenAt - overdue - (grace ?? 0);
+  const graceSeconds = grace === undefined ? undefined : Math.round(grace / SECOND);
+  witness.report(
+    { type: 'pod.deletion-requested', pod: refOf(pod), graceSeconds },
+    estimate(requestedAt),
+    {
+      path: [status.index],
+      quote: `Status: ${status.value}`,
+    },
+  );
+}
+
+export function reportDescribedPod(
+  root: Field,
+  lines: readonly string[],
+  fallback: Micros,
+  anyWitness: Witness,
+): void {
+  const witness = anyWitness.on(valueOf(root, 'Node')?.split('/')[0]);
+  const containers = containersIn(root);
+  const byField = witness.locating((path) => [indexOfPodField(root, containers, path)]);
+  const rows = eventRowsIn(lines);
+  const pod = podIn(root, containers, lines, podOfRows(rows));
+  const takenAt = timeOfDescription(pod, rows, fallback);
+  const oldestAge = rows.reduce(
+    (oldest, { cells }) => Math.max(oldest, ageOf(cells.span ?? cells.age) ?? 0),
+    0,
+  );
+  const [only, ...others] = pod.status?.containerStatuses ?? [];
+
+  reportCreation(pod, momentOf(pod.status?.startTime) ?? estimate(takenAt - oldestAge), byField);
+  reportTermination(root, pod, takenAt, witness);
+  const container = others.length === 0 ? only?.name : undefined;
+  reportEventRows(rows, { pod: workloadOf(pod), container }, takenAt, witness);
+  reportStatus(pod, estimate(takenAt), byField);
+
+  // The node controller's word on a silent node stands, unless the kubelet has spoken since.
+  const last = rows.at(-1);
+  if (last?.cells.reason === 'NodeNotReady')
+    reportEventRows([last], { node: undefined }, takenAt, witness);
+}

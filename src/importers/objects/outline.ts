@@ -1,0 +1,45 @@
+// The layout of `kubectl describe`: fields nested by indentation, and dates in RFC 1123.
+import { formatTime, MILLISECOND } from '../../events/index.js';
+
+/** A `Key: value` line, with the lines that are indented under it. */
+export interface Field {
+  readonly key: string;
+  readonly value: string;
+  readonly index: number;
+  readonly indent: number;
+  readonly children: Field[];
+}
+
+export function outline(lines: readonly string[]): Field {
+  const root: Field = { key: '', value: '', index: 0, indent: -1, children: [] };
+  const open = [root];
+  lines.forEach((line, index) => {
+    const colon = line.indexOf(':');
+    if (colon < 0) return;
+    const indent = line.search(/\S/);
+    const field = {
+      key: line.slice(indent, colon),
+      value: line.slice(colon + 1).trim(),
+      index,
+      indent,
+      children: [],
+    };
+    while ((open.at(-1)?.indent ?? -1) >= indent) open.pop();
+    open.at(-1)?.children.push(field);
+    open.push(field);
+  });
+  return root;
+}
+
+export const child = (parent: Field | undefined, key: string): Field | undefined =>
+  parent?.children.find((field) => field.key === key);
+
+export const valueOf = (parent: Field | undefined, key: string): string | undefined =>
+  child(parent, key)?.value;
+
+export const DATE = String.raw`\w{3}, \d\d \w{3} \d{4} \d\d:\d\d:\d\d [+-]\d{4}`;
+
+export function timestampOf(text: string | undefined): string | undefined {
+  const at = Date.parse(new RegExp(`^${DATE}`).exec(text ?? '')?.[0] ?? '') * MILLISECOND;
+  return Number.isSafeInteger(at) && at > 0 ? formatTime(at).replace('.000000', '') : undefined;
+}
