@@ -1,0 +1,159 @@
+// The tape beside bare better-sqlite3, and what a pod's lifecycle weighs.
+//
+//   npm run build && node bench/tape.mjs [LIVE.tape]
+//
+// Without a tape it simulates one. Both sides of a ratio run in turn, and each keeps its best round.
+import { execFileSync } from 'node:child_process';
+import { mkdtempSync, rmSync, statSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { gzipSync } from 'node:zlib';
+import Sqlite from 'better-sqlite3';
+import { Fold } from '../dist/lib/machines/index.js';
+import { eventsOf, TapeReader, TapeWriter } from '../dist/lib/tape/index.js';
+import { recordLine } from '../dist/lib/tape/jsonl.js';
+import { verify } from '../dist/lib/tape/verify.js';
+
+const BIN = fileURLToPath(new URL('../dist/cli/main.js', import.meta.url));
+const EVENTS_MIN = Number(process.env.EVENTS ?? 100_000);
+const COMMIT_EVENTS = 100;
+const ROUNDS = 5;
+const [INGEST_RATIO_MIN, REPLAY_RATIO_MIN] = [0.5, 0.6];
+
+const folder = mkdtempSync(join(tmpdir(), 'kubetape-bench-'));
+process.on('exit', () => rmSync(folder, { recursive: true, force: true }));
+
+function simulated(seed) {
+  const path = join(folder, `seed-${seed}.tape`);
+  execFileSync(process.execPath, [BIN, 'simulate', '--seed', String(seed), '-o', path]);
+  return path;
+}
+
+function withReader(path, use) {
+  const reader = TapeReader.open(path);
+  try {
+    return use(reader);
+  } finally {
+    reader.close();
+  }
+}
+
+/** Each run is one node's history, folded by itself. */
+const runs = [];
+const samples = [];
+for (let count = 0; count < EVENTS_MIN; count += runs.at(-1).length) {
+  const path = process.argv[2] ?? simulated(runs.length + 1);
+  runs.push(withReader(path, (reader) => [...eventsOf(reader.entries())]));
+  if (!samples.includes(path)) samples.push(path);
+}
+const total = runs.reduce((sum, run) => sum + run.length, 0);
+
+function* inCommits(items) {
+  for (let i = 0; i < items.length; i += COMMIT_EVENTS) yield items.slice(i, i + COMMIT_EVENTS);
+}
+
+const [ours, theirs] = [join(folder, 'ours.tape'), join(folder, 'bare.db')];
+
+function ingest() {
+  const writer = TapeWriter.open(ours, { kind: 'live' });
+  for (const run of runs) {
+    const fold = new Fold({ kind: 'live' });
+    for (const events of inCommits(run)) {
+      for (const event of events) fold.apply(event);
+      fold.frame();
+      writer.append(events);
+    }
+  }
+  writer.close();
+}
+
+function rowsOf(path) {
+  const db = new Sqlite(path);
+  const rows = db.prepare('SELECT * FROM records').raw().all();
+  const table = db.prepare("SELECT sql FROM sqlite_schema WHERE name = 'records'").pluck().get();
+  db.close();
+  return { rows, table };
+}
+
+ingest();
+const { rows, table } = rowsOf(ours);
+
+/** The very same rows, ready made, in the same table and with the same durability. */
+function bareInserts() {
+  const db = new Sqlite(theirs);
+  db.pragma('journal_mode = WAL');
+  db.pragma('synchronous = FULL');
+  db.exec(table);
+  const insert = db.prepare('INSERT INTO records VALUES (?, ?, ?, ?, ?, ?)');
+  const commit = db.transaction((batch) => batch.forEach((row) => insert.run(row)));
+  for (const batch of inCommits(rows)) commit(batch);
+  db.close();
+}
+
+function bareRead() {
+  const db = new Sqlite(theirs);
+  for (const body of db.prepare('SELECT body FROM records').pluck().iterate()) JSON.parse(body);
+  db.close();
+}
+
+const replay = (isFolded) => () =>
+  withReader(ours, (reader) => {
+    let [fold, run, left] = [null, 0, 0];
+    for (const event of eventsOf(reader.entries())) {
+      if (left === 0) [fold, left] = [new Fold({ kind: 'live' }), runs[run++].length];
+      if (isFolded) fold.apply(event);
+      left -= 1;
+    }
+  });
+
+const nowMs = () =>
+  process.env.CLOCK === 'cpu'
+    ? (process.cpuUsage().user + process.cpuUsage().system) / 1000
+    : performance.now();
+
+const contenders = {
+  'bare inserts': bareInserts,
+  'ingest: validate, fold, chain, commit': ingest,
+  'bare read and parse': bareRead,
+  'replay: read, validate': replay(false),
+  'replay: read, validate, fold': replay(true),
+  verify: () => withReader(ours, verify),
+};
+const bestMs = {};
+for (let round = 0; round < ROUNDS; round += 1) {
+  for (const path of [ours, theirs]) rmSync(path, { force: true });
+  for (const [name, work] of Object.entries(contenders)) {
+    const startMs = nowMs();
+    work();
+    bestMs[name] = Math.min(bestMs[name] ?? Infinity, nowMs() - startMs);
+  }
+}
+
+const show = (name, value) => console.log(name.padEnd(44), String(value).padStart(10));
+const count = (value) => Math.round(value).toLocaleString('en-US');
+console.log(`${count(total)} events, ${COMMIT_EVENTS} to a commit. Events a second:`);
+for (const [name, ms] of Object.entries(bestMs)) show(name, count((1000 * total) / ms));
+
+const [insertMs, ingestMs, readMs, validateMs, foldMs] = Object.values(bestMs);
+console.log();
+show(`ingest / bare inserts (want ${INGEST_RATIO_MIN})`, (insertMs / ingestMs).toFixed(2));
+show(`validated replay / bare read (want ${REPLAY_RATIO_MIN})`, (readMs / validateMs).toFixed(2));
+show('the same with the fold', (readMs / foldMs).toFixed(2));
+
+const records = samples.flatMap((path) => withReader(path, (reader) => [...reader.records()]));
+const lines = Buffer.from(records.map((record) => `${recordLine(record)}\n`).join(''));
+const lifecycles = records.filter(({ body }) => body.includes('"engine.forgot"')).length;
+console.log();
+show('events for each pod lifecycle', count(records.length / lifecycles));
+show(
+  'events for each batch',
+  (records.length / records.filter(({ last }) => last).length).toFixed(1),
+);
+show('bytes for each event, on a tape', count(statSync(ours).size / total));
+show('bytes for each event, exported or shipped', count(lines.length / records.length));
+show('the same, gzipped', count(gzipSync(lines).length / records.length));
+show('peak memory, MiB', count(process.resourceUsage().maxRSS / 1024));
+
+const holds = insertMs / ingestMs >= INGEST_RATIO_MIN && readMs / validateMs >= REPLAY_RATIO_MIN;
+process.exitCode = holds ? 0 : 1;
