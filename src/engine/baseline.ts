@@ -1,5 +1,6 @@
 // Retells the present state as ordinary events, so that a tape can drop everything before them.
 import type { Fact, Micros, NodeEvent } from '../events/index.js';
+import { hasTerminated } from '../machines/index.js';
 import type { Container, NodeState, Pod, Sandbox, Streak, Volume } from '../machines/index.js';
 import type { Extension } from './core.js';
 
@@ -125,6 +126,10 @@ function retellPod(pod: Pod, node: NodeState): NodeEvent[] {
     ...launchedFirst(pod.containers).flatMap((run) => retellRun(pod, run)),
     ...retellWork(live, node),
     ...new Set([context.stop, context.disruption, pod.deletion, pod.removal]),
+    // Until the runtime has been listed again, nothing else would show it.
+    hasTerminated(pod) &&
+      !node.listed.has('runtime') &&
+      stamped({ type: 'pod.terminated', pod: ref }, pod.entered.at),
     pod.reportedStatus,
     pod.mirror,
     ...(hasLeftovers ? [] : [pod.finish, uncleaned, pod.directoryCleaned]),

@@ -76,7 +76,8 @@ function describe(pod: Pod, event: EventOf<'pod.added' | 'pod.updated'>): void {
 
 /** A repeated delete can only shorten the grace period, still counted from the first request. */
 function noteDeletion(pod: Pod, event: EventOf<'pod.deletion-requested'>): void {
-  const first = pod.deletion ?? event;
+  const first = pod.deletion;
+  if (!first) return void (pod.deletion = event);
   const graces = [first.graceSeconds, event.graceSeconds].filter((grace) => grace !== undefined);
   // A dump rounds the time down to the second; a log line of the same request is the better one.
   const cited = first.origin?.coarse && !event.origin?.coarse ? event : first;
