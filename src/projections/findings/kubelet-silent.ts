@@ -7,19 +7,18 @@ import { cite, compose } from './compose.js';
 import type { Finding } from './finding.js';
 import { CLEAN_UP, graceOf } from './slow-deletion.js';
 
-/** Whoever reports these, it took a working kubelet to cause them. */
-function deedsOf(pod: Pod): (NodeEvent | null)[] {
-  const containerDeeds = pod.containers.flatMap(({ context }) => [
-    context.start,
-    context.stopRequest,
-  ]);
-  return [...containerDeeds, pod.finish].filter((deed) => !deed?.inferred);
-}
-
 function lastSignOfLife(scene: Scene): Micros | undefined {
   let last = Math.max(heardUntil(scene, 'kubelet') ?? 0, scene.node.readiness?.heartbeatAt ?? 0);
+  // Whoever reports these, it took a working kubelet to cause them.
+  const note = (deed: NodeEvent | null): void => {
+    if (deed && !deed.inferred) last = Math.max(last, deed.at);
+  };
   for (const pod of scene.node.pods.values()) {
-    for (const deed of deedsOf(pod)) last = Math.max(last, deed?.at ?? 0);
+    note(pod.finish);
+    for (const { context } of pod.containers) {
+      note(context.start);
+      note(context.stopRequest);
+    }
   }
   return last > 0 ? last : undefined;
 }

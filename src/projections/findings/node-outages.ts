@@ -66,33 +66,34 @@ const isRefusal = ({ reports: { first, telling, last } }: Impairment): boolean =
 
 /** A dead runtime stalls PLEG, and a hung one fails the runtime check too. Each is one trouble. */
 function isEchoOf(echo: Impairment, cause: Impairment): boolean {
-  if (!overlap(echo, cause)) return false;
+  if (echo.kind === cause.kind || !overlap(echo, cause)) return false;
   if (echo.kind === 'runtime') return cause.kind === 'pleg' && !isRefusal(echo);
   return echo.kind === 'pleg' && cause.kind === 'runtime' && isRefusal(cause);
 }
 
+const isStillWaiting = (pod: Pod): boolean => !pod.context.stop && !pod.containers.some(isRunning);
+
+function waitedForNetwork(pod: Pod, { reports, recovery }: Impairment): boolean {
+  const waits = pod.troubles['pod.start-deferred'];
+  if (waits?.last.until !== 'network' || waits.last.at < reports.first.at) return false;
+  return recovery ? waits.first.at <= recovery.at : isStillWaiting(pod);
+}
+
+/** Was it deleted or created during the outage, with nothing done about that since? */
+function waitsForRuntime(pod: Pod, { reports: { first } }: Impairment): boolean {
+  if (pod.deletion) return pod.deletion.at >= first.at && !pod.removal && !hasTerminated(pod);
+  return pod.position.state === 'pending' && (pod.createdAt ?? 0) >= first.at;
+}
+
 function podsHeldUp(outage: Impairment, scene: Scene, hasOwnCause: (pod: Pod) => boolean): Pod[] {
-  const from = outage.reports.first.at;
-  const until = outage.recovery?.at ?? Infinity;
-  const pods = [...scene.node.pods.values()];
-  if (outage.kind === 'network') {
-    return pods.filter((pod) => {
-      const waits = pod.troubles['pod.start-deferred'];
-      const didWait =
-        waits?.last.until === 'network' && waits.last.at >= from && waits.first.at <= until;
-      return (
-        didWait &&
-        (outage.recovery !== null || (!pod.context.stop && !pod.containers.some(isRunning)))
-      );
-    });
-  }
+  const podsWhere = (test: (pod: Pod) => boolean): Pod[] =>
+    [...scene.node.pods.values()].filter(test);
+  if (outage.kind === 'network') return podsWhere((pod) => waitedForNetwork(pod, outage));
   if (outage.kind === 'api' || outage.recovery) return [];
-  return pods.filter((pod) => {
-    const isStopping = (pod.deletion?.at ?? 0) >= from && !pod.removal && !hasTerminated(pod);
-    const isNew = pod.position.state === 'pending' && (pod.createdAt ?? 0) >= from;
-    // One hung container can stall PLEG; then it is the cause, and not a victim.
-    return (isStopping || isNew) && (isRefusal(outage) || !hasOwnCause(pod));
-  });
+  // One hung container can stall PLEG; then it is the cause, and not a victim.
+  return podsWhere(
+    (pod) => waitsForRuntime(pod, outage) && (isRefusal(outage) || !hasOwnCause(pod)),
+  );
 }
 
 export function impairments(
@@ -132,7 +133,7 @@ export function deferredForNetwork(all: readonly Impairment[], scene: Scene): Im
   if (all.some(({ kind }) => kind === 'network') || scene.node.impairments.network.length > 0)
     return [];
   const waits = [...scene.node.pods.values()]
-    .filter((pod) => !pod.context.stop && !pod.containers.some(isRunning))
+    .filter((pod) => pod.troubles['pod.start-deferred'] && isStillWaiting(pod))
     .flatMap((pod) => pod.troubles['pod.start-deferred'] ?? [])
     .find(({ last }) => last.until === 'network');
   if (!waits) return [];

@@ -12,13 +12,16 @@ export interface Runs {
 }
 
 export function runsByName(pod: Pod): Runs[] {
-  const names = new Set(pod.containers.flatMap(({ name }) => name ?? []));
+  const names = new Set(pod.containers.map(({ name }) => name));
+  names.delete(null);
   const [onlyName = null] = names.size === 1 ? names : [];
   const groups = new Map<string | null, Container[]>();
   for (const run of pod.containers) {
     // PLEG gives no names. A run that has ended is most likely of the one container in trouble.
     const name = run.name ?? (isRunning(run) ? null : onlyName);
-    groups.set(name, [...(groups.get(name) ?? []), run]);
+    const group = groups.get(name);
+    if (group) group.push(run);
+    else groups.set(name, [run]);
   }
   return [...groups].map(([name, all]) => ({
     name,
