@@ -49,9 +49,10 @@ function stretchOf({ kind, reports, recovery }: Impairment | PressureSpell): Str
 }
 
 export class NodeTrack {
-  /** On a live tape, from the last word before each restart to the restart. */
+  /** On a live tape: what retention dropped, and from the last word before each restart to it. */
   readonly silences: Stretch[] = [];
 
+  private firstAt: Micros | undefined;
   private readonly process = new Succession();
   private readonly readiness = new Succession();
   private readonly shutdown = new Succession();
@@ -59,6 +60,7 @@ export class NodeTrack {
 
   note(event: NodeEvent, node: NodeState, previousAt: Micros): void {
     const { at } = event;
+    this.firstAt ??= previousAt;
     switch (event.type) {
       case 'node.started':
         if (node.isLive && this.process.stretches.length > 0) {
@@ -75,6 +77,10 @@ export class NodeTrack {
         return this.shutdown.begin(at, { label: 'shutting down', tone: 'bad' });
       case 'node.shutdown-finished':
         return this.shutdown.end(at);
+      case 'memory.restored':
+        // The tape opens with a baseline, which keeps the state of that time but not its course.
+        this.silences.push({ from: this.firstAt, to: at, label: 'not retained', tone: 'neutral' });
+        return;
       case 'fault.injected':
         return this.noteFault(event);
       default:
