@@ -32,7 +32,7 @@ export const SHORTCUTS: readonly Shortcut[] = [
     keys: { p: () => act.stepFinding(-1), n: () => act.stepFinding(1) },
   },
   {
-    does: 'Zoom in, out, or to fit',
+    does: 'Zoom to fit, in or out',
     keys: { '+': () => act.zoom(0.5), '-': () => act.zoom(2), '0': act.zoomToFit },
   },
   { does: 'Pan left or right', keys: { '[': () => act.pan(-0.25), ']': () => act.pan(0.25) } },

@@ -6,11 +6,11 @@ import { counted } from '../../inspector/view/words.js';
 import { backend } from '../backend.js';
 import { IconButton } from '../components/icons.js';
 import { lengthOf, PodLink, PodName, TimeLink } from '../components/names.js';
-import { day, preciseClock, splitSummary } from '../format.js';
+import { day, splitSummary } from '../format.js';
 import { useAnswer } from '../hooks.js';
 import { overview } from '../state/history.js';
 import { storyOf } from '../state/stories.js';
-import { cursor, selectedFinding, selectedPod } from '../state/view.js';
+import { selectedFinding, selectedPod } from '../state/view.js';
 import { Evidence } from './evidence.js';
 import { Gates } from './gates.js';
 
@@ -29,16 +29,18 @@ function Command({ text }: { text: string }): JSX.Element {
   );
 }
 
-function BlockedStep({ pod }: { pod: PodRow }): JSX.Element | null {
-  const groups = listAt(storyOf(pod)?.gates ?? [], cursor.value);
-  const group = groups.find(({ isSequence }) => isSequence);
-  if (!group) return null;
+/** As of the last moment of the finding: when it begins, the pod may have steps to go before it. */
+function BlockedStep({ pod, finding }: { pod: PodRow; finding: FindingRow }): JSX.Element | null {
+  const { resolvedAt } = finding;
+  const at = resolvedAt === null ? overview.value.to : resolvedAt - 1;
+  const group = listAt(storyOf(pod)?.gates ?? [], { at }).find(({ isSequence }) => isSequence);
+  if (!group?.gates.some(({ answer }) => answer === 'blocked')) return null;
   return (
     <>
       <h3>
-        {group.title} at {preciseClock(cursor.value.at)}
+        {group.title} {resolvedAt === null ? 'is' : 'was'} blocked
       </h3>
-      <Gates pod={pod.id} group={group} />
+      <Gates group={group} isTroubled />
     </>
   );
 }
@@ -93,7 +95,7 @@ function Finding({ finding }: { finding: FindingRow }): JSX.Element {
     <div class="columns diagnosis">
       <div>
         <Headline finding={finding} detail={detail} />
-        {selectedPod.value && <BlockedStep pod={selectedPod.value} />}
+        {selectedPod.value && <BlockedStep pod={selectedPod.value} finding={finding} />}
         <p class="prose">{detail?.explanation}</p>
         {detail?.wouldSettle && (
           <p class="prose">

@@ -1,9 +1,7 @@
 import type { JSX } from 'preact';
-import type { Gate, GateGroup, PodId } from '../../inspector/view/types.js';
+import type { Gate, GateGroup } from '../../inspector/view/types.js';
 import { Icon } from '../components/icons.js';
 import { classes } from '../format.js';
-import { findingsOf } from '../state/history.js';
-import { cursor } from '../state/view.js';
 
 const ICONS = { satisfied: 'check', blocked: 'waiting', unknown: 'unknown' } as const;
 const REASONS_MAX = 3;
@@ -29,11 +27,13 @@ function Step({ gate, isCurrent }: { gate: Gate; isCurrent: boolean }): JSX.Elem
 }
 
 /** A sequence of lifecycle gates. The first that is blocked is the step that the pod is at. */
-export function Gates({ pod, group }: { pod: PodId; group: GateGroup }): JSX.Element {
-  const { at } = cursor.value;
-  const isTroubled = findingsOf(pod).some(
-    ({ since, resolvedAt }) => since <= at && at < (resolvedAt ?? Infinity),
-  );
+export function Gates({
+  group,
+  isTroubled,
+}: {
+  group: GateGroup;
+  isTroubled: boolean;
+}): JSX.Element {
   const current = group.gates.find(({ answer }) => answer === 'blocked');
   return (
     <ol class={classes('gates', isTroubled && 'failing')} aria-label={group.title}>

@@ -3,7 +3,7 @@ import { countPast, latest, listAt } from '../../inspector/view/seek.js';
 import type { EntityTrack, PodRow, Story } from '../../inspector/view/types.js';
 import { LineName, PodName, StateName, TimeLink } from '../components/names.js';
 import { duration } from '../format.js';
-import { overview } from '../state/history.js';
+import { findingsOf, overview } from '../state/history.js';
 import { storyOf } from '../state/stories.js';
 import { cursor, entityId, selectedPod } from '../state/view.js';
 import { Gates } from './gates.js';
@@ -75,6 +75,10 @@ export function PodState(): JSX.Element {
   const story = storyOf(pod);
   const entity = story?.entities.find(({ id }) => id === entityId.value) ?? story?.entities[0];
   if (!story || !entity) return <p class="empty">Replaying…</p>;
+  const { at } = cursor.value;
+  const isTroubled = findingsOf(pod.id).some(
+    ({ since, resolvedAt }) => since <= at && at < (resolvedAt ?? Infinity),
+  );
   return (
     <div class="pod-state">
       <EntityList pod={pod} story={story} />
@@ -83,7 +87,7 @@ export function PodState(): JSX.Element {
         {listAt(story.gates, cursor.value).map((group) => (
           <section key={group.title}>
             <h3>{group.title}</h3>
-            <Gates pod={pod.id} group={group} />
+            <Gates group={group} isTroubled={isTroubled} />
           </section>
         ))}
       </div>

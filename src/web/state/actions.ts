@@ -6,7 +6,8 @@ import { clearFilters, listedFindings, listedPods } from './filters.js';
 import { complain, findingsOf, overview, podsById } from './history.js';
 import * as view from './view.js';
 
-const SPAN_MIN = 10_000;
+const SECOND = 1e6;
+const SPAN_MIN = SECOND / 100;
 /** A pod's life is zoomed in on when it would fill less of the view than this. */
 const VISIBLE_SHARE_MIN = 0.15;
 
@@ -103,9 +104,9 @@ export function selectPod(pod: PodRow, entity = 'pod'): void {
   });
 }
 
-function bringIntoView(from: number, to: number): void {
+function bringIntoView(from: number, to: number, spanMin: number): void {
   const shown = view.range.value;
-  const span = Math.max(to - from, 1e6);
+  const span = Math.max(to - from, spanMin);
   const isVisible = from >= shown.from && to <= shown.to;
   if (isVisible && span >= (shown.to - shown.from) * VISIBLE_SHARE_MIN) return;
   setRange({ from: from - span * 0.15, to: from + span * 1.5 });
@@ -121,7 +122,7 @@ export function revealPod(pod: PodRow): void {
 }
 
 export function zoomToPod(pod: PodRow): void {
-  bringIntoView(pod.moves[0]?.at ?? pod.last.at, pod.last.at);
+  bringIntoView(pod.moves[0]?.at ?? pod.last.at, pod.last.at, SECOND);
 }
 
 export function showFinding({ id }: FindingRow): void {
@@ -140,7 +141,11 @@ export function chooseFinding(finding: FindingRow, podId = finding.pods[0]): voi
     const born = pod?.moves[0]?.at ?? since;
     const end = Math.max(since, resolvedAt ?? pod?.last.at ?? overview.value.to);
     // A pod that ran for days before it got stuck would leave its trouble a sliver.
-    bringIntoView(Math.max(Math.min(born, since), since - Math.max(3 * (end - since), 60e6)), end);
+    bringIntoView(
+      Math.max(Math.min(born, since), since - Math.max(end - since, 60 * SECOND)),
+      end,
+      30 * SECOND,
+    );
     seek({ at: since });
     if (pod) revealPod(pod);
   });

@@ -132,7 +132,7 @@ export function FindingBar({ finding }: { finding: FindingRow }): JSX.Element | 
           class={classes('caption', finding.state, beside === before && 'before')}
           style={place(beside)}
         >
-          {text}
+          <span>{text}</span>
         </span>
       )}
     </>

@@ -23,7 +23,7 @@ export const Legend = (): JSX.Element => (
       inferred
     </li>
     <li title="The evidence does not cover this time">
-      <span class="bar gap" />
+      <span class="bar dots" />
       no evidence
     </li>
   </ul>

@@ -6,7 +6,7 @@ import { cursor, mark } from '../state/view.js';
 import { boxOf, place, scale, ticks, trackWidth } from './scale.js';
 
 const GAP_LABEL_WIDTH_MIN = 90;
-const TICK_LABEL_WIDTH = 58;
+const PIXELS_PER_DIGIT = 7;
 const HANDLE_WIDTH = 92;
 
 const at = (x: number): { left: string } => ({ left: `${x}px` });
@@ -18,28 +18,30 @@ function handleLeft(): number {
 
 export function Grid(): JSX.Element {
   const handle = handleLeft();
-  const isClear = (x: number): boolean =>
-    x + TICK_LABEL_WIDTH < trackWidth.value &&
-    (x + TICK_LABEL_WIDTH < handle || x > handle + HANDLE_WIDTH);
+  const isClear = (x: number, label: string): boolean => {
+    const end = x + label.length * PIXELS_PER_DIGIT;
+    return end < trackWidth.value && (end < handle || x > handle + HANDLE_WIDTH);
+  };
   return (
     <div class="overlay grid" aria-hidden="true">
       {ticks.value.map(({ x, label }) => (
         <span class="tick" style={at(x)}>
-          {isClear(x) && <span>{label}</span>}
+          {isClear(x, label) && <span>{label}</span>}
         </span>
       ))}
     </div>
   );
 }
 
-export const Gaps = (): JSX.Element => (
+/** Drawn twice: as dots behind the bars, and as a veil over them that leaves their text readable. */
+export const Gaps = ({ layer }: { layer: 'dots' | 'veil' }): JSX.Element => (
   <div class="overlay gaps">
     {overview.value.gaps.map(({ from, to, label }) => {
       const box = boxOf(from, to ?? overview.value.to);
       return (
         box && (
-          <span class="gap" style={place(box)}>
-            {box.width >= GAP_LABEL_WIDTH_MIN && <span>{label}</span>}
+          <span class={layer} style={place(box)}>
+            {layer === 'veil' && box.width >= GAP_LABEL_WIDTH_MIN && <span>{label}</span>}
           </span>
         )
       );

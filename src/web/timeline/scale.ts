@@ -3,7 +3,7 @@ import { scaleLinear, scaleUtc } from 'd3-scale';
 import { clock, day, preciseClock } from '../format.js';
 import { range } from '../state/view.js';
 
-const PIXELS_PER_TICK = 110;
+const PIXELS_PER_TICK = 125;
 const DAY_MS = 86_400_000;
 
 export const trackWidth = signal(1);

@@ -69,13 +69,14 @@ export function Timeline(): JSX.Element {
         onWheel={onWheel}
       >
         <Grid />
+        <Gaps layer="dots" />
         <div class="lane axis">
           <PodCount />
           <div class="track" ref={axis} />
         </div>
         <NodeLanes />
         <PodLanes />
-        <Gaps />
+        <Gaps layer="veil" />
         <Cursors />
       </div>
     </section>
