@@ -9,8 +9,10 @@ import { declareExport } from './commands/export.js';
 import { declareImport } from './commands/import.js';
 import { declareReplay } from './commands/replay.js';
 import { declareReport } from './commands/report.js';
+import { declareScenario } from './commands/scenario.js';
 import { declareShip } from './commands/ship.js';
 import { declareSign } from './commands/sign.js';
+import { declareSimulate } from './commands/simulate.js';
 import { declareTimeline } from './commands/timeline.js';
 import { declareUi } from './commands/ui.js';
 import { declareVerify } from './commands/verify.js';
@@ -29,7 +31,7 @@ const COMMANDS: Readonly<Record<string, readonly ((program: Command) => void)[]>
     declareUi,
     declareReport,
     declareCollect,
-  declareAgent,
+    declareAgent,
   ],
   'Keep and prove a record:': [
     declareImport,
@@ -39,7 +41,7 @@ const COMMANDS: Readonly<Record<string, readonly ((program: Command) => void)[]>
     declareAudit,
     declareShip,
   ],
-  'Simulate and run a node:': [],
+  'Simulate and run a node:': [declareSimulate, declareScenario],
   'Help:': [declareCompletion],
 };
 
