@@ -89,7 +89,7 @@ export async function runAgent(options: AgentOptions, signal: AbortSignal): Prom
     const machine = await prepareMachine(options);
     const onWarning = (warning: string) => log.warn('The tape is at its limit', { warning });
     const tape = await orRefuse(`open the tape ${config.tape}`, () =>
-      openTape(config.tape, { node: config.nodeName, onWarning }),
+      openTape(config.tape, { node: config.nodeName, retention: config.retention, onWarning }),
     );
     undo.push(() => tape.close());
 

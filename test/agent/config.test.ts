@@ -29,11 +29,14 @@ describe('the configuration', () => {
       hostnameOverride: 'Node-A',
       registerWithTaints: 'a=b:NoSchedule',
     };
-    expect(loadConfig({ ...REQUIRED, config: file, rootDir: '/data', ...flags })).toMatchObject({
+    expect(
+      loadConfig({ ...REQUIRED, config: file, rootDir: '/data', tapeMaxSize: '1Mi', ...flags }),
+    ).toMatchObject({
       nodeName: 'node-a',
       maxPods: 7,
       verbosity: 4,
       volumeRefreshMs: 60_000,
+      retention: { bytesMax: 2 ** 20 },
       tape: '/data/kubetape/node.tape',
       ignoredFields: ['hairpinMode', 'logging.flushFrequency'],
       fields: {

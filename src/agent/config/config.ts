@@ -4,6 +4,8 @@ import { hostname } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { isLeft } from 'fp-ts/lib/Either.js';
 import { decode, InputError, messageOf, MILLISECOND, parseDuration } from '../../events/index.js';
+import { parseQuantity } from '../../projections/spec/quantity.js';
+import { retentionWithin, type Retention } from '../../tape/retention.js';
 import { KubeletConfiguration, parseConfiguration } from './kubelet-configuration.js';
 import type { ParsedConfiguration } from './kubelet-configuration.js';
 
@@ -13,6 +15,8 @@ export interface AgentFlags {
   readonly kubeconfig?: string;
   readonly containerRuntimeEndpoint?: string;
   readonly tape?: string;
+  readonly tapeMaxSize?: string;
+  readonly tapeMaxAge?: string;
   readonly rootDir?: string;
   readonly certDir?: string;
   readonly hostnameOverride?: string;
@@ -42,6 +46,7 @@ export interface AgentConfig extends ReturnType<typeof withDefaults> {
   readonly rootDirectory: string;
   readonly certDirectory: string;
   readonly tape: string;
+  readonly retention: Partial<Retention>;
   /** The settings as given, for those that have no default above. */
   readonly fields: KubeletConfiguration;
   readonly ignoredFields: readonly string[];
@@ -140,6 +145,21 @@ function nodeIpsOf(text: string | undefined): string[] {
   return ips;
 }
 
+function retentionOf({ tapeMaxSize, tapeMaxAge }: AgentFlags): Partial<Retention> {
+  const positive = (value: number | undefined, complaint: string) => {
+    if (value !== undefined && value > 0) return value;
+    throw new InputError(complaint);
+  };
+  return retentionWithin({
+    ...(tapeMaxSize && {
+      bytesMax: positive(parseQuantity(tapeMaxSize), '--tape-max-size should be like 512Mi'),
+    }),
+    ...(tapeMaxAge && {
+      ageMax: positive(parseDuration(tapeMaxAge), '--tape-max-age should be like 36h or 7d'),
+    }),
+  });
+}
+
 export function loadConfig(flags: AgentFlags): AgentConfig {
   const file = flags.config ? readConfiguration(flags.config) : { fields: {}, ignored: [] };
   const fields = overridden(file.fields, flags);
@@ -167,6 +187,7 @@ export function loadConfig(flags: AgentFlags): AgentConfig {
     rootDirectory,
     certDirectory: resolve(flags.certDir ?? join(rootDirectory, 'pki')),
     tape: resolve(flags.tape ?? join(rootDirectory, 'kubetape', 'node.tape')),
+    retention: retentionOf(flags),
     fields,
     ignoredFields: file.ignored,
   };

@@ -30,6 +30,8 @@ export function declareAgent(program: Command): void {
     .option('--kubeconfig <file>', 'the cluster to join; without it, only static pods run')
     .option('--container-runtime-endpoint <url>', 'the CRI socket, as unix:///path; no default')
     .option('--tape <file>', 'where decisions go (default: kubetape/node.tape in --root-dir)')
+    .option('--tape-max-size <quantity>', 'drop the oldest records beyond this size, such as 1Gi')
+    .option('--tape-max-age <duration>', 'drop records older than this, such as 7d')
     .option('--root-dir <folder>', 'volumes and other state (default: /var/lib/kubelet)')
     .option('--cert-dir <folder>', 'serving certificates (default: pki in --root-dir)')
     .option('--hostname-override <name>', 'the node’s name (default: the host name)')
