@@ -34,7 +34,8 @@ check_environment() {
 
 check_host_port() {
   start web 'run("echo hello >/tmp/index.html; httpd -p 8080 -h /tmp; " + $polite) | app.ports = [{containerPort: 8080, hostPort: 18081}]'
-  wait_for 15 prints hello curl -s --noproxy '*' "http://$NODE_IP:18081/"
+  # The node's address on the bridge: the lab gives pods no route to any other.
+  wait_for 15 prints hello curl -s --noproxy '*' --max-time 2 http://203.0.113.1:18081/
 }
 
 check_labels_and_logs() {
@@ -65,6 +66,7 @@ check_network_probes() {
   create tcp 'run("sleep 3; httpd -p 8080; " + $polite) | app.ports = [{name: "web", containerPort: 8080}]
     | app.readinessProbe = {tcpSocket: {port: "web"}, periodSeconds: 1}'
   serve health 5002
+  wait_for 30 bash -c ": >/dev/tcp/$NODE_IP/5002"
   create serving '.spec.hostNetwork = true | app.readinessProbe = {grpc: {port: 5002, service: "up"}, periodSeconds: 1}'
   create failing '.spec.hostNetwork = true | app.readinessProbe = {grpc: {port: 5002, service: "down"}, periodSeconds: 1}'
   ready tcp
