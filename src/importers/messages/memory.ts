@@ -1,4 +1,4 @@
-import type { PodRef } from '../../events/index.js';
+import type { PodUid } from '../../events/index.js';
 
 /** What the earlier lines of one file have shown. */
 export interface Memory {
@@ -9,7 +9,7 @@ export interface Memory {
   /** The kernel spreads its report of one OOM kill over many lines. */
   oomReport: { limitBytes?: number; cgroup?: string; isTold?: boolean };
   /** Pods whose name and UID were tied together lately, so that repeats can be left out. */
-  readonly linkedPods: Set<PodRef>;
+  readonly linkedPods: Set<PodUid>;
 }
 
 export const newMemory = (): Memory => ({

@@ -10,9 +10,9 @@ const LINKED_PODS_MAX = 4096;
 export function podSeen(line: Line): Fact | undefined {
   const { pod } = line;
   const { linkedPods } = line.memory;
-  if (pod.uid === undefined || pod.name === undefined || linkedPods.has(pod)) return undefined;
+  if (pod.uid === undefined || pod.name === undefined || linkedPods.has(pod.uid)) return undefined;
   if (linkedPods.size >= LINKED_PODS_MAX) linkedPods.clear();
-  linkedPods.add(pod);
+  if (pod.namespace !== undefined) linkedPods.add(pod.uid);
   return { type: 'pod.seen', pod };
 }
 
