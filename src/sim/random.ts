@@ -51,8 +51,9 @@ export class Random {
 
   /** `words` times eight hexadecimal digits. */
   hex(words: number): string {
-    const parts = Array.from({ length: words }, () => hexOf(this.word()));
-    return parts.join('');
+    const codes: number[] = [];
+    for (let i = 0; i < words; i++) pushDigits(codes, this.word());
+    return String.fromCharCode(...codes);
   }
 
   uuid(): string {
@@ -71,8 +72,10 @@ export class Random {
   }
 }
 
-const BYTES = Array.from({ length: 256 }, (_, byte) => byte.toString(16).padStart(2, '0'));
-const byteOf = (word: number, shift: number) => BYTES[(word >>> shift) & 0xff] ?? '';
+function pushDigits(codes: number[], word: number): void {
+  for (let shift = 28; shift >= 0; shift -= 4) {
+    codes.push('0123456789abcdef'.charCodeAt((word >>> shift) & 0xf));
+  }
+}
 
-export const hexOf = (word: number): string =>
-  byteOf(word, 24) + byteOf(word, 16) + byteOf(word, 8) + byteOf(word, 0);
+export const hexOf = (word: number): string => (word >>> 0).toString(16).padStart(8, '0');

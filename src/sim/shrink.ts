@@ -6,7 +6,8 @@ import { review } from './scenario/review.js';
 import { spanOf } from './scenario/values.js';
 import { durationText } from './workload/draft.js';
 
-const ATTEMPTS_MAX = 3000;
+/** Work is counted rather than timed, so that a seed always shrinks to the same scenario. */
+const ENGINE_STEPS_MAX = 150_000;
 
 type Fails = (candidate: Scenario) => boolean;
 
@@ -61,15 +62,13 @@ function simplify(scenario: Scenario, fails: Fails): Scenario {
   // What could not go is skipped on the next pass, which starts from the smaller scenario.
   for (let skipped = 0; ;) {
     const candidates = [...reductions(best)].slice(skipped);
-    let smaller: Scenario | undefined;
-    for (const candidate of candidates) {
+    const index = candidates.findIndex((candidate) => {
       const checked = valid(candidate);
-      if (checked && fails(checked)) smaller = checked;
-      if (smaller) break;
-      skipped += 1;
-    }
-    if (!smaller) return best;
-    best = smaller;
+      return checked !== undefined && fails(checked);
+    });
+    if (index < 0) return best;
+    skipped += index;
+    best = valid(candidates[index]) ?? best;
   }
 }
 
@@ -99,11 +98,13 @@ function withExplicitTimes(steps: readonly Step[]): Step[] {
 
 /** The result breaks the same invariant under the same options. */
 export function shrink(scenario: Scenario, invariant: string, options: RunOptions): Scenario {
-  let attempts = 0;
+  let engineSteps = 0;
   const fails: Fails = (candidate) => {
-    if (++attempts > ATTEMPTS_MAX) return false;
+    if (engineSteps > ENGINE_STEPS_MAX) return false;
     try {
-      return play(candidate, options).breach?.invariant === invariant;
+      const { breach, driver } = play(candidate, options);
+      engineSteps += driver.stepCount;
+      return breach?.invariant === invariant;
     } catch (error) {
       if (error instanceof InputError) return false;
       throw error;

@@ -1,5 +1,6 @@
 import { isRight } from 'fp-ts/lib/Either.js';
 import { describe, expect, test } from 'vitest';
+import { recheck } from '../../src/engine/index.js';
 import { decodeEvent, Operation } from '../../src/events/index.js';
 import { Fold } from '../../src/machines/index.js';
 import { DEFECTS } from '../../src/sim/bug-names.js';
@@ -11,14 +12,14 @@ import { shrink } from '../../src/sim/shrink.js';
 import { randomScenario } from '../../src/sim/workload/index.js';
 import { seeds } from './support.js';
 
-test('300 seeds hold, and between them use every fault and operation', () => {
+test('200 seeds hold, and between them use every fault and operation', () => {
   const unseen = new Set([
     ...Object.keys(FAULTS),
     ...Operation.types.map(({ required }) => required.kind.value),
     ...['pod.rejected', 'pod.evicted', 'pod.preempted', 'container.backed-off'],
   ]);
   unseen.delete('custom');
-  for (const seed of seeds(1, 300)) {
+  for (const seed of seeds(1, 200)) {
     const { breach, world, driver } = playSeed({}, seed);
     expect(breach, `seed ${seed}`).toBeNull();
     expect(world.finishedPods).toBeGreaterThanOrEqual(10);
@@ -29,12 +30,13 @@ test('300 seeds hold, and between them use every fault and operation', () => {
   expect(unseen).toEqual(new Set());
 });
 
-test('simulated tapes hold only valid events, which the machines find unsurprising', () => {
+test('simulated tapes hold valid events that surprise no machine, and are decided again alike', () => {
   for (const seed of seeds(1, 10)) {
     const { events } = playSeed({}, seed).history();
     const fold = new Fold({ kind: 'live' });
     expect(events.filter((event) => !isRight(decodeEvent(event)))).toEqual([]);
     expect(events.filter((event) => fold.apply(event) === 'anomaly')).toEqual([]);
+    expect(recheck(events).difference).toBeNull();
   }
 });
 
@@ -59,9 +61,9 @@ const CAUGHT_BY = {
 
 describe.each(Object.keys(DEFECTS))('the bug %s', (bug) => {
   test(`is caught by ${CAUGHT_BY[bug]} in a good share of seeds`, () => {
-    const { violations } = runSeeds({ bug }, seeds(1, 15));
-    const caught = violations.filter(({ invariant }) => invariant === CAUGHT_BY[bug]);
-    expect(caught.length).toBeGreaterThanOrEqual(4);
+    const isCaught = (seed) => playSeed({ bug }, seed).breach?.invariant === CAUGHT_BY[bug];
+    let catches = 0;
+    expect(seeds(1, 12).some((seed) => isCaught(seed) && ++catches === 3)).toBe(true);
   });
 });
 

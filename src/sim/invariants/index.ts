@@ -27,7 +27,9 @@ export function checker(
   report: (invariant: string, message: string) => void,
 ): ChangeListener {
   return (type, change) => {
-    if (change.pod?.wasAmbushed) return;
+    // A mirror pod is written to, and deleted, in its static pod's name.
+    const { pod } = change;
+    if (pod?.wasAmbushed || (pod?.mirrorOf && world.findPod(pod.mirrorOf)?.wasAmbushed)) return;
     for (const { name, on } of watching(type)) {
       const problem = on[type]?.(change, world);
       if (problem !== undefined) report(name, problem);

@@ -27,7 +27,9 @@ function forbidsRestart({ pod, role, image, sandbox }: Run, previous: Run): bool
   const policy = pod.spec.restartPolicy ?? 'Always';
   if (role === 'sidecar' || previous.image !== image) return false;
   if (role === 'ephemeral' || policy === 'Never') return true;
-  if (previous.exit?.code !== 0 || previous.exit.cause === 'terminated') return false;
+  // A run that the node gave up on has failed, whatever its exit code.
+  const wasGivenUp = previous.signalledAt !== null || previous.unpassedChecks > 0;
+  if (previous.exit?.code !== 0 || wasGivenUp) return false;
   return role === 'init' ? previous.sandbox === sandbox : policy === 'OnFailure';
 }
 

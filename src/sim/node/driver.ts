@@ -36,6 +36,7 @@ export class Driver {
   readonly tape: (readonly NodeEvent[])[] = [];
   readonly digest = new Digest();
   eventCount = 0;
+  stepCount = 0;
   crashPlan: CrashPlan | null = null;
   readonly wire: Wire;
   readonly sources: Sources;
@@ -115,6 +116,7 @@ export class Driver {
     burst.at = now;
     if (burst.steps > STEPS_AT_ONE_INSTANT_MAX) throw new Error('It keeps asking to wake at once');
     this.inbox = [];
+    this.stepCount += 1;
     this.act(engine.step(now, inbox));
   };
 

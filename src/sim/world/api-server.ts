@@ -39,8 +39,7 @@ export class ApiServer {
   }
 
   create(pod: WorldPod, finalizers: readonly string[] = []): void {
-    const { spec } = pod;
-    this.store({ pod, resourceVersion: 0, spec, finalizers, deletion: null, status: null });
+    this.store(pod, { finalizers });
   }
 
   /** Holds a creation back until the name is free, as the StatefulSet controller does. */
@@ -55,7 +54,7 @@ export class ApiServer {
 
   update(object: PodObject, spec: PodSpec, finalizers: readonly string[]): void {
     object.pod.spec = spec;
-    this.store({ ...object, spec, finalizers });
+    this.store(object.pod, { finalizers });
   }
 
   /** After `BeforeDelete` and the pod strategy's `CheckGracefulDelete`. */
@@ -67,7 +66,7 @@ export class ApiServer {
     const asked = goesAtOnce ? 0 : (graceSeconds ?? graceSecondsOf(spec));
     if (!deletion || asked < deletion.graceSeconds) {
       const requestedAt = deletion?.requestedAt ?? this.world.clock.now;
-      this.store({ ...object, deletion: { requestedAt, graceSeconds: asked } });
+      this.store(pod, { deletion: { requestedAt, graceSeconds: asked } });
     }
     this.world.changed('deletion-requested', { pod, by });
   }
@@ -80,7 +79,7 @@ export class ApiServer {
   ): number | null {
     const object = this.pods.get(fullName);
     if (!object || (uid !== undefined && uid !== object.pod.uid)) return null;
-    this.store({ ...object, status });
+    this.store(object.pod, { status });
     const { pod, status: previous } = object;
     this.world.changed('status-written', { pod, status, previous, describedUid });
     return this.version;
@@ -111,10 +110,18 @@ export class ApiServer {
     return undefined;
   }
 
-  private store(draft: PodObject): void {
-    const object = { ...draft, resourceVersion: ++this.version };
-    object.pod.object = object;
-    this.pods.set(object.pod.fullName, object);
+  private store(pod: WorldPod, change: Partial<PodObject>): void {
+    const last = pod.object;
+    const object = {
+      pod,
+      resourceVersion: ++this.version,
+      spec: pod.spec,
+      finalizers: change.finalizers ?? last?.finalizers ?? [],
+      deletion: change.deletion ?? last?.deletion ?? null,
+      status: change.status ?? last?.status ?? null,
+    };
+    pod.object = object;
+    this.pods.set(pod.fullName, object);
     if (isScheduled(object.spec)) this.watcher?.podChanged(object);
     if (object.deletion?.graceSeconds === 0 && object.finalizers.length === 0) this.remove(object);
   }

@@ -10,7 +10,7 @@ import { ApiServer } from './api-server.js';
 import type { ChangeListener } from './changes.js';
 import { Host } from './host.js';
 import type { Program } from './programs.js';
-import { holdingsOf, type WorldPod } from './records.js';
+import type { WorldPod } from './records.js';
 import { Runtime } from './runtime.js';
 
 export interface WorldSettings {
@@ -136,7 +136,7 @@ export class World {
   /** Call it whenever a pod gains or loses something, to keep `pods` to those that matter. */
   review(pod: WorldPod): void {
     if (pod.removedAt === null) return;
-    if (pod.sandboxes.length > 0 || pod.hasDirectory || holdingsOf(pod).length > 0) {
+    if (pod.sandboxes.length > 0 || pod.mounts.size > 0 || pod.hasDirectory || pod.hasCgroup) {
       this.pods.set(pod.uid, pod);
       return;
     }
