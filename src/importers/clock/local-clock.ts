@@ -1,6 +1,6 @@
 import { DAY, HOUR, type Micros } from '../../events/index.js';
 import { readDated } from './stamps.js';
-import { inYear, nearestYear, WALL_YEAR, type Reading, type Wall } from './wall.js';
+import { inYear, nearestYear, WALL_YEAR, wallDate, type Reading, type Wall } from './wall.js';
 import { LAG_MAX, offsetExplaining } from './zones.js';
 
 /** A `Wall` that counts on across New Year. It stands in for a time until the clock is settled. */
@@ -16,6 +16,8 @@ type Order = 'earlier' | 'later';
 
 /** How often a clock whose zone is known looks for a change to or from summer time. */
 const RECHECK_AFTER = HOUR / 4;
+
+const LEAP_DAY = wallDate(2, 29);
 
 const DATE_IN_TEXT = /20\d\d-\d\d-\d\d[T ]\d\d:\d\d:\d\d/g;
 /** Go prints the monotonic reading only on a time that is still in the process's own zone. */
@@ -36,6 +38,9 @@ export class LocalClock {
   /** Another clock that stamped the same lines, and how far this one runs ahead of it. */
   peer: { readonly clock: LocalClock; readonly lead: Micros } | undefined;
 
+  /** A reading of 29 February, if there was one. */
+  leapDay: Provisional | undefined;
+
   private previous: Provisional | undefined;
   private checkedAt: Provisional = -Infinity;
 
@@ -50,6 +55,7 @@ export class LocalClock {
       time = wall + (nearestYear(wall, inYear(other.wall, other.year)) - this.year) * WALL_YEAR;
     }
     this.previous = time;
+    if (wall >= LEAP_DAY && wall < LEAP_DAY + DAY) this.leapDay = time;
     if (time < this.first) this.first = time;
     if (time > this.last) this.last = time;
     return time;

@@ -43,9 +43,11 @@ function yearNearestTo(references: readonly Micros[], { last }: LocalClock): num
 
 /** The latest time at which the clock can have ended. A day's slack allows for any zone. */
 function latestEnd({ clock, modifiedAt }: ClockInFile): Micros {
-  const year = nearestYear(clock.last, modifiedAt);
-  const end = inYear(clock.last, year);
-  return end > modifiedAt + DAY ? inYear(clock.last, year - 1) : end;
+  const { last, leapDay } = clock;
+  let year = nearestYear(last, modifiedAt);
+  if (inYear(last, year) > modifiedAt + DAY) year -= 1;
+  if (leapDay !== undefined) year -= yearOf(inYear(leapDay, year)) % 4;
+  return inYear(last, year);
 }
 
 /** `--year` is the year of the earliest line that needs one. Later lines may run into the next. */

@@ -1,5 +1,6 @@
 import { MESSAGE_CHARS_MAX } from '../limits.js';
 import { isMessageKey } from '../wrappers/envelopes.js';
+import { isKlog } from './klog.js';
 import type { Block, TakePiece } from './block.js';
 
 const HEADER = /^"?[@\w][\w@./ [\]-]{0,127}"?([,;\t])/;
@@ -42,6 +43,9 @@ export function openCsv(header: string, take: TakePiece): Block | undefined {
   return {
     push(text, number) {
       if (!row && (text === header || text === '')) return true;
+      if (!row && isKlog(text) && splitRow(text, separator)?.length !== columns.length) {
+        return false;
+      }
       // Only a quote can close an open cell, so other lines need no second look at the row.
       const mayEnd = !row || text.includes('"');
       row = row

@@ -86,11 +86,18 @@ export class KlogMessage {
 
   /** The line inside the same wrappers as the first, since it may itself begin like a wrapper. */
   private textOf(line: Line): string | undefined {
-    const { layers, tag, node } = this.first;
-    if (layers.length === 0) return line.whole;
-    const isSameWriter = tag === undefined || (line.tag === tag && line.node === node);
-    const isWrappedAlike = layers.every(({ wrapper }, i) => line.layers[i]?.wrapper === wrapper);
-    return isSameWriter && isWrappedAlike ? line.layers[layers.length - 1]?.inside : undefined;
+    const { first } = this;
+    if (first.tag !== undefined && (line.tag !== first.tag || line.node !== first.node)) {
+      return undefined;
+    }
+    const depth = first.layers.findIndex(
+      ({ wrapper }, i) => line.layers[i]?.wrapper.name !== wrapper.name,
+    );
+    if (depth < 0) return line.textAt(first.layers.length);
+    if (!first.layers[depth]?.wrapper.needsRecord) return undefined;
+    const prefix = first.textAt(depth).slice(0, -first.textAt(depth + 1).length);
+    const text = line.textAt(depth);
+    return text.startsWith(prefix) ? text.slice(prefix.length) : text;
   }
 
   private add(text: string): true {

@@ -75,8 +75,8 @@ export class TextReader {
     if (!line.isPartial && !this.partial) return this.readPeeled(line);
 
     const first = this.partial ?? line;
-    const rest = line.layers[first.layers.length - 1]?.inside ?? line.text;
-    if (first !== line && first.text.length < LINE_BYTES_MAX) first.text += rest;
+    if (first !== line && first.text.length < LINE_BYTES_MAX)
+      first.extend(line.textAt(first.layers.length));
     this.partial = line.isPartial ? first : undefined;
     if (line.isPartial) return true;
     first.isPartial = false;
@@ -117,9 +117,9 @@ export class TextReader {
 
   private startBlock(text: string, number: number): boolean {
     this.block = this.openBlock(text, number);
-    if (!this.block) return false;
-    this.logs.flush();
-    return this.block.push(text, number);
+    // In JSON, the next record of an export may continue the entry that is pending.
+    if (this.block && !(this.block instanceof JsonBlock)) this.logs.flush();
+    return this.block?.push(text, number) ?? false;
   }
 
   private openBlock(text: string, line: number): Block | undefined {

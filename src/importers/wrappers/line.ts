@@ -25,6 +25,18 @@ export class Line {
     this.text = whole;
   }
 
+  /** What is inside that many layers. */
+  textAt(depth: number): string {
+    return depth === 0 ? this.whole : (this.layers[depth - 1]?.inside ?? this.text);
+  }
+
+  /** Adds the next piece of a line that was split. */
+  extend(rest: string): void {
+    this.text += rest;
+    const innermost = this.layers.pop();
+    if (innermost) this.layers.push({ ...innermost, inside: this.text });
+  }
+
   /** Keeps the stamp that says most. Of two equals, the inner one is nearer to the event. */
   stampWith(stamp: Reading | undefined): void {
     if (stamp && (!this.stamp || detailOf(stamp) >= detailOf(this.stamp))) this.stamp = stamp;
@@ -42,6 +54,8 @@ export interface Layer {
 
 export interface Wrapper {
   readonly name: string;
+  /** It is known only by the record that follows it, and so goes unseen on continuation lines. */
+  readonly needsRecord?: boolean;
   /** Returns the text inside the wrapper, or undefined if the line does not start with it. */
   peel(line: Line): string | undefined;
 }

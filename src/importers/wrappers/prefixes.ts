@@ -4,7 +4,7 @@ import { readDated, readSyslog, readTimeField } from '../clock/stamps.js';
 import { prefix, type Line, type Wrapper } from './line.js';
 
 const KLOG_HEADER = String.raw`[IWEF]\d{4} \d\d:\d\d:\d\d`;
-const RECORD = String.raw`${KLOG_HEADER}|time="\d{4}-|\{"(?:ts|level)":`;
+const RECORD = String.raw`${KLOG_HEADER}|time="\d{4}-|level=\w{4,7} msg=|\{"(?:ts|level)":`;
 const STAMP = String.raw`[^\s:-]{2,10} {1,2}\d\d? \d\d:|\d{4}-\d\d-\d\d[T ]|\[ *\d`;
 
 const afterGap = (text: string, length: number): string | undefined => {
@@ -146,19 +146,21 @@ const talosKernel = prefix('talos', /^kern: {1,8}\w+: \[([^\]]{20,40})\]: /, (li
   line.tag = 'kernel';
 });
 
-/** `grep -n` and `-Hn`, `cat -n`; then `grep -H` and context lines, which need a log line to follow. */
-const grep = prefix(
-  'grep',
-  new RegExp(
-    String.raw`^(?:(?:[^\s:]{1,512}:)?\d{1,10}:| {0,6}\d{1,9}\t|\S{1,512}?[:-](?=${RECORD}|${STAMP}|\{"))`,
-  ),
-);
+/** `grep -n`, `grep -Hn` and `cat -n`. */
+const lineNumber = prefix('grep', /^(?:(?:[^\s:]{1,512}:)?\d{1,10}:| {0,6}\d{1,9}\t)/);
+
+/** `grep -H`, and the lines of context around a match. */
+const fileName: Wrapper = {
+  ...prefix('grep', new RegExp(String.raw`^\S{1,512}?[:-](?=${RECORD}|${STAMP}|\{")`)),
+  needsRecord: true,
+};
 
 const LEADING_MARKS = new RegExp(String.raw`^[ \t\x60*-]{1,16}(?=${RECORD}|${STAMP})`);
 
 /** Indentation, a bullet, or the marks around inline code and bold text. */
 const markdown: Wrapper = {
   name: 'markdown',
+  needsRecord: true,
   peel({ text }) {
     const marks = LEADING_MARKS.exec(text)?.[0];
     const inside = marks === undefined ? undefined : text.slice(marks.length);
@@ -174,6 +176,7 @@ const RECORD_START = new RegExp(
 /** The last resort: whatever stands before something that can only be the start of a record. */
 const unknownPrefix: Wrapper = {
   name: 'prefix',
+  needsRecord: true,
   peel({ text }) {
     const start = text.slice(0, PREFIX_CHARS_MAX).search(RECORD_START);
     return start > 0 ? text.slice(start) : undefined;
@@ -196,7 +199,8 @@ export const PREFIXES: readonly Wrapper[] = [
   syslogWithoutTime,
   talosKernel,
   talosNode,
-  grep,
+  lineNumber,
+  fileName,
   markdown,
   unknownPrefix,
 ];

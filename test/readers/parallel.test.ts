@@ -1,0 +1,51 @@
+import { describe, expect, it } from 'vitest';
+import { translateBatch } from '../../src/importers/parallel/batch.js';
+import * as packing from '../../src/importers/parallel/packing.js';
+import { kubetapeJson } from '../support/cli.js';
+import { CLEAN, read, save } from './support.js';
+
+const RECORDS = CLEAN.trimEnd()
+  .split(/\n(?=[IWEF]\d{4} )/)
+  .slice(1);
+
+describe('a second thread', () => {
+  it('gives the facts that the first would have', () => {
+    const entries = RECORDS.map((record, index) => ({
+      file: 'kubelet.log',
+      line: 3 * index,
+      node: 'node-1',
+      program: 'kubelet',
+      at: 1000 + index,
+      level: record.startsWith('I') ? 'info' : 'error',
+      message: record.slice(record.indexOf('] ') + 2),
+    }));
+    const sent = structuredClone(packing.packEntries(entries));
+    const answer = packing.packTranslation(translateBatch(packing.unpackEntries(sent)));
+    expect(packing.unpackTranslation(structuredClone(answer), entries)).toEqual(
+      translateBatch(entries),
+    );
+  });
+
+  const PODS = 400;
+  const scenario = RECORDS.slice(RECORDS.findIndex((record) => record.includes('pods=["shop/')));
+  const ofPod = (index) =>
+    scenario
+      .join('\n')
+      .replaceAll('shop/', `shop-${index}/`)
+      .replaceAll('2e7eb846', 1e7 + index);
+  const LONG = `${Array.from({ length: PODS }, (_, index) => ofPod(index)).join('\n')}\n`;
+
+  it('is not needed: without its script, a long log is still read whole and in order', async () => {
+    const { observations, sources } = await read(LONG);
+    const lines = observations.map(({ origin }) => origin.line);
+    expect(sources[0].lines).toBeGreaterThan(30_000);
+    expect(lines.every((line, index) => line >= (lines[index - 1] ?? 0))).toBe(true);
+    const failures = observations.filter(({ type }) => type === 'volume.unmount-failed');
+    expect(failures).toHaveLength(LONG.split('TearDown failed').length - 1);
+  });
+
+  it('loses no pod of a long log', () => {
+    const { findings } = kubetapeJson(['explain', ...save({ 'long.log': LONG }).paths]);
+    expect(findings.filter(({ code }) => code === 'volume-teardown-failed')).toHaveLength(PODS);
+  });
+});
