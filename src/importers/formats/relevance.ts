@@ -9,9 +9,10 @@ const isAboutOnePod = ({ observations }: Stream): boolean =>
 function isEvidence(stream: Stream, isNamed: boolean): boolean {
   if (isOtherTag(stream.key.tag ?? '')) return false;
   if (stream.identity === 'confirmed') return true;
-  if (stream.identity === 'doubted') return false;
-  const mayBeAnyProgram = stream.key.program === 'kubelet' && !isNamed;
-  return mayBeAnyProgram ? isAboutOnePod(stream) : stream.observations.length > 0;
+  if (stream.key.program !== 'kubelet') return stream.observations.length > 0;
+  const isDoubted = stream.identity === 'doubted';
+  if (isNamed && !isDoubted) return stream.hasKnownMessage || stream.observations.length > 0;
+  return (isNamed || !isDoubted) && isAboutOnePod(stream);
 }
 
 const isSystem = ({ key }: Stream): boolean =>

@@ -27,6 +27,8 @@ export class Stream {
   readonly times: number[] = [];
   readonly memory = newMemory();
   lines = 0;
+  /** Whether the message tables knew any line, if only as routine. */
+  hasKnownMessage = false;
   earliest: Moment = { time: Infinity, line: 0 };
   readonly latest = { time: -Infinity, line: 0 };
   /** Whether anything showed that the lines are, or are not, from the program that we take them for. */

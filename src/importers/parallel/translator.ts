@@ -34,7 +34,7 @@ export class Translator {
       if (this.filling.push(entry) >= BATCH_ENTRIES) this.dispatch();
       return;
     }
-    translateEntry(entry, stream.emit, stream.memory);
+    if (translateEntry(entry, stream.emit, stream.memory)) stream.hasKnownMessage = true;
     if (!this.shared && stream.lines >= SHARED_AFTER_ENTRIES && stream.key.format === 'klog') {
       this.shared = stream;
       this.helper = Helper.start();
