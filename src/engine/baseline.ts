@@ -71,7 +71,7 @@ function retellRun({ ref: pod }: Pod, run: Container): NodeEvent[] {
     const isPulled = position.substate === 'waiting';
     return asGiven(
       ...preparation,
-      position.substate === 'pulling' &&
+      (isPulled || position.substate === 'pulling') &&
         stamped({ type: 'container.pull-started', ...about }, entered.at),
       isPulled && stamped({ type: 'container.pulled', ...about, imageRef }, entered.at),
     );

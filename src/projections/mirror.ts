@@ -1,7 +1,7 @@
 // A mirror pod shows a static pod in the API. It holds nothing on the node, so it is deleted at once
 // and made again without touching what runs (tryReconcileMirrorPods in kubelet 1.34).
 import type { PodKey } from '../events/index.js';
-import { hasTerminated, type NodeState, type Pod } from '../machines/index.js';
+import { hasTerminated, isRunning, isStatic, type NodeState, type Pod } from '../machines/index.js';
 import { perPod, type Projection } from './projection.js';
 import { blocked, satisfied, unknown, type Verdict } from './verdict.js';
 
@@ -11,15 +11,21 @@ export const INVALID_STATIC_POD = 'InvalidStaticPod';
 export function mayDeleteMirror(mirror: Pod, node: NodeState): Verdict {
   if (mirror.deletion) return satisfied;
   const original = mirror.mirrorOf === null ? undefined : node.pods.get(mirror.mirrorOf);
-  if (!original?.source) {
-    return node.listed.has('file')
-      ? satisfied
-      : unknown('manifests-not-listed', 'nothing shows whether its static pod still exists');
+  if (original && isStatic(original) && !original.removal) {
+    return blocked('mirror-current', 'its static pod is still configured');
   }
-  if (!original.removal) return blocked('mirror-current', 'its static pod is still configured');
-  return hasTerminated(original)
-    ? satisfied
-    : blocked('static-pod-stopping', 'its static pod has not stopped yet', [original.removal]);
+  if (!original?.removal && !(node.listed.has('file') && node.listed.has('runtime'))) {
+    return unknown('manifests-not-listed', 'nothing shows whether its static pod still exists');
+  }
+  // Without a tape, a static pod whose manifest has gone is known only from the runtime.
+  const isStopping =
+    original &&
+    (isStatic(original)
+      ? !hasTerminated(original)
+      : original.source === null && original.containers.some(isRunning));
+  return isStopping
+    ? blocked('static-pod-stopping', 'its static pod has not stopped yet', [original.entered])
+    : satisfied;
 }
 
 export function mayCreateMirror(pod: Pod, node: NodeState): Verdict {

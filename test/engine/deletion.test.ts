@@ -151,6 +151,13 @@ describe('static pods', () => {
     expect(rig.engine.node.pods.size).toBe(0);
   });
 
+  it('lose their mirror only then, even if the manifest and the tape were lost together', () => {
+    const rig = new Rig().addStatic('etcd').hold('stop-container');
+    rig.objects.file.clear();
+    expect(mirrors(rig.start([]).advance(5))).toHaveLength(1);
+    expect(mirrors(rig.release('stop-container'))).toEqual([]);
+  });
+
   it('of one name run one after another', () => {
     const rig = new Rig().addStatic('etcd', withVolume('data')).fail('unmount-volume');
     rig.remove('etcd').addStatic('etcd', {}, { uid: 'edited' }).advance(30);

@@ -1,13 +1,15 @@
+import type { PodSpec } from '../../events/index.js';
 import type { NodeState, Pod } from '../../machines/index.js';
-import { isStatic } from '../../machines/index.js';
 import { hasEnded } from '../runs.js';
 import { hostPortsOf } from '../spec/containers.js';
 import { podRequests, qosClassOf, type Amounts } from '../spec/resources.js';
-import type { PodSpec } from '../../events/index.js';
 
 const NOBODY: ReadonlySet<Pod> = new Set();
 
 const fullName = ({ ref }: Pod): string => `${ref.namespace ?? ''}/${ref.name ?? ''}`;
+
+const mayHaveNamesakes = (pod: Pod): boolean =>
+  pod.ref.name !== undefined && (pod.source !== 'api' || pod.mirrorOf !== null);
 
 function setMembership(set: Set<Pod>, pod: Pod, isMember: boolean): void {
   if (isMember) set.add(pod);
@@ -49,6 +51,7 @@ export class Roster {
 
   private readonly totals = new Map<string, number>();
   private readonly hostPorts = new Map<string, Set<Pod>>();
+  private readonly filed = new Set<Pod>();
   private readonly names = new Map<string, Set<Pod>>();
 
   /** The sum of the active pods' requests. */
@@ -60,10 +63,9 @@ export class Roster {
     return this.hostPorts.get(key) ?? NOBODY;
   }
 
-  /** The static and mirror pods that share the name of a static or mirror pod, itself included. */
+  /** The static pods, mirrors and orphans that share the name of one of these, itself included. */
   namesakes(pod: Pod): ReadonlySet<Pod> {
-    const isFiled = isStatic(pod) || pod.mirrorOf !== null;
-    return (isFiled ? this.names.get(fullName(pod)) : undefined) ?? NOBODY;
+    return (mayHaveNamesakes(pod) ? this.names.get(fullName(pod)) : undefined) ?? NOBODY;
   }
 
   /** Takes note of a pod that changed or was forgotten. True if that made room for others. */
@@ -77,7 +79,9 @@ export class Roster {
     if (pod.context.disruption?.type === 'pod.evicted') {
       setMembership(this.evicted, pod, isKnown && pod.finish === null);
     }
-    if (isStatic(pod) || pod.mirrorOf !== null) file(this.names, fullName(pod), pod, isKnown);
+    const isFiled = isKnown && mayHaveNamesakes(pod);
+    if (isFiled || this.filed.has(pod)) file(this.names, fullName(pod), pod, isFiled);
+    setMembership(this.filed, pod, isFiled);
     return wasActive && !isActive;
   }
 

@@ -1,5 +1,5 @@
 // Starts and restarts containers in order (computePodActions and startContainer in kubelet 1.34).
-import { limitsKey, SECOND, workKey } from '../../events/index.js';
+import { acquires, limitsKey, SECOND, workKey } from '../../events/index.js';
 import type { Operation, PodSpec, SandboxId } from '../../events/index.js';
 import { attemptAt, isRunning, type Container, type Pod } from '../../machines/index.js';
 import {
@@ -66,6 +66,16 @@ function create(launch: Launch, member: Member, last: Container | undefined): Pr
   const { name } = member;
   const streak = last ? streakOf(launch, member, last) : 0;
   if (last && isBackingOff(launch, member, last, streak)) return 'stuck';
+
+  // An earlier try may yet turn out to have worked.
+  const isInDoubt = pod.live.inFlight.some(
+    ({ operation, operationId }) =>
+      acquires(operation) &&
+      'name' in operation &&
+      operation.name === name &&
+      turn.node.live.doubts.has(operationId),
+  );
+  if (isInDoubt) return 'stuck';
 
   const image = member.spec.image ?? '';
   const next = nextRun(pod, name);
