@@ -2,6 +2,7 @@ import * as t from 'io-ts';
 import { Integer, oneOf, struct, type NoFields, type Shape, type StructType } from './codec.js';
 import { Phase } from './facts/pod.js';
 import { ContainerId, PodRef, PodUid, SandboxId } from './ids.js';
+import { SECOND } from './time.js';
 
 function operation<Kind extends string, R extends t.Props, O extends t.Props = NoFields>(
   kind: Kind,
@@ -104,6 +105,9 @@ export const Operation = t.union([
 ]);
 export type Operation = t.TypeOf<typeof Operation>;
 export type OperationOf<Kind extends Operation['kind']> = Extract<Operation, { kind: Kind }>;
+
+/** How long after its caller gave up an operation may still take effect. */
+export const LATE_EFFECT = 5 * SECOND;
 
 const ACQUIRING: ReadonlySet<Operation['kind']> = new Set([
   'create-cgroup',

@@ -310,6 +310,13 @@ describe('status', () => {
     expect(rig.calls('write-status')).toHaveLength(2);
   });
 
+  it('is not written while an earlier write may still land', () => {
+    const rig = new Rig().fail('write-status', 'connection reset', { uncertain: true });
+    rig.add('job', { restartPolicy: 'Never' }).release('write-status').exit('job', 'app', 0);
+    expect(rig.advance(6).gaps('write-status')).toEqual([5]);
+    expect(rig.status('job').phase).toBe('Succeeded');
+  });
+
   it('is not written for a pod that has left, whose name may be another’s', () => {
     const rig = new Rig()
       .add('db')

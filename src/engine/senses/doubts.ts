@@ -1,11 +1,8 @@
 // An operation that timed out, lost its reply or was cut off by a crash may still take effect.
-import { podKey, SECOND } from '../../events/index.js';
+import { LATE_EFFECT, podKey } from '../../events/index.js';
 import type { EventOf, Micros, Operation, PodKey } from '../../events/index.js';
 import type { NodeState, Pod } from '../../machines/index.js';
 import type { Core } from '../core.js';
-
-/** How long after its caller gave up an operation is still expected to take effect. */
-const LATE_EFFECT = 5 * SECOND;
 
 type Kind = Operation['kind'];
 

@@ -1,6 +1,6 @@
 // Writes each pod's status to the API when it changes (the status manager in kubelet 1.34).
-import { SECOND, type Micros } from '../../events/index.js';
-import { isStatic, type Pod } from '../../machines/index.js';
+import { LATE_EFFECT, SECOND, type Micros } from '../../events/index.js';
+import { attemptAt, isStatic, type Pod } from '../../machines/index.js';
 import { hasEnded, isTerminal } from '../runs.js';
 import { PULL_ERROR_SHOWN } from '../status/containers.js';
 import { phaseOf, podStatus, type ContainerStatus, type PodStatus } from '../status/index.js';
@@ -41,8 +41,11 @@ function digestOf(status: PodStatus, target: string | undefined): number {
   return mixContainers(digest, status.ephemeralContainerStatuses);
 }
 
-/** Until when its status is not worth writing. */
+/** Until when its status should not be written. */
 function quietUntil(pod: Pod, { node }: Turn): Micros {
+  // A write that got no answer may still land, and must not land on top of a newer one.
+  const failed = attemptAt(pod.live, 'write-status');
+  if (failed) return failed.at + LATE_EFFECT;
   if (hasEnded(pod)) return 0;
   if (pod.deletion) return pod.deletion.at + PASSING_STAGE;
   const { admission } = pod.context;
