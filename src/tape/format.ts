@@ -89,12 +89,15 @@ export function chainHash(previous: string, envelope: Envelope, outline: Outline
 }
 
 // JSON allows these raw, but they drive terminals or end a line for some readers.
-const TROUBLESOME = /[\u007f-\u009f\u2028-\u202e\u2066-\u2069]/g;
+const TROUBLESOME = /[\u0080-\u009f\u2028-\u202e\u2066-\u2069]/g;
 const escape = (character: string): string =>
   `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
 
-export const encodeBody = (value: object): string =>
-  JSON.stringify(value).replace(TROUBLESOME, escape);
+export function encodeBody(value: object): string {
+  const json = JSON.stringify(value);
+  const isAscii = Buffer.byteLength(json) === json.length;
+  return isAscii ? json : json.replace(TROUBLESOME, escape);
+}
 
 const OPENING_START = `{"type":"${SEGMENT_OPENED}"`;
 

@@ -12,11 +12,16 @@ import { Rows } from './rows.js';
 /** What a row takes beside its body: the hash, the salt and SQLite's own bookkeeping. */
 export const ROW_OVERHEAD_BYTES = 64;
 
-type Values = [number, number, number, string, string, string];
+// A call into SQLite costs about as much as the row that it inserts.
+const ROWS_PER_INSERT_MAX = 32;
+const ROW = '(?, ?, ?, unhex(?), unhex(?), ?)';
+const VALUES_PER_ROW = 6;
 
 export class Store {
   readonly rows: Rows;
-  private readonly insertRecord: Statement<Values>;
+  /** By the number of rows that each inserts. */
+  private readonly inserts: Statement<(number | string)[]>[] = [];
+  private pending: (number | string)[] = [];
   private readonly transact: (work: () => void) => void;
 
   static open(name: string): Store {
@@ -39,8 +44,11 @@ export class Store {
     private readonly unlock: () => void,
   ) {
     this.rows = new Rows(db, name);
-    this.insertRecord = db.prepare('INSERT INTO records VALUES (?, ?, ?, unhex(?), unhex(?), ?)');
-    this.transact = db.transaction((work: () => void) => work());
+    this.transact = db.transaction((work: () => void) => {
+      this.pending = [];
+      work();
+      this.flush();
+    });
   }
 
   /** When this returns, all of the work is on disk. When it throws, none of it is. */
@@ -49,11 +57,13 @@ export class Store {
   }
 
   insert({ seq, version, last, hash, salt, body }: TapeRecord): void {
-    this.insertRecord.run(seq, version, last ? 1 : 0, hash, salt, body);
+    this.pending.push(seq, version, last ? 1 : 0, hash, salt, body);
+    if (this.pending.length === ROWS_PER_INSERT_MAX * VALUES_PER_ROW) this.flush();
   }
 
   /** Notes that a segment opens with that record, which finishes the one before. */
   startSegment(seq: number, at: Micros): void {
+    this.flush();
     const from = this.newestSegmentSeq();
     const setBytes = this.db.prepare('UPDATE segments SET bytes = ? WHERE first_seq = ?');
     if (from !== undefined) setBytes.run(this.bytesBetween(from, seq - 1), from);
@@ -97,5 +107,15 @@ export class Store {
     if (!this.db.open) return;
     this.db.close();
     this.unlock();
+  }
+
+  private flush(): void {
+    const rowCount = this.pending.length / VALUES_PER_ROW;
+    if (rowCount === 0) return;
+    const insert = (this.inserts[rowCount] ??= this.db.prepare(
+      `INSERT INTO records VALUES ${Array(rowCount).fill(ROW).join()}`,
+    ));
+    insert.run(...this.pending);
+    this.pending = [];
   }
 }

@@ -32,7 +32,7 @@ describe('a tape', () => {
     const path = tapeWith([events]);
     const lines = exportLines(path);
     expect(eventsOn(path)).toEqual(events);
-    expect(lines.join('')).not.toMatch(/[\p{Cc}\u2028\u202e]/u);
+    expect(lines.join('')).not.toMatch(/[^ -\u007f\u00a0-\uffff]|[\u2028\u202e]/);
     expect(verify(readLines(lines))).toEqual(verify(read(path)));
   });
 
