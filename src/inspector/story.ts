@@ -116,14 +116,17 @@ export function storyOf(reel: Reel, track: PodTrack): Story {
   };
   const fold = new Fold({ kind: reel.kind, onTransition });
 
+  const rootDirectory = reel.node.rootDirectory ?? undefined;
+  fold.apply({ type: 'node.described', at: moment.at, rootDirectory });
+
   let pod: Pod | undefined;
   let previousType = '';
   for (const seq of seqsToReplay(reel, track)) {
     moment = reel.moment(seq);
     const event = reel.event(seq);
     fold.apply(event);
-    // Most of a long life is retries, and one more of those changes no answer.
-    const isRetry = event.type === previousType && event.type.endsWith('-failed');
+    // A failing probe is reported every few seconds for days, and one more changes no answer.
+    const isRetry = event.type === previousType && event.type === 'container.probe-failed';
     previousType = event.type;
     if (isRetry && lastMoveSeq !== seq) continue;
     pod = fold.node.pods.get(track.pod.key) ?? pod;

@@ -8,7 +8,7 @@ import { Fold, pathOf } from '../../src/machines/index.js';
 import { holdingsOf } from '../../src/projections/ledger.js';
 import { incidentPath } from '../support/cli.js';
 import { at, data, repeated, started, stopped, uid, web, type Beat } from '../support/story.js';
-import { INCIDENTS, inspect, inspectLive, listed, liveEvents } from './support.js';
+import { INCIDENTS, inspect, inspectLive, listed, liveEvents, simulated } from './support.js';
 
 /** After every event, a pod that is replayed alone must be what the whole fold makes of it. */
 function expectSeeksToMatchFold(history) {
@@ -56,6 +56,10 @@ describe('a seek', () => {
     }
   });
 
+  test.each([1, 2, 3])('agrees with a full replay of simulated run %i', async (seed) => {
+    expect(expectSeeksToMatchFold(await simulated(seed)).length).toBeGreaterThan(5);
+  });
+
   test('agrees with a full replay when a listing after a restart moves the pod', () => {
     const events = liveEvents([
       ...listed(-1),
@@ -66,6 +70,15 @@ describe('a seek', () => {
     ]);
     const [story] = expectSeeksToMatchFold({ kind: 'live', node: null, sources: [], events });
     expect(story.entities[0].moves.at(-1)).toMatchObject({ to: 'deleted', at: at(3) });
+  });
+
+  test('knows where the kubelet keeps its mounts', () => {
+    const inspector = inspect([
+      [-1, 'node.described', { rootDirectory: '/srv/kubelet' }],
+      ...started,
+    ]);
+    const [mount] = listAt(inspector.stories([web.uid])[0].holdings, { at: at(0.5) });
+    expect(mount.id).toBe(`/srv/kubelet/pods/${web.uid}/volumes/kubernetes.io~empty-dir/data`);
   });
 
   test('tells apart events of the same microsecond', () => {
@@ -164,6 +177,12 @@ describe('the overview', () => {
     expect(stretchesOf('runtime-down')).toMatchObject([{ from: at(1), to: at(4), tone: 'fault' }]);
     expect(stretchesOf('Runtime')).toMatchObject([{ from: at(2), to: at(5), tone: 'bad' }]);
     expect(gaps).toMatchObject([{ from: at(5), to: at(60) }]);
+  });
+
+  test('shows the time before a baseline as a gap', () => {
+    const baseline: Beat = [500, 'memory.restored', { pod: undefined, attempts: [] }];
+    const { gaps } = inspectLive([[0, 'node.started'], baseline, ...started]).overview();
+    expect(gaps).toMatchObject([{ from: at(0), to: at(500), label: 'not retained' }]);
   });
 
   test('finds the gaps between kubelet logs, whatever else covers them', () => {

@@ -6,7 +6,7 @@ import { redact } from '../../src/inspector/redact/history.js';
 import { reportOf } from '../../src/inspector/report.js';
 import { incidentPath } from '../support/cli.js';
 import { app, id, started, web } from '../support/story.js';
-import { historyOf, INCIDENTS } from './support.js';
+import { historyOf, INCIDENTS, simulated } from './support.js';
 
 const reportOn = (history) =>
   reportOf(new Inspector(history), { podsMax: 300, wanted: [], isRedacted: true });
@@ -47,18 +47,32 @@ function leaks(text: string, originals: string[]) {
   return originals.filter(isIn);
 }
 
+const shapeOf = ({ overview, stories }) => ({
+  findings: overview.findings.map(({ code, state, since }) => [code, state, since]),
+  lanes: stories.map(({ entities }) => entities.map(({ moves }) => moves.map(({ to }) => to))),
+});
+
+test('a live tape keeps its diagnosis and its lanes, and no id or address', async () => {
+  const history = await simulated(3);
+  const [plain, redacted] = [reportOn(history), reportOn(redact(history))];
+  expect(shapeOf(redacted)).toEqual(shapeOf(plain));
+  const originals = ORIGINALS.slice(0, 3).flatMap((pattern) =>
+    [...wordsOf(plain).matchAll(pattern)].map(([, original]) => original),
+  );
+  expect(originals).not.toEqual([]);
+  expect(leaks(wordsOf(redacted), [...new Set(originals), 'node-1'])).toEqual([]);
+});
+
 describe.each(INCIDENTS)('%s', (incident) => {
   test('keeps its diagnosis and its lanes, and none of its names', async () => {
     const history = await loadHistory([incidentPath(incident)]);
     const [plain, redacted] = [reportOn(history), reportOn(redact(history))];
-    const shapeOf = ({ overview, stories }) => ({
-      findings: overview.findings.map(({ code, state, since }) => [code, state, since]),
-      lanes: stories.map(({ entities }) => entities.map(({ moves }) => moves.map(({ to }) => to))),
-    });
     expect(shapeOf(redacted)).toEqual(shapeOf(plain));
 
-    const originals = originalsIn(incident);
-    expect(leaks(wordsOf(plain), originals)).not.toEqual([]);
+    const { node, pods } = plain.overview;
+    const shown = [node, ...pods.map(({ name }) => name)].filter((name) => name !== null);
+    const originals = [...shown, ...originalsIn(incident)];
+    expect(leaks(wordsOf(plain), originals)).toEqual(expect.arrayContaining(shown));
     expect(leaks(wordsOf(redacted), originals)).toEqual([]);
     expect(wordsOf(redacted)).not.toContain(`incidents/${incident}`);
   });

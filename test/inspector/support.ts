@@ -1,11 +1,13 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { onTestFinished } from 'vitest';
+import { loadHistory } from '../../src/cli/history.js';
 import { buildTimeline } from '../../src/importers/timeline/index.js';
 import { Inspector } from '../../src/inspector/inspector.js';
-import { BIN, incidentPath } from '../support/cli.js';
+import { BIN, incidentPath, kubetape, scratchDir } from '../support/cli.js';
 import { at, evidenceOf, web, type Beat } from '../support/story.js';
 
 export const INCIDENTS = readdirSync(incidentPath('.')).filter((name) => !name.endsWith('.md'));
@@ -37,6 +39,12 @@ export const listed = (seconds: number): Beat[] => [
     { inventory },
   ]),
 ];
+
+export function simulated(seed: number) {
+  const tape = join(scratchDir(), 'simulated.tape');
+  kubetape(['simulate', '--seed', String(seed), '-o', tape]);
+  return loadHistory([tape]);
+}
 
 export const reportIn = (html: string) =>
   JSON.parse(/<script type="application\/json" id="report">(.*?)<\/script>/s.exec(html)[1]);

@@ -82,6 +82,9 @@ function thinned(stretches: readonly Stretch[]): Stretch[] {
   });
 }
 
+/** Many faults last no time at all, and still need room for their mark. */
+const widened = ({ left, width }: Box): Box => ({ left, width: Math.max(width, GLYPH_WIDTH_MIN) });
+
 export function StretchBars({ stretches }: { stretches: readonly Stretch[] }): JSX.Element {
   const end = overview.value.to;
   const endOf = ({ to }: Stretch): number => Math.min(to ?? end, end);
@@ -91,13 +94,18 @@ export function StretchBars({ stretches }: { stretches: readonly Stretch[] }): J
         ([stretch, box]) => (
           <span
             class={classes('bar', `tone-${stretch.tone}`, stretch.inferred && 'inferred')}
-            style={place(box)}
+            style={place(stretch.tone === 'fault' ? widened(box) : box)}
             title={[stretch.label, stretch.detail, period(stretch.from, endOf(stretch))]
               .filter(Boolean)
               .join('\n')}
           >
-            {box.width >= GLYPH_WIDTH_MIN && TONE_ICONS[stretch.tone]}
-            {box.width >= LABEL_WIDTH_MIN && <span>{fileName(stretch.label)}</span>}
+            {(box.width >= GLYPH_WIDTH_MIN || stretch.tone === 'fault') && TONE_ICONS[stretch.tone]}
+            {box.width >= LABEL_WIDTH_MIN && (
+              <span>
+                {fileName(stretch.label)}
+                {stretch.tone === 'fault' && ` ${stretch.detail ?? ''}`}
+              </span>
+            )}
           </span>
         ),
       )}

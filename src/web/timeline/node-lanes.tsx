@@ -49,12 +49,21 @@ function Group({ id, icon, title, summary, lanes }: GroupProps): JSX.Element {
   );
 }
 
-/** Longest first, so that a short trouble is drawn over a long one and not under it. */
+/** The stretches of one tone as a single lane. Those that overlap become one, which names them all. */
 function merged(lanes: readonly NodeLane[], tone: Stretch['tone']): Stretch[] {
-  const lengthOf = ({ from, to }: Stretch): number => (to ?? overview.value.to) - from;
-  return lanes
-    .flatMap(({ stretches }) => stretches.filter((stretch) => stretch.tone === tone))
-    .sort((a, b) => lengthOf(b) - lengthOf(a));
+  const endOf = ({ to }: Stretch): number => to ?? overview.value.to;
+  const all = lanes.flatMap(({ stretches }) => stretches.filter((each) => each.tone === tone));
+  const unions: Stretch[] = [];
+  for (const next of all.sort((a, b) => a.from - b.from)) {
+    const last = unions.at(-1);
+    if (!last || next.from >= endOf(last)) {
+      unions.push(next);
+      continue;
+    }
+    const label = [...new Set([...last.label.split(', '), next.label])].join(', ');
+    unions.splice(-1, 1, { from: last.from, to: Math.max(endOf(last), endOf(next)), label, tone });
+  }
+  return unions;
 }
 
 /** The backdrop until the node first says that it is Ready: every time that is not a gap. */
@@ -74,7 +83,7 @@ export function NodeLanes(): JSX.Element {
     const faults = lanes.filter(({ group }) => group === 'faults');
     const health = lanes.filter(({ group }) => group !== 'faults');
     const ready = merged(health, 'good');
-    const firstReady = ready.reduce((first, { from }) => Math.min(first, from), Infinity);
+    const firstReady = ready[0]?.from ?? Infinity;
     const summary = [...quietStretches(firstReady), ...ready, ...merged(health, 'bad')];
     return {
       health: { lanes: health, summary },

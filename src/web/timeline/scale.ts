@@ -3,7 +3,7 @@ import { scaleLinear, scaleUtc } from 'd3-scale';
 import { clock, day, preciseClock } from '../format.js';
 import { range } from '../state/view.js';
 
-const PIXELS_PER_TICK = 125;
+const PIXELS_PER_TICK = 110;
 const DAY_MS = 86_400_000;
 
 export const trackWidth = signal(1);
@@ -15,7 +15,9 @@ export const scale = computed(() =>
 
 export const ticks = computed(() => {
   const { from, to } = range.value;
-  const count = Math.max(3, trackWidth.value / PIXELS_PER_TICK);
+  // Within a few seconds, labels need milliseconds and so more room.
+  const spacing = to - from < 10e6 ? 1.4 * PIXELS_PER_TICK : PIXELS_PER_TICK;
+  const count = Math.max(3, trackWidth.value / spacing);
   const millis = scaleUtc([from / 1000, to / 1000], [0, 1])
     .ticks(count)
     .map(Number);
