@@ -43,7 +43,8 @@ check_kubectl_streams() { # kubectl reaches the API server by either protocol
     is "$(k exec web -- sh -c 'echo out; echo err >&2' 2>&1 >/dev/null)" err
     is "$(k exec web -- sh -c 'exit 9' 2>/dev/null || echo $?)" 9
     k cp /run/blob "web:/tmp/$websockets"
-    k cp "web:/tmp/$websockets" "/run/blob-$websockets" >/dev/null
+    # With any node, a ping that crosses the end of a slow stream can cut it short.
+    k cp --retries 5 "web:/tmp/$websockets" "/run/blob-$websockets" >/dev/null
     cmp /run/blob "/run/blob-$websockets"
     port=$((port + 1))
     timeout 60 kubectl -n "$NS" port-forward web $port:8080 >/dev/null &
