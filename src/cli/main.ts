@@ -3,12 +3,13 @@ import { basename } from 'node:path';
 import { CommanderError } from 'commander';
 import { InputError } from '../events/errors.js';
 import { createProgram } from './program.js';
-import { EXIT_BAD_INPUT, printable } from './terminal.js';
+import { EXIT_BAD_INPUT, printable, warn } from './terminal.js';
 
 // `kubetape timeline … | head` closes the pipe early, which is no failure.
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {
-  if (error.code !== 'EPIPE') throw error;
-  process.exit();
+  if (error.code === 'EPIPE') process.exit();
+  warn(`cannot write the output: ${error.message}`);
+  process.exit(EXIT_BAD_INPUT);
 });
 
 const isKubectlPlugin = basename(process.argv[1] ?? '') === 'kubectl-tape';

@@ -23,16 +23,23 @@ export class StructType<A> extends t.Type<A> {
     readonly optional: t.Props,
   ) {
     const fields = new Map(Object.entries({ ...required, ...optional }));
-    const requiredKeys = Object.keys(required);
+    const checks = new Map(
+      [...fields].map(([key, { is }]) => [key, { is, isRequired: key in required }]),
+    );
+    const requiredCount = Object.keys(required).length;
 
+    // Every event passes here. Counting required keys on the way is faster than looking them up.
     const is = (value: unknown): value is A => {
       if (!isRecord(value)) return false;
-      for (const key of requiredKeys) if (value[key] === undefined) return false;
+      let missing = requiredCount;
       for (const key in value) {
         const field = value[key];
-        if (field !== undefined && !fields.get(key)?.is(field)) return false;
+        if (field === undefined) continue;
+        const check = checks.get(key);
+        if (!check?.is(field)) return false;
+        if (check.isRequired) missing -= 1;
       }
-      return true;
+      return missing === 0;
     };
 
     const validate: t.Validate<unknown, A> = (value, context) => {

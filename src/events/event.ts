@@ -28,8 +28,10 @@ type Unstamped<Event> = Event extends unknown ? Omit<Event, keyof Stamp> : never
 /** Something that happened, in the past tense, before it is stamped with a time. */
 export type Fact = Unstamped<NodeEvent>;
 
-export type EventCodec = t.Decoder<unknown, NodeEvent> &
-  Pick<StructType<unknown>, 'required' | 'optional'>;
+export type EventCodec = t.Decoder<unknown, NodeEvent> & { readonly is: t.Is<NodeEvent> } & Pick<
+    StructType<unknown>,
+    'required' | 'optional'
+  >;
 
 export const eventCodecs: ReadonlyMap<string, EventCodec> = new Map(
   vocabulary.map((codec): [string, EventCodec] => [codec.factType, codec]),
@@ -60,6 +62,7 @@ export function decodeEvent(
   if (version > versionOf(type, upcasters)) {
     return left(`version ${version} of "${type}" is newer than this version of kubetape`);
   }
+  if (version === versionOf(type, upcasters) && codec.is(stored)) return right(stored);
   const steps = upcasters[type]?.slice(version - 1) ?? [];
   const current = steps.reduce((event, upcast) => upcast(event), stored);
   const decoded = decode(codec, current);

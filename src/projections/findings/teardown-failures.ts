@@ -18,9 +18,10 @@ export function citeDeletion(pod: Pod): Citation[] {
   ];
 }
 
-function consequence(pod: Pod, until: string): string {
-  if (pod.removal)
+function consequence(pod: Pod, resolution: Resolution | null, until: string): string {
+  if (pod.removal && !resolution) {
     return `The pod’s object is gone, but the node cannot let go of it until ${until}.`;
+  }
   if (pod.deletion) return `The pod stays Terminating until ${until}.`;
   return `The kubelet cannot go on with the pod until ${until}.`;
 }
@@ -33,17 +34,18 @@ const UNKILLABLE =
 function stopFailed(pod: Pod, run: Container, scene: Scene): Finding[] {
   const { stopFailures: failures, stopRequest, exit } = run.context;
   if (!failures) return [];
+  const resolution =
+    resolvedBy(exit, 'it stopped') ??
+    (hasLapsed(scene, failures, 15 * MINUTE) ? lapsed(failures) : null);
   return [
     composeRetried(failures, 'stopping it failed', {
       code: 'container-stop-failed',
       pods: [pod],
       summary: withCause(`${containerName(run)} will not stop`, failures.telling.error),
-      explanation: `${consequence(pod, 'it has stopped')} ${UNKILLABLE}`,
+      explanation: `${consequence(pod, resolution, 'it has stopped')} ${UNKILLABLE}`,
       evidence: [...citeDeletion(pod), ...cite(stopRequest, 'it was asked to stop')],
       nextSteps: [STUCK_PROCESSES, sh`crictl inspect ${run.id}`, runtimeLog(scene, run.id)],
-      resolution:
-        resolvedBy(exit, 'it stopped') ??
-        (hasLapsed(scene, failures, 15 * MINUTE) ? lapsed(failures) : null),
+      resolution,
     }),
   ];
 }
@@ -96,18 +98,15 @@ function teardownFailed(pod: Pod, sandbox: Sandbox, scene: Scene): Finding[] {
   if (cause !== 'network' && pod.containers.some((run) => run.context.stopFailures)) return [];
 
   const name = sandboxName(sandbox);
-  const common = {
-    pods: [pod],
-    evidence: citeDeletion(pod),
-    resolution: releaseOf(pod, sandbox, failures, scene),
-  };
+  const resolution = releaseOf(pod, sandbox, failures, scene);
+  const common = { pods: [pod], evidence: citeDeletion(pod), resolution };
   if (isStuckKilling) {
     return [
       composeRetried(failures, 'stopping the sandbox failed', {
         ...common,
         code: 'container-stop-failed',
         summary: withCause(`${name} will not stop`, error),
-        explanation: `${consequence(pod, 'its sandbox has stopped')} ${UNKILLABLE}`,
+        explanation: `${consequence(pod, resolution, 'its sandbox has stopped')} ${UNKILLABLE}`,
         nextSteps: [STUCK_PROCESSES, runtimeLog(scene, sandbox.id)],
       }),
     ];
@@ -119,7 +118,7 @@ function teardownFailed(pod: Pod, sandbox: Sandbox, scene: Scene): Finding[] {
       code: 'network-teardown-failed',
       summary: withCause(`the network of ${name} cannot be torn down`, error),
       explanation:
-        `${consequence(pod, 'the network plugin releases the sandbox')} Meanwhile ` +
+        `${consequence(pod, resolution, 'the network plugin releases the sandbox')} Meanwhile ` +
         `${address ? `address ${address}` : 'its IP address'} stays taken.`,
       nextSteps: [NETWORK_PODS, runtimeLog(scene, sandbox.id), sh`crictl inspectp ${sandbox.id}`],
     }),
@@ -152,7 +151,7 @@ function unmountFailed(pod: Pod, volume: Volume, scene: Scene): Finding[] {
       pods: [pod],
       summary: withCause(`${volumeName(volume)} cannot be unmounted`, failures.telling.error),
       explanation:
-        `${consequence(pod, 'every volume is unmounted')}${unmounter} The kubelet retries, ` +
+        `${consequence(pod, resolution, 'every volume is unmounted')}${unmounter} The kubelet retries, ` +
         'backing off to every two minutes.',
       evidence: citeDeletion(pod),
       nextSteps: [
