@@ -149,7 +149,7 @@ export class Simulation {
       work();
     } catch (error) {
       if (error instanceof InputError) throw error;
-      this.fail('engine-keeps-going', `the engine failed: ${messageOf(error)}`);
+      this.fail('engine-keeps-going', `the engine threw: ${messageOf(error)}`);
     }
   }
 }

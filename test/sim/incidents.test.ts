@@ -29,7 +29,7 @@ test('some incident tries out every recipe', () => {
 });
 
 test.each([
-  ['volume-busy', 'shop/checkout-0', /volume scratch cannot be unmounted: .*busy/],
+  ['volume-busy', 'shop/checkout-0', /scratch cannot be unmounted: .*busy/],
   ['cni-del-fails', 'shop/search-0', /cannot be torn down: .*failed \(delete\)/],
   ['bad-image', 'shop/cart-0', /cannot be pulled: ./],
   ['crash-loop', 'shop/orders-0', /keeps exiting with code \d/],

@@ -119,7 +119,7 @@ describe('a broken policy breaks its invariant', () => {
     ['converges', /the node is not Ready/, { nodeReadiness: never }],
     ['nothing-leaks', /it is still in the API/, { mayDeletePod: never }],
     ['nothing-leaks', /its sandbox is still there/, { collectSandbox: keepSandboxes }],
-    ['engine-keeps-going', /oops/, { graceSeconds: throwing }],
+    ['engine-keeps-going', /oops/, { mayCreateSandbox: throwing }],
   ])('%s: %s', (invariant, message, policies) => {
     const programs = [{ exitCode: 1, runs: 3 }];
     const simulation = new Simulation({

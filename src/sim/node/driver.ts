@@ -28,7 +28,7 @@ const GATHERING = 2 * MILLISECOND;
 const STEPS_AT_ONE_INSTANT_MAX = 10_000;
 
 /** With runtime events the polls are only a safety net, so they can be rare. */
-const EVENTED_PERIODS = { relist: 30 * SECOND, runtimeCheck: 15 * SECOND, inventory: MINUTE };
+const EVENTED_PERIODS = { relist: 30 * SECOND, runtimeCheck: 15 * SECOND, images: MINUTE };
 
 export class Driver {
   /** Null while the node is down. */
@@ -165,6 +165,13 @@ export class Driver {
     const pidThreshold = { signal: 'pid.available', below: { percent: 5 } } as const;
     const evictionThresholds = [...config.evictionThresholds, pidThreshold];
     const periods = settings.hasRuntimeEvents ? EVENTED_PERIODS : {};
-    return { config: { ...config, evictionThresholds }, policies, extensions, periods };
+    return {
+      config: { ...config, evictionThresholds },
+      policies,
+      extensions,
+      periods,
+      // The simulated host mounts any kind of volume, claims included.
+      findUnsupported: () => [],
+    };
   }
 }

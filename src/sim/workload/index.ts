@@ -1,4 +1,4 @@
-import { SECOND } from '../../events/index.js';
+import { MINUTE, SECOND } from '../../events/index.js';
 import { Random } from '../random.js';
 import type { Scenario } from '../scenario/format.js';
 import { spanOf } from '../scenario/values.js';
@@ -37,6 +37,10 @@ export function randomScenario(seed: number): Scenario {
     const hang = longHang(draft);
     draft.add(STORM_SECONDS * SECOND, { inject: hang });
     draft.add(STORM_SECONDS * SECOND + spanOf(hang.for), { heal: 'hang' });
+  } else if (random.chance(0.15)) {
+    // By now the images are old enough to be collected.
+    draft.add(4 * MINUTE, { inject: { fault: 'pressure', resource: 'disk' } });
+    draft.add(5 * MINUTE, { heal: 'pressure' });
   }
 
   const node = {
