@@ -83,8 +83,8 @@ export class AssembledNode {
     } as const;
     node.observe({ type: 'fact', fact });
 
-    const relistSoon = () =>
-      RELIST_DELAYS_MS.forEach((ms) => setTimeout(() => node.runtimeChanged(), ms));
+    const relists = RELIST_DELAYS_MS.map((ms) => setTimeout(() => node.runtimeChanged(), ms));
+    const relistSoon = () => relists.forEach((timer) => timer.refresh());
     const complain = (error: unknown) => log.error('A background task failed', { error });
     cri.watchExits(relistSoon, signal).catch(complain);
     void repeat(config.volumeRefreshMs, signal, () => volumes.refresh(), complain);

@@ -1,4 +1,4 @@
-import { map } from 'rxjs';
+import { first, map } from 'rxjs';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { silentLogger } from '../../src/agent/log.js';
 import { systemClock } from '../../src/agent/node/clock.js';
@@ -115,6 +115,29 @@ test('stopping leaves a pod running, and starting again adopts it', async () => 
   pods.remove(uid);
   node.start();
   await vi.waitFor(() => expect([...runtime.containers.keys()]).toEqual(['next/app/0']), PATIENCE);
+});
+
+test('a pod’s manifest is kept for as long as the pod, even one that returns as it goes', async () => {
+  const { node, runtime, pods } = setUp();
+  const pod = {
+    metadata: { name: 'web', uid: 'u' },
+    spec: { containers: [{ name: 'app', image: 'a' }] },
+  };
+  const starts = () => runtime.calls.filter((call) => call.startsWith('start')).length;
+  node.events$
+    .pipe(first(({ type }) => type === 'container.exited'))
+    .subscribe(() => pods.add(pod));
+  pods.add(pod);
+  node.start();
+  await vi.waitFor(() => expect(starts()).toBe(1), PATIENCE);
+  pods.remove('u');
+  await vi.waitFor(() => expect(starts()).toBe(2), PATIENCE);
+  expect(node.manifestOf({ uid: 'u' }).metadata.name).toBe('web');
+  pods.remove('u');
+  await vi.waitFor(
+    () => expect(() => node.manifestOf({ uid: 'u' })).toThrow('No source'),
+    PATIENCE,
+  );
 });
 
 test('an operation is on the tape before its port is called', async () => {

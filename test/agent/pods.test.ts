@@ -227,6 +227,7 @@ test.each([
     },
     'of the host',
   ],
+  [{ resources: { limits: { cpu: 1, 'example.com/gpu': 1 } } }, {}, 'resource example.com/gpu'],
   [{ volumeDevices: [{ name: 'v' }] }, {}, 'volumeDevices'],
   [{ env: [{ name: 'A', valueFrom: { fileKeyRef: {} } }] }, {}, 'fileKeyRef'],
   [{ command: 'sh' }, {}, 'spec.containers.0.command should be a list'],

@@ -1,6 +1,6 @@
 import { perform, type Call, type Engine, type Observation } from '../../engine/index.js';
 import type { Ports, Step } from '../../engine/index.js';
-import { messageOf, type Micros, type NodeEvent } from '../../events/index.js';
+import { InputError, messageOf, type Micros, type NodeEvent } from '../../events/index.js';
 import type { Clock } from './clock.js';
 import type { PodSource } from './sources.js';
 
@@ -14,7 +14,7 @@ export interface Tape {
   rotateIfDue?(now: Micros, baseline: () => readonly NodeEvent[]): void;
 }
 
-export class TapeFailure extends Error {
+export class TapeFailure extends InputError {
   override readonly name = 'TapeFailure';
 }
 
@@ -23,8 +23,8 @@ export interface Surroundings {
   readonly sources: readonly PodSource[];
   readonly clock: Clock;
   readonly tape: Tape;
-  /** Before the engine acts on them. */
-  observed(observations: readonly Observation[]): void;
+  /** Before the engine acts on it. */
+  observed(observation: Observation): void;
   committed(step: Step): void;
   /** The engine has run ahead of its tape, or has thrown. This driver has ended. */
   halted(error: unknown): void;
@@ -94,7 +94,7 @@ export class Driver {
 
   private step(): void {
     const observations = this.waiting.splice(0);
-    this.around.observed(observations);
+    for (const observation of observations) this.around.observed(observation);
     this.carryOut(this.engine.step(this.around.clock.now(), observations));
   }
 
@@ -106,8 +106,11 @@ export class Driver {
     this.cancelTimer?.();
     this.cancelTimer = clock.schedule(step.wakeAt, () => this.stepSoon());
     const last = step.records.at(-1);
-    if (last) onTape(() => tape.rotateIfDue?.(last.at, () => this.engine.baseline()));
-    this.around.committed(step);
+    try {
+      if (last) onTape(() => tape.rotateIfDue?.(last.at, () => this.engine.baseline()));
+    } finally {
+      this.around.committed(step);
+    }
   }
 
   private commit({ records }: Step): void {

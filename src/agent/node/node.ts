@@ -1,3 +1,4 @@
+import { inspect } from 'node:util';
 import { BehaviorSubject, concat, defer, EMPTY, of, Subject, switchMap } from 'rxjs';
 import type { Observable } from 'rxjs';
 import { Engine, nodeConfig, type EngineOptions, type Observation } from '../../engine/index.js';
@@ -54,6 +55,7 @@ export interface KubeNode {
   manifestOf(pod: PodRef): PodManifest;
 }
 
+const HALTED = 'Making no decisions; workloads are left running';
 const RECOVERY_PERIOD: Micros = 5 * SECOND;
 const NO_TAPE: Tape = { recover: () => [], append: () => undefined };
 
@@ -143,7 +145,7 @@ export class EmbeddedNode implements KubeNode {
       clock: this.clock,
       sources,
       tape,
-      observed: (all) => this.objects.take(all).forEach((uid) => this.podNews$.next(uid)),
+      observed: (one) => this.objects.take(one).forEach((uid) => this.podNews$.next(uid)),
       committed: (step) => this.publish(step, frames),
       halted: (error) => this.halt(error),
     });
@@ -170,21 +172,23 @@ export class EmbeddedNode implements KubeNode {
     for (const { step, frames } of this.unpublished) {
       for (const record of step.records) this.events.next(record);
       if (step.frame) frames.next(step.frame);
-      for (const key of step.frame?.forgotten ?? []) this.objects.forget(key);
     }
     this.unpublished.length = 0;
+    if (this.engine) this.objects.prune(this.engine.node.pods);
   }
 
   /** The tape is the truth, so the way back is that of a crash: fold it again, and list. */
   private halt(error: unknown): void {
     this.driver = undefined;
-    const stack =
-      error instanceof Error && !(error instanceof TapeFailure) ? error.stack : undefined;
-    this.log.error('Making no decisions; workloads are left running', { error, stack });
     this.runs.next(EMPTY);
-    // A restart would cure nothing, so health checks should not ask for one.
-    if (error instanceof TapeFailure) this.lastStepAt = this.clock.now();
-    if (error instanceof TapeFailure) void this.holding.report(error.message);
+    if (error instanceof TapeFailure) {
+      this.log.error(HALTED, { error });
+      // A restart would cure nothing, so health checks should not ask for one.
+      this.lastStepAt = this.clock.now();
+      void this.holding.report(error.message);
+    } else {
+      this.log.error(HALTED, { error, trace: inspect(error) });
+    }
     this.cancelRecovery = this.clock.schedule(this.clock.now() + RECOVERY_PERIOD, () => {
       this.cancelRecovery = undefined;
       try {

@@ -1,18 +1,13 @@
 import { isRight } from 'fp-ts/lib/Either.js';
-import type { Observation } from '../../engine/index.js';
+import type { Observation, PodSourceName } from '../../engine/index.js';
 import { decode } from '../../events/index.js';
 import { fieldsOf } from '../pods/defaults.js';
 import { PodManifest } from '../pods/manifest.js';
 
 interface Entry {
+  readonly source: PodSourceName;
   readonly object: unknown;
   manifest?: PodManifest;
-}
-
-function podsIn(observation: Observation): readonly unknown[] {
-  if (observation.type === 'pods-listed') return observation.pods;
-  const isOne = observation.type === 'pod-changed' || observation.type === 'pod-deleted';
-  return isOne ? [observation.pod] : [];
 }
 
 /**
@@ -21,19 +16,33 @@ function podsIn(observation: Observation): readonly unknown[] {
  */
 export class PodObjects {
   private readonly entries = new Map<string, Entry>();
+  private readonly removed = new Set<string>();
 
-  /** Returns the UIDs that it has news of. */
-  take(observations: readonly Observation[]): string[] {
-    return observations.flatMap(podsIn).flatMap((object) => {
-      const { uid } = fieldsOf(fieldsOf(object).metadata);
-      if (typeof uid !== 'string') return [];
-      if (this.entries.get(uid)?.object !== object) this.entries.set(uid, { object });
-      return uid;
-    });
+  /** Returns the UIDs of the pods that are new or may have changed. */
+  take(observation: Observation): string[] {
+    switch (observation.type) {
+      case 'pods-listed':
+        for (const [uid, { source }] of this.entries) {
+          if (source === observation.source) this.removed.add(uid);
+        }
+        return observation.pods.flatMap((pod) => this.put(observation.source, pod));
+      case 'pod-changed':
+        return this.put(observation.source, observation.pod);
+      case 'pod-deleted':
+        for (const uid of this.put(observation.source, observation.pod)) this.removed.add(uid);
+        return [];
+      default:
+        return [];
+    }
   }
 
-  forget(uid: string): void {
-    this.entries.delete(uid);
+  /** Drops the pods that both their source and the engine are done with, in either order. */
+  prune(stillKnown: ReadonlyMap<string, unknown>): void {
+    for (const uid of this.removed) {
+      if (stillKnown.has(uid)) continue;
+      this.entries.delete(uid);
+      this.removed.delete(uid);
+    }
   }
 
   object(uid: string): unknown {
@@ -46,5 +55,13 @@ export class PodObjects {
     const decoded = decode(PodManifest, entry.object);
     if (isRight(decoded)) entry.manifest = decoded.right;
     return entry.manifest;
+  }
+
+  private put(source: PodSourceName, object: unknown): string[] {
+    const { uid } = fieldsOf(fieldsOf(object).metadata);
+    if (typeof uid !== 'string') return [];
+    if (this.object(uid) !== object) this.entries.set(uid, { source, object });
+    this.removed.delete(uid);
+    return [uid];
   }
 }

@@ -32,7 +32,7 @@ export interface References {
   release(podUid: string): void;
 }
 
-const needsCluster = () => Promise.reject(new Error('this node has no API server'));
+const needsCluster = (): Promise<never> => Promise.reject(new Error('this node has no API server'));
 
 export const noReferences: References = {
   object: needsCluster,

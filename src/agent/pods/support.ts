@@ -8,6 +8,7 @@ type Fields = Readonly<Record<string, unknown>>;
 
 const VOLUMES = ['emptyDir', 'hostPath', 'configMap', 'secret', 'downwardAPI', 'projected'];
 const PROJECTIONS = ['secret', 'configMap', 'downwardAPI', 'serviceAccountToken'];
+const RESOURCES = ['cpu', 'memory', 'ephemeral-storage'];
 const ENV_SOURCES = ['fieldRef', 'resourceFieldRef', 'configMapKeyRef', 'secretKeyRef'];
 
 /** The kubelet's list of those that cannot affect another pod. */
@@ -46,6 +47,13 @@ function* inVolume(volume: Fields): Iterable<string> {
 function* inContainer(container: Fields): Iterable<string> {
   if (itemsOf(container.volumeDevices).length > 0) yield 'volumeDevices';
   if (itemsOf(container.restartPolicyRules).length > 0) yield 'restartPolicyRules';
+  if (container.restartPolicy && container.restartPolicy !== 'Always') {
+    yield 'a container’s own restartPolicy';
+  }
+  const { requests, limits } = fieldsOf(container.resources);
+  for (const name of Object.keys({ ...fieldsOf(requests), ...fieldsOf(limits) })) {
+    if (!RESOURCES.includes(name)) yield `resource ${name}`;
+  }
   if (fieldsOf(container.lifecycle).stopSignal) yield 'lifecycle.stopSignal';
   if (itemsOf(container.volumeMounts).some((mount) => mount.recursiveReadOnly === 'Enabled')) {
     yield 'recursiveReadOnly';

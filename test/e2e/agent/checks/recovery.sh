@@ -66,9 +66,9 @@ alone_outages() {
   start removed
   local id; id=$(container steady .containerID)
   stop_daemon containerd KILL
-  create late
   delete removed
-  wait_for 20 prints runtime-unreachable kubetape explain $TAPE --json
+  create late
+  wait_for 30 prints FailedCreatePodSandBox k get events || { start_containerd; false; }
   start_containerd
   ready late
   gone removed
@@ -76,7 +76,7 @@ alone_outages() {
   stop_daemon kube-apiserver KILL
   stop_daemon etcd
   ctr -n k8s.io tasks kill -s KILL "${id#containerd://}"
-  wait_for 30 compgen -G "/var/log/pods/${NS}_steady_*/app/1.log"
+  wait_for 30 compgen -G "/var/log/pods/${NS}_steady_*/app/1.log" || { start_apiserver; false; }
   start_apiserver
   until_container steady '.restartCount == 1 and .ready'
   start later
