@@ -1,4 +1,5 @@
 import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { loadHistory } from '../../src/cli/history.js';
 import { Inspector } from '../../src/inspector/inspector.js';
@@ -23,8 +24,10 @@ const ORIGINALS = [
 ];
 
 function originalsIn(incident: string) {
-  const files = readdirSync(incidentPath(incident));
-  const text = files.map((file) => readFileSync(incidentPath(incident, file), 'utf8')).join('\n');
+  const text = readdirSync(incidentPath(incident), { recursive: true, withFileTypes: true })
+    .filter((entry) => entry.isFile())
+    .map(({ parentPath, name }) => readFileSync(join(parentPath, name), 'utf8'))
+    .join('\n');
   const found = ORIGINALS.flatMap((pattern) =>
     [...text.matchAll(pattern)].flatMap(([, ...groups]) => groups),
   );

@@ -3,10 +3,9 @@ import type { JSX } from 'preact';
 import { preciseClock, timestamp } from '../format.js';
 import { overview } from '../state/history.js';
 import { cursor, mark } from '../state/view.js';
-import { boxOf, place, scale, ticks, trackWidth } from './scale.js';
+import { boxOf, PIXELS_PER_DIGIT, place, scale, ticks, trackWidth } from './scale.js';
 
 const GAP_LABEL_WIDTH_MIN = 90;
-const PIXELS_PER_DIGIT = 7;
 const HANDLE_WIDTH = 92;
 
 const at = (x: number): { left: string } => ({ left: `${x}px` });

@@ -13,20 +13,27 @@ export const scale = computed(() =>
   scaleLinear([range.value.from, range.value.to], [0, trackWidth.value]),
 );
 
-export const ticks = computed(() => {
+export const PIXELS_PER_DIGIT = 7;
+
+function ticksNear(count: number): { x: number; label: string }[] {
   const { from, to } = range.value;
-  // Within a few seconds, labels need milliseconds and so more room.
-  const spacing = to - from < 10e6 ? 1.4 * PIXELS_PER_TICK : PIXELS_PER_TICK;
-  const count = Math.max(3, trackWidth.value / spacing);
   const millis = scaleUtc([from / 1000, to / 1000], [0, 1])
     .ticks(count)
     .map(Number);
   const hasFractions = millis.some((each) => each % 1000 !== 0);
-  return millis.map((each) => {
+  const found = millis.map((each) => {
     const format = hasFractions ? preciseClock : each % DAY_MS === 0 ? day : clock;
     return { x: scale.value(each * 1000), label: format(each * 1000) };
   });
-});
+  // The count is only a hint, and the round interval nearest to it may leave no room for labels.
+  const isCrowded = found.some(
+    ({ x, label }, index) =>
+      x + (label.length + 1) * PIXELS_PER_DIGIT > (found[index + 1]?.x ?? Infinity),
+  );
+  return isCrowded && count > 1 ? ticksNear(count * 0.7) : found;
+}
+
+export const ticks = computed(() => ticksNear(Math.max(3, trackWidth.value / PIXELS_PER_TICK)));
 
 export interface Box {
   readonly left: number;
