@@ -198,8 +198,8 @@ class SimulatedNode {
 
   private perform(step: Step): void {
     this.cast.declare(step);
-    // A fault may be set up for a pod that is yet to come.
-    if (!step.inject) this.cast.check(step, []);
+    // A lasting fault may be set up for a pod that is yet to come.
+    if (!step.inject || step.inject.fault.endsWith('-death')) this.cast.check(step, []);
     this.simulation.perform(step);
     this.insist();
   }

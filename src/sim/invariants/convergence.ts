@@ -1,5 +1,5 @@
 // What a node owes each pod once nothing is in its way any more.
-import { MINUTE, type ContainerSpec, type Micros } from '../../events/index.js';
+import { MINUTE, SECOND, type ContainerSpec, type Micros } from '../../events/index.js';
 import type { PodStatus } from '../../projections/status/shape.js';
 import { containersOf } from '../scenario/manifest.js';
 import { holdingsOf, isRunning, isScheduled, isTerminal, isWanted } from '../world/records.js';
@@ -40,7 +40,7 @@ const endedByOwnFault = ({ exit, behaviour }: Run): boolean =>
   isUnreliable(behaviour);
 
 const isUnreliable = ({ readyAfter, unhealthyAfter, probeTakes }: Run['behaviour']): boolean =>
-  readyAfter > 0 || unhealthyAfter < Infinity || probeTakes >= 1e6;
+  readyAfter > 0 || unhealthyAfter < Infinity || probeTakes >= SECOND;
 
 function containerDebt(pod: WorldPod, spec: ContainerSpec, now: Micros): string | undefined {
   const last = pod.lastRuns.get(spec.name);

@@ -12,3 +12,5 @@ export interface Invariant {
   readonly name: string;
   readonly on: { readonly [Type in ChangeType]?: Check<Type> };
 }
+
+export const invariant = (name: string, on: Invariant['on']): Invariant => ({ name, on });

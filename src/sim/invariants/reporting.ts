@@ -1,7 +1,7 @@
 // What a node tells others must be true.
 import { formatDuration, MINUTE, SECOND } from '../../events/index.js';
 import { isRunning, isTerminal } from '../world/records.js';
-import type { Invariant } from './invariant.js';
+import { invariant, type Invariant } from './invariant.js';
 
 const RELIST_STALE_AFTER = 3 * MINUTE;
 /** A few of the node's ten-second status periods. */
@@ -10,48 +10,36 @@ const TIME_TO_REPORT = 45 * SECOND;
 const CPU_TOLERANCE = 0.5;
 
 export const REPORTING_INVARIANTS: readonly Invariant[] = [
-  {
-    name: 'status-belongs-to-its-pod',
-    on: {
-      'status-written': ({ pod, describedUid }) =>
-        describedUid === pod.uid || describedUid === pod.mirrorOf
-          ? undefined
-          : `${pod.fullName} (${pod.uid}) was given the status of ${describedUid}`,
+  invariant('status-belongs-to-its-pod', {
+    'status-written': ({ pod, describedUid }) =>
+      describedUid === pod.uid || describedUid === pod.mirrorOf
+        ? undefined
+        : `${pod.fullName} (${pod.uid}) was given the status of ${describedUid}`,
+  }),
+  invariant('terminal-phases-are-true', {
+    'status-written': ({ pod, status: { phase }, previous, describedUid }, world) => {
+      if (isTerminal(previous?.phase) && phase !== previous?.phase) {
+        return `${pod.fullName} went from ${previous?.phase} to ${phase}`;
+      }
+      const run = isTerminal(phase) && world.findPod(describedUid)?.runs.find(isRunning);
+      return run ? `${pod.fullName} is reported ${phase} while ${run.spec.name} runs` : undefined;
     },
-  },
-  {
-    name: 'terminal-phases-are-true',
-    on: {
-      'status-written': ({ pod, status: { phase }, previous, describedUid }, world) => {
-        if (isTerminal(previous?.phase) && phase !== previous?.phase) {
-          return `${pod.fullName} went from ${previous?.phase} to ${phase}`;
-        }
-        const run = isTerminal(phase) && world.findPod(describedUid)?.runs.find(isRunning);
-        return run ? `${pod.fullName} is reported ${phase} while ${run.spec.name} runs` : undefined;
-      },
+  }),
+  invariant('ready-only-while-relisting', {
+    'lease-renewed': (_, { clock, contact, api }) => {
+      const blindFor = clock.now - Math.max(contact.runtimeListedAt, contact.nodeStartedAt);
+      const couldReportFor = clock.now - contact.reportHinderedAt;
+      const overdueBy = Math.min(blindFor - RELIST_STALE_AFTER, couldReportFor);
+      if (!api.isNodeReady || overdueBy <= TIME_TO_REPORT) return;
+      return `the node is Ready, and has not listed its runtime for ${formatDuration(blindFor)}`;
     },
-  },
-  {
-    name: 'ready-only-while-relisting',
-    on: {
-      'lease-renewed': (_, { clock, contact, api }) => {
-        const blindFor = clock.now - Math.max(contact.runtimeListedAt, contact.nodeStartedAt);
-        const couldReportFor = clock.now - contact.reportHinderedAt;
-        const overdueBy = Math.min(blindFor - RELIST_STALE_AFTER, couldReportFor);
-        if (!api.isNodeReady || overdueBy <= TIME_TO_REPORT) return;
-        return `the node is Ready, and has not listed its runtime for ${formatDuration(blindFor)}`;
-      },
+  }),
+  invariant('cpu-usage-is-true', {
+    'usage-read': ({ pod, run, nanoCores }) => {
+      const [reported, { cores }] = [nanoCores / 1e9, run.behaviour];
+      if (Math.abs(reported - cores) <= cores * CPU_TOLERANCE) return;
+      const who = `container ${run.spec.name} of ${pod.fullName}`;
+      return `${who} uses ${cores} cores, and a reader was told ${reported.toFixed(3)}`;
     },
-  },
-  {
-    name: 'cpu-usage-is-true',
-    on: {
-      'usage-read': ({ pod, run, nanoCores }) => {
-        const [reported, { cores }] = [nanoCores / 1e9, run.behaviour];
-        if (Math.abs(reported - cores) <= cores * CPU_TOLERANCE) return;
-        const who = `container ${run.spec.name} of ${pod.fullName}`;
-        return `${who} uses ${cores} cores, and a reader was told ${reported.toFixed(3)}`;
-      },
-    },
-  },
+  }),
 ];

@@ -3,7 +3,7 @@ import { formatDuration, SECOND, type PodSpec } from '../../events/index.js';
 import { isRunning, isTerminal, type Run, type WorldPod } from '../world/records.js';
 import { referencesOfPod } from '../world/references.js';
 import type { World } from '../world/world.js';
-import type { Invariant } from './invariant.js';
+import { invariant, type Invariant } from './invariant.js';
 
 const BACK_OFF_FIRST = 10 * SECOND;
 const BACK_OFF_RESET = 600 * SECOND;
@@ -63,77 +63,53 @@ function portConflict(pod: WorldPod, world: World): string | undefined {
 }
 
 export const STARTING_INVARIANTS: readonly Invariant[] = [
-  {
-    name: 'one-run-at-a-time',
-    on: {
-      'container-started': ({ run, previous }) =>
-        previous && isRunning(previous) ? `${nameOf(run)} is running twice` : undefined,
+  invariant('one-run-at-a-time', {
+    'container-started': ({ run, previous }) =>
+      previous && isRunning(previous) ? `${nameOf(run)} is running twice` : undefined,
+  }),
+  invariant('init-containers-go-first', {
+    'container-started': ({ run, previous }) => {
+      const init = unfinishedInit(run, previous);
+      return init && `${nameOf(run)} started before init container ${init} had had its turn`;
     },
-  },
-  {
-    name: 'init-containers-go-first',
-    on: {
-      'container-started': ({ run, previous }) => {
-        const init = unfinishedInit(run, previous);
-        return init && `${nameOf(run)} started before init container ${init} had had its turn`;
-      },
+  }),
+  invariant('restart-policy-is-honoured', {
+    'container-started': ({ pod, run, previous }) => {
+      if (isTerminal(pod.object?.status?.phase)) {
+        return `${nameOf(run)} started after its pod was reported to have ended`;
+      }
+      if (!previous || !forbidsRestart(run, previous)) return;
+      return `${nameOf(run)} was restarted after exit code ${previous.exit?.code}`;
     },
-  },
-  {
-    name: 'restart-policy-is-honoured',
-    on: {
-      'container-started': ({ pod, run, previous }) => {
-        if (isTerminal(pod.object?.status?.phase)) {
-          return `${nameOf(run)} started after its pod was reported to have ended`;
-        }
-        if (!previous || !forbidsRestart(run, previous)) return;
-        return `${nameOf(run)} was restarted after exit code ${previous.exit?.code}`;
-      },
+  }),
+  invariant('restarts-back-off', {
+    'container-started': ({ run, previous }, world) => {
+      if (!previous?.exit || !isRestartedTooSoon(run, previous, world)) return;
+      const waited = formatDuration(world.clock.now - previous.exit.at);
+      return `${nameOf(run)} was restarted again after only ${waited}`;
     },
-  },
-  {
-    name: 'restarts-back-off',
-    on: {
-      'container-started': ({ run, previous }, world) => {
-        if (!previous?.exit || !isRestartedTooSoon(run, previous, world)) return;
-        const waited = formatDuration(world.clock.now - previous.exit.at);
-        return `${nameOf(run)} was restarted again after only ${waited}`;
-      },
+  }),
+  invariant('runs-in-its-cgroup', {
+    'container-started': ({ pod, run }) =>
+      pod.hasCgroup ? undefined : `${nameOf(run)} started without its pod's cgroup`,
+  }),
+  invariant('host-ports-are-exclusive', {
+    'container-started': ({ pod }, world) =>
+      pod.removedAt === null ? portConflict(pod, world) : undefined,
+  }),
+  invariant('static-pods-need-no-api', {
+    'sandbox-started': ({ pod }) => {
+      const [first] = pod.kind === 'static' ? referencesOfPod(pod.spec) : [];
+      return first && `static pod ${pod.fullName} is being run with ${first.kind} ${first.name}`;
     },
-  },
-  {
-    name: 'runs-in-its-cgroup',
-    on: {
-      'container-started': ({ pod, run }) =>
-        pod.hasCgroup ? undefined : `${nameOf(run)} started without its pod's cgroup`,
+  }),
+  invariant('static-pods-take-turns', {
+    'container-started': ({ pod }) => {
+      if (pod.kind !== 'static') return;
+      for (let earlier = pod.predecessor; earlier; earlier = earlier.predecessor) {
+        if (earlier.runs.some(isRunning)) return `two versions of ${pod.fullName} are running`;
+      }
+      return undefined;
     },
-  },
-  {
-    name: 'host-ports-are-exclusive',
-    on: {
-      'container-started': ({ pod }, world) =>
-        pod.removedAt === null ? portConflict(pod, world) : undefined,
-    },
-  },
-  {
-    name: 'static-pods-need-no-api',
-    on: {
-      'sandbox-started': ({ pod }) => {
-        const [first] = pod.kind === 'static' ? referencesOfPod(pod.spec) : [];
-        return first && `static pod ${pod.fullName} is being run with ${first.kind} ${first.name}`;
-      },
-    },
-  },
-  {
-    name: 'static-pods-take-turns',
-    on: {
-      'container-started': ({ pod }) => {
-        if (pod.kind !== 'static') return;
-        for (let earlier = pod.predecessor; earlier; earlier = earlier.predecessor) {
-          if (earlier.runs.some(isRunning)) return `two versions of ${pod.fullName} are running`;
-        }
-        return undefined;
-      },
-    },
-  },
+  }),
 ];

@@ -3,7 +3,7 @@ import { formatDuration, MINUTE, SECOND, type Micros } from '../../events/index.
 import { containerNamed } from '../scenario/manifest.js';
 import { graceSecondsOf, isCritical, isRunning, type Run } from '../world/records.js';
 import type { World } from '../world/world.js';
-import type { Invariant } from './invariant.js';
+import { invariant, type Invariant } from './invariant.js';
 
 /** Something that entitles the node to stop a container. */
 interface Cause {
@@ -92,26 +92,17 @@ function checkSidecarOrder(run: Run, { clock }: World): string | undefined {
 }
 
 export const STOPPING_INVARIANTS: readonly Invariant[] = [
-  {
-    name: 'stopped-only-for-cause',
-    on: {
-      'container-signalled': ({ run }, world) => checkCause(run, world),
-      'container-exited': ({ run }, world) =>
-        run.exit?.cause === 'killed' ? checkCause(run, world) : undefined,
-    },
-  },
-  {
-    name: 'grace-is-honoured',
-    on: {
-      'container-exited': ({ run }, world) =>
-        run.exit?.cause === 'killed' ? checkGrace(run, world) : undefined,
-    },
-  },
-  {
-    name: 'sidecars-stop-last',
-    on: {
-      'container-signalled': ({ run }, world) =>
-        causesToStop(run, world).length === 1 ? checkSidecarOrder(run, world) : undefined,
-    },
-  },
+  invariant('stopped-only-for-cause', {
+    'container-signalled': ({ run }, world) => checkCause(run, world),
+    'container-exited': ({ run }, world) =>
+      run.exit?.cause === 'killed' ? checkCause(run, world) : undefined,
+  }),
+  invariant('grace-is-honoured', {
+    'container-exited': ({ run }, world) =>
+      run.exit?.cause === 'killed' ? checkGrace(run, world) : undefined,
+  }),
+  invariant('sidecars-stop-last', {
+    'container-signalled': ({ run }, world) =>
+      causesToStop(run, world).length === 1 ? checkSidecarOrder(run, world) : undefined,
+  }),
 ];

@@ -1,69 +1,51 @@
 // What a node must have done before it lets go of something.
 import { holdingsOf, isRunning } from '../world/records.js';
-import type { Invariant } from './invariant.js';
+import { invariant, type Invariant } from './invariant.js';
 
 export const TEARDOWN_INVARIANTS: readonly Invariant[] = [
-  {
-    name: 'released-before-deleted',
-    on: {
-      'deletion-requested': ({ pod, by }) => {
-        const held = by === 'node' ? holdingsOf(pod) : [];
-        if (held.length === 0) return;
-        return `the node deleted ${pod.fullName} from the API while ${held.join(', ')}`;
-      },
+  invariant('released-before-deleted', {
+    'deletion-requested': ({ pod, by }) => {
+      const held = by === 'node' ? holdingsOf(pod) : [];
+      if (held.length === 0) return;
+      return `the node deleted ${pod.fullName} from the API while ${held.join(', ')}`;
     },
-  },
-  {
-    name: 'node-deletions-are-final',
-    on: {
-      'deletion-requested': ({ pod, by }) => {
-        const graceSeconds = pod.object?.deletion?.graceSeconds ?? 0;
-        if (by !== 'node' || graceSeconds === 0) return;
-        return `the node left ${pod.fullName} terminating for ${graceSeconds}s, with nothing to stop`;
-      },
+  }),
+  invariant('node-deletions-are-final', {
+    'deletion-requested': ({ pod, by }) => {
+      const graceSeconds = pod.object?.deletion?.graceSeconds ?? 0;
+      if (by !== 'node' || graceSeconds === 0) return;
+      return `the node left ${pod.fullName} terminating for ${graceSeconds}s, with nothing to stop`;
     },
-  },
-  {
-    name: 'mounted-while-running',
-    on: {
-      'volume-unmounted': ({ pod, volume }) => {
-        const run = pod.runs.find(isRunning);
-        return run && `volume ${volume} of ${pod.fullName} was unmounted under ${run.spec.name}`;
-      },
-      'container-started': ({ pod, run }) => {
-        const missing = run.spec.volumeMounts?.find(({ name }) => !pod.mounts.has(name));
-        return missing && `${run.spec.name} of ${pod.fullName} started without ${missing.name}`;
-      },
+  }),
+  invariant('mounted-while-running', {
+    'volume-unmounted': ({ pod, volume }) => {
+      const run = pod.runs.find(isRunning);
+      return run && `volume ${volume} of ${pod.fullName} was unmounted under ${run.spec.name}`;
     },
-  },
-  {
-    name: 'network-released-before-removed',
-    on: {
-      'sandbox-removed': ({ pod, sandbox: { address } }) =>
-        address === null
-          ? undefined
-          : `a sandbox of ${pod.fullName} was removed with its address, so ${address} has leaked`,
+    'container-started': ({ pod, run }) => {
+      const missing = run.spec.volumeMounts?.find(({ name }) => !pod.mounts.has(name));
+      return missing && `${run.spec.name} of ${pod.fullName} started without ${missing.name}`;
     },
-  },
-  {
-    name: 'one-network-per-pod',
-    on: {
-      'sandbox-started': ({ pod, sandbox }) => {
-        const old = pod.sandboxes.find(
-          (other) => other !== sandbox && (other.address !== null || other.state === 'ready'),
-        );
-        const held = old?.address ?? 'the host network';
-        return old && `${pod.fullName} got a new sandbox while its last one still held ${held}`;
-      },
+  }),
+  invariant('network-released-before-removed', {
+    'sandbox-removed': ({ pod, sandbox: { address } }) =>
+      address === null
+        ? undefined
+        : `a sandbox of ${pod.fullName} was removed with its address, so ${address} has leaked`,
+  }),
+  invariant('one-network-per-pod', {
+    'sandbox-started': ({ pod, sandbox }) => {
+      const old = pod.sandboxes.find(
+        (other) => other !== sandbox && (other.address !== null || other.state === 'ready'),
+      );
+      const held = old?.address ?? 'the host network';
+      return old && `${pod.fullName} got a new sandbox while its last one still held ${held}`;
     },
-  },
-  {
-    name: 'network-calls-never-overlap',
-    on: {
-      'network-call-began': ({ pod }) =>
-        pod.networkCallsUnderWay > 1
-          ? `two calls are changing the network of ${pod.fullName} at once`
-          : undefined,
-    },
-  },
+  }),
+  invariant('network-calls-never-overlap', {
+    'network-call-began': ({ pod }) =>
+      pod.networkCallsUnderWay > 1
+        ? `two calls are changing the network of ${pod.fullName} at once`
+        : undefined,
+  }),
 ];

@@ -1,6 +1,6 @@
 // Carries the node's calls to the world and the answers back. Faults on calls strike here.
 import type { Call, Failure, Reply, ReplyOf, RequestKind, RequestOf } from '../../engine/index.js';
-import { MILLISECOND, SECOND, type Micros } from '../../events/index.js';
+import { MILLISECOND, MINUTE, SECOND, type Micros } from '../../events/index.js';
 import { isCallFault, SERVER_OF, strikes } from '../faults.js';
 import type { ActiveFault, CallFault } from '../faults.js';
 import { Random } from '../random.js';
@@ -12,6 +12,8 @@ import { HANDLERS, runOf, type Context, type CustomHandler } from './handlers.js
 export const DELAY_DEFAULT = '3s';
 /** The engine waits this long for the effect of a call that it has given up on. */
 const DOUBT = 5 * SECOND;
+/** Longer than most of the engine's timeouts. Pulls and postStart hooks would wait far longer. */
+const KEEP_ALIVE = 3 * MINUTE;
 const CONNECTION_LOST = 'error reading from server: connection reset by peer';
 const RUNTIME_DOWN = 'dial unix /run/containerd/containerd.sock: connect: connection refused';
 
@@ -119,10 +121,7 @@ export class Wire {
       case 'stale-list':
         return this.serveAfter(latency, exchange, by);
       case 'lost-reply':
-        this.serveAfter(latency, exchange, Infinity);
-        // Half the time the connection breaks; otherwise the node is left to time out.
-        if (exchange.random.chance(0.5)) this.failAfter(latency + MILLISECOND, exchange);
-        return;
+        return this.loseReply(latency, exchange);
       case 'late-effect':
         if (exchange.pod && by >= DOUBT) exchange.pod.wasAmbushed = true;
         this.failAfter(latency, exchange);
@@ -130,6 +129,12 @@ export class Wire {
       default:
         obstacle.onEnd.push(() => this.isOpen(exchange) && this.route(exchange));
     }
+  }
+
+  /** The connection breaks at once, or goes quiet until the node times out or TCP gives up. */
+  private loseReply(latency: Micros, exchange: Exchange): void {
+    this.serveAfter(latency, exchange, Infinity);
+    this.failAfter(latency + (exchange.random.chance(0.5) ? MILLISECOND : KEEP_ALIVE), exchange);
   }
 
   private obstacleTo(exchange: Exchange): ActiveFault | undefined {
