@@ -1,4 +1,5 @@
 import type { Progress } from '../importers/read.js';
+import { holdHeap, paceHeap } from './heap.js';
 import { printable } from './terminal.js';
 
 /** Most inputs are read sooner than this, and show nothing. */
@@ -18,22 +19,24 @@ export function progressLine({ file, bytesRead, bytesTotal }: Progress, columns:
   return `Reading ${name.length > room ? `…${name.slice(1 - room)}` : name}: ${amount}`;
 }
 
-/** Runs `read`, and shows how far it has come on stderr if that is a terminal. */
+/** Runs `read` with an eye on memory, and shows how far it has come if stderr is a terminal. */
 export async function withProgress<Result>(
-  read: (onProgress: ((progress: Progress) => void) | undefined) => Promise<Result>,
+  read: (onProgress: (progress: Progress) => void) => Promise<Result>,
 ): Promise<Result> {
   const { stderr } = process;
-  if (!stderr.isTTY || process.env.TERM === 'dumb') return read(undefined);
-  let drawAt = performance.now() + QUIET_MS;
+  const isTerminal = stderr.isTTY && process.env.TERM !== 'dumb';
+  let drawAt = isTerminal ? performance.now() + QUIET_MS : Infinity;
   let isShown = false;
   try {
     return await read((progress) => {
+      paceHeap();
       if (performance.now() < drawAt) return;
       drawAt = performance.now() + REDRAW_MS;
       isShown = true;
       stderr.write(CLEAR_LINE + progressLine(progress, stderr.columns || 80));
     });
   } finally {
+    holdHeap();
     if (isShown) stderr.write(CLEAR_LINE);
   }
 }

@@ -11,7 +11,7 @@ export interface Job {
 }
 
 /** Enough to keep the worker busy while this thread translates a batch of its own. */
-const JOBS_SENT_MAX = 3;
+const JOBS_SENT_MAX = 4;
 const YOUNG_HEAP_MB = 24;
 
 /**

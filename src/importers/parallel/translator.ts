@@ -6,7 +6,7 @@ import { Helper, type Job } from './helper.js';
 
 /** A shorter log is done before a second thread would have warmed up. */
 const SHARED_AFTER_ENTRIES = 20_000;
-const BATCH_ENTRIES = 2048;
+const BATCH_ENTRIES = 1024;
 
 function deliver({ emit, memory }: Stream, translation: Translation): void {
   const { observations, verbosityFlag, verbositySeen = 0 } = translation;

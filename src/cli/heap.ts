@@ -1,0 +1,28 @@
+// Left alone, V8 lets its heap grow to four times what is live before it collects again. With a
+// long log that is hundreds of megabytes, perhaps on a node that is already short of memory.
+import { getHeapStatistics, setFlagsFromString } from 'node:v8';
+
+const MIB = 1024 * 1024;
+/** Below this, collecting early would cost time and save nothing that matters. */
+const COMFORTABLE_BYTES = 380 * MIB;
+const GROWTH_MIN = 0.3;
+const GROWTH_DEFAULT = 3;
+
+let allowed = GROWTH_DEFAULT;
+
+function allowGrowth(share: number): void {
+  if (share === allowed) return;
+  allowed = share;
+  setFlagsFromString(`--heap-growing-percent=${Math.round(share * 100)}`);
+}
+
+/** Called as input is read: lets the heap grow as far as is comfortable, and slowly after that. */
+export function paceHeap(): void {
+  const room = COMFORTABLE_BYTES / getHeapStatistics().used_heap_size - 1;
+  allowGrowth(Math.min(GROWTH_DEFAULT, Math.max(GROWTH_MIN, Math.floor(room * 10) / 10)));
+}
+
+/** Called after reading. What follows runs without a pause, so there is no later chance to look. */
+export function holdHeap(): void {
+  if (allowed < GROWTH_DEFAULT) allowGrowth(GROWTH_MIN);
+}
