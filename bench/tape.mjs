@@ -3,6 +3,7 @@
 //   npm run build && node bench/tape.mjs [LIVE.tape]
 //
 // Without a tape it simulates one. Both sides of a ratio run in turn, and each keeps its best round.
+// EVENTS and COMMIT set the sizes, and CLOCK=cpu leaves out the wait for the disk.
 import { execFileSync } from 'node:child_process';
 import { mkdtempSync, rmSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -17,7 +18,7 @@ import { verify } from '../dist/lib/tape/verify.js';
 
 const BIN = fileURLToPath(new URL('../dist/cli/main.js', import.meta.url));
 const EVENTS_MIN = Number(process.env.EVENTS ?? 100_000);
-const COMMIT_EVENTS = 100;
+const COMMIT_EVENTS = Number(process.env.COMMIT ?? 100);
 const ROUNDS = 5;
 const [INGEST_RATIO_MIN, REPLAY_RATIO_MIN] = [0.5, 0.6];
 
@@ -141,18 +142,49 @@ show(`ingest / bare inserts (want ${INGEST_RATIO_MIN})`, (insertMs / ingestMs).t
 show(`validated replay / bare read (want ${REPLAY_RATIO_MIN})`, (readMs / validateMs).toFixed(2));
 show('the same with the fold', (readMs / foldMs).toFixed(2));
 
-const records = samples.flatMap((path) => withReader(path, (reader) => [...reader.records()]));
-const lines = Buffer.from(records.map((record) => `${recordLine(record)}\n`).join(''));
-const lifecycles = records.filter(({ body }) => body.includes('"engine.forgot"')).length;
+/** Pods as a Deployment makes them, one after another, on a node where nothing goes wrong. */
+function quietTape() {
+  const container = {
+    name: 'app',
+    image: 'registry.example/shop/checkout:1.42.0',
+    ports: [{ containerPort: 8080 }],
+    resources: { requests: { cpu: '100m', memory: '128Mi' }, limits: { memory: '256Mi' } },
+    readinessProbe: { httpGet: { path: '/', port: 8080 } },
+  };
+  const volumes = [
+    { name: 'kube-api-access', projected: { sources: [{ serviceAccountToken: { path: 't' } }] } },
+    { name: 'scratch', emptyDir: {} },
+  ];
+  const volumeMounts = volumes.map(({ name }) => ({ name, mountPath: `/${name}` }));
+  const spec = { containers: [{ ...container, volumeMounts }], volumes };
+  const steps = Array.from({ length: 30 }, (_, n) => `checkout-7d9c6b5f48-${10000 + n}`).flatMap(
+    (name, n) => [
+      { at: `${10 * n + 1}m`, apply: { apiVersion: 'v1', kind: 'Pod', metadata: { name }, spec } },
+      { at: `${10 * n + 10}m`, delete: name },
+    ],
+  );
+  const path = join(folder, 'quiet.tape');
+  const input = JSON.stringify({ steps });
+  execFileSync(process.execPath, [BIN, 'simulate', '-', '-o', path], { input });
+  return path;
+}
+
+function weigh(title, paths) {
+  const records = paths.flatMap((path) => withReader(path, (reader) => [...reader.records()]));
+  const lines = Buffer.from(records.map((record) => `${recordLine(record)}\n`).join(''));
+  const lifecycles = records.filter(({ body }) => body.includes('"engine.forgot"')).length;
+  const tapeBytes = paths.reduce((sum, path) => sum + statSync(path).size, 0);
+  console.log(`\n${title}:`);
+  show('events for each pod lifecycle', count(records.length / lifecycles));
+  show('batches for each', count(records.filter(({ last }) => last).length / lifecycles));
+  show('bytes for each event, on a tape', count(tapeBytes / records.length));
+  show('bytes for each event, exported or shipped', count(lines.length / records.length));
+  show('the same, gzipped', count(gzipSync(lines).length / records.length));
+}
+
+weigh('Ordinary pods', [quietTape()]);
+weigh(process.argv[2] ?? 'Random workloads under faults', samples);
 console.log();
-show('events for each pod lifecycle', count(records.length / lifecycles));
-show(
-  'events for each batch',
-  (records.length / records.filter(({ last }) => last).length).toFixed(1),
-);
-show('bytes for each event, on a tape', count(statSync(ours).size / total));
-show('bytes for each event, exported or shipped', count(lines.length / records.length));
-show('the same, gzipped', count(gzipSync(lines).length / records.length));
 show('peak memory, MiB', count(process.resourceUsage().maxRSS / 1024));
 
 const holds = insertMs / ingestMs >= INGEST_RATIO_MIN && readMs / validateMs >= REPLAY_RATIO_MIN;

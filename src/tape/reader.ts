@@ -1,3 +1,4 @@
+import { statSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Database } from 'better-sqlite3';
 import { InputError } from '../events/index.js';
@@ -22,6 +23,7 @@ export class TapeReader implements Recording {
   /** The newest record when the tape was opened. */
   readonly head: Head;
   readonly rows: Rows;
+  private readonly inode: number;
   private readers = 0;
 
   static open(path: string): TapeReader {
@@ -40,6 +42,7 @@ export class TapeReader implements Recording {
     private readonly db: Database,
     readonly name: string,
   ) {
+    this.inode = statSync(name).ino;
     this.rows = new Rows(db, name);
     this.opening = openingOf(name, this.rows.oldest());
     const { seq, hash } = this.rows.newest() ?? GENESIS;
@@ -75,6 +78,12 @@ export class TapeReader implements Recording {
     }));
   }
 
+  /** A follower would otherwise wait for ever on a file that nobody writes any more. */
+  checkStillInPlace(): void {
+    const stats = attempt('read', this.name, () => statSync(this.name, { throwIfNoEntry: false }));
+    if (stats?.ino !== this.inode) throw new InputError(`${this.name} was removed or replaced`);
+  }
+
   /** Yields batches as they are committed, until the signal aborts. */
   async *follow({ after, signal }: FollowOptions = {}): AsyncGenerator<Batch> {
     const eventOf = foldable();
@@ -88,6 +97,7 @@ export class TapeReader implements Recording {
       }
       yield* batchesOf(this.rows.entries(next, through), eventOf);
       next = Math.max(next, through + 1);
+      this.checkStillInPlace();
       await sleep(FOLLOW_INTERVAL_MS, undefined, { signal }).catch(() => undefined);
     }
   }

@@ -1,5 +1,5 @@
 import { chmodSync, readdirSync, readFileSync, statSync } from 'node:fs';
-import { symlinkSync, writeFileSync } from 'node:fs';
+import { rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import fc from 'fast-check';
@@ -138,6 +138,13 @@ describe('a reader', () => {
     expect((await next).value).toEqual({ events: numbered(1, 3), lastSeq: 6, isBaseline: false });
     stop.abort();
     expect((await batches.next()).done).toBe(true);
+  });
+
+  it('stops following a tape that was removed', async () => {
+    const path = tapeWith([]);
+    const batches = closing(TapeReader.open(path)).followOn(new AbortController().signal);
+    rmSync(path);
+    await expect(batches.next()).rejects.toThrow('was removed or replaced');
   });
 
   it('asks for an upgrade on meeting a fact that it does not know', () => {

@@ -83,6 +83,7 @@ export class Shipper {
       const payloadBytesMax = (session.connection.info?.max_payload ?? Infinity) - HEADER_BYTES_MAX;
       while (!signal.aborted && !(once && this.acknowledged >= this.tape.head.seq)) {
         const chunk = this.nextChunk(payloadBytesMax);
+        if (!chunk) this.tape.checkStillInPlace();
         await (chunk ? this.publish(session, chunk) : this.pause(POLL_INTERVAL_MS));
       }
     } finally {

@@ -1,0 +1,83 @@
+// Makes the fixtures of golden.test.ts for a new format or release. It never replaces one.
+//
+//   npx tsx test/tape/make-golden.ts test/fixtures/tapes/NAME
+import { generateKeyPairSync } from 'node:crypto';
+import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { formatTime, type NodeEvent } from '../../src/events/index.js';
+import { itemsOf } from '../../src/exporters/items.js';
+import { jsonlLines } from '../../src/exporters/jsonl.js';
+import { select } from '../../src/exporters/selection.js';
+import { readEvidence } from '../../src/importers/read.js';
+import { play } from '../../src/sim/run.js';
+import { randomScenario } from '../../src/sim/workload/index.js';
+import { eventsOfEvidence } from '../../src/tape/evidence.js';
+import { TapeReader, TapeWriter } from '../../src/tape/index.js';
+import { signHead } from '../../src/tape/signature.js';
+import { simulateOnto } from '../support/segmented.js';
+
+const INCIDENTS = 'test/fixtures/incidents';
+const SEEDS = 20;
+
+const folder = process.argv[2];
+mkdirSync(folder);
+const { privateKey, publicKey } = generateKeyPairSync('ed25519');
+writeFileSync(join(folder, 'key.pub'), publicKey.export({ type: 'spki', format: 'pem' }));
+
+async function makeTape(name: string, options, fill: (writer: TapeWriter) => unknown) {
+  const path = join(folder, name);
+  const writer = TapeWriter.open(path, options);
+  await fill(writer);
+  writer.close();
+  const reader = TapeReader.open(path);
+  const statement = { tape: reader.opening.tape, ...reader.head };
+  const signed = signHead({ ...statement, signedAt: formatTime(Date.now() * 1000) }, privateKey);
+  writeFileSync(`${path}.sig`, `${JSON.stringify(signed, null, 2)}\n`);
+  return reader;
+}
+
+const fieldsOf = (value: unknown, path: string): string[] =>
+  typeof value === 'object' && value !== null
+    ? Object.entries(value).flatMap(([key, field]) =>
+        fieldsOf(field, Array.isArray(value) ? path : `${path}.${key}`),
+      )
+    : [path];
+
+/** The first event to show each field of each fact and operation. */
+function specimens(events: NodeEvent[]) {
+  const seen = new Set<string>();
+  return events.filter((event) => {
+    const before = seen.size;
+    const kind = `${event.type} ${event.operation?.kind}`;
+    for (const field of fieldsOf({ ...event, origin: 0, pod: 0 }, kind)) seen.add(field);
+    return seen.size > before;
+  });
+}
+
+const evidenceOf = async (path: string) => eventsOfEvidence(await readEvidence([path]));
+
+const shapes = await makeTape('shapes.tape', { kind: 'evidence' }, async (writer) => {
+  const events = [];
+  for (const name of readdirSync(INCIDENTS, { withFileTypes: true })) {
+    if (name.isDirectory()) events.push(await evidenceOf(join(INCIDENTS, name.name)));
+  }
+  for (let seed = 1; seed <= SEEDS; seed += 1) {
+    events.push(play(randomScenario(seed), { seed }).driver.tape.flat());
+  }
+  writer.append(specimens(events.flat()));
+});
+
+const retention = { segmentBytesMax: 30_000, bytesMax: 80_000 };
+const live = await makeTape('live.tape', { kind: 'live', node: 'node-1', retention }, (writer) =>
+  simulateOnto([writer], 1),
+);
+
+const evidence = await makeTape('evidence.tape', { kind: 'evidence' }, async (writer) =>
+  writer.append(await evidenceOf('examples/volume-busy')),
+);
+const none = { namespaces: [], pods: [], types: new Set<string>() };
+const filter = { ...none, pods: [({ name }) => name === 'checkout-0'] };
+const lines = jsonlLines(select(itemsOf(evidence), { filter, redact: none }));
+writeFileSync(join(folder, 'filtered.jsonl'), [...lines].join(''));
+
+for (const reader of [shapes, live, evidence]) reader.close();
