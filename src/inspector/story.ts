@@ -1,5 +1,5 @@
 // Replays one pod alone, and keeps what it looked like after each of its events.
-import { isDeepStrictEqual } from 'node:util';
+import { isRecord } from '../events/index.js';
 import { Fold } from '../machines/index.js';
 import type { AnyEntity, Container, NodeState, Pod, Transition } from '../machines/index.js';
 import { addressOf, disagreementsOf, holdingsOf, mountPath } from '../projections/ledger.js';
@@ -24,8 +24,19 @@ function seqsToReplay(reel: Reel, { seqs, pod, lastSeq }: PodTrack): number[] {
   return [...seqs, ...ofOriginal, ...around].sort((a, b) => a - b);
 }
 
-function noteChange<Item>(changes: Change<Item[]>[], moment: Moment, value: Item[]): void {
-  if (!isDeepStrictEqual(changes.at(-1)?.value ?? [], value)) changes.push({ ...moment, value });
+/** Both are small plain data of one shape. Node's general comparison would be most of a seek. */
+function isSame(a: unknown, b: unknown): boolean {
+  if (a === b) return true;
+  if (Array.isArray(a) && Array.isArray(b)) {
+    return a.length === b.length && a.every((item, index) => isSame(item, b[index]));
+  }
+  if (!isRecord(a) || !isRecord(b)) return false;
+  for (const key in a) if (!isSame(a[key], b[key])) return false;
+  return true;
+}
+
+function noteChange<Item>(changes: Change<Item[]>[], { at, seq }: Moment, value: Item[]): void {
+  if (!isSame(changes.at(-1)?.value ?? [], value)) changes.push({ at, seq, value });
 }
 
 function runLabel(run: Container, pod: Pod): string {
@@ -106,8 +117,12 @@ export function storyOf(reel: Reel, track: PodTrack): Story {
   const onTransition = (transition: Transition): void => {
     const { type, origin } = transition.cause;
     const moves = movesOf.get(transition.entity) ?? [];
+    const { at, seq, to, inferred } = moveOf(transition, moment);
     moves.push({
-      ...moveOf(transition, moment),
+      at,
+      seq,
+      to,
+      inferred,
       cause: type,
       origin: origin && { file: origin.file, line: origin.line },
     });
