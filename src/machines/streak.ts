@@ -18,8 +18,9 @@ const detailOf = (event: Stamp): number => {
   // Waiting out a back-off or a deadline is the echo of a failure, and says nothing of its cause.
   const isEcho = /^back-off|^unmounted volumes|timed out waiting for the condition/i;
   if (isEcho.test(event.error)) return 1;
-  // The kubelet's own line names the pod, and is the one that a reader can find again.
-  return event.origin?.program === 'kubelet' ? 3 : 2;
+  // A kubelet's line that names the pod is the one that a reader can find again.
+  if (event.origin?.program !== 'kubelet') return 2;
+  return event.origin.anonymous ? 3 : 4;
 };
 
 const errorOf = (event: Stamp): string =>

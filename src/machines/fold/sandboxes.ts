@@ -47,16 +47,20 @@ function addSandbox(driver: Driver, pod: Pod, event: SandboxFact): Sandbox {
   return sandbox;
 }
 
+/**
+ * Unlike the kubelet's log line, a SandboxChanged Event is never part of an ordinary teardown. Where
+ * nothing else shows the pod's sandboxes, each such Event stands for one that was lost.
+ */
+const provesLoss = (pod: Pod, event: SandboxFact): boolean =>
+  event.type === 'sandbox.found-unready' &&
+  event.origin?.program === 'api' &&
+  pod.sandboxes.every(({ id, context }) => id === null && context.loss !== null);
+
 export function applySandboxFact(driver: Driver, pod: Pod, event: SandboxFact): Outcome {
-  const found = findSandbox(pod, event);
-  // Unlike the kubelet's log line, a SandboxChanged Event is never part of an ordinary teardown.
-  const provesLoss = event.origin?.program === 'api' && pod.sandboxes.length === 0;
-  if (
-    !found &&
-    (event.type === 'sandbox.seen' || (event.type === 'sandbox.found-unready' && !provesLoss))
-  ) {
-    return 'redundant';
-  }
+  const isNewLoss = provesLoss(pod, event);
+  const found = isNewLoss ? undefined : findSandbox(pod, event);
+  const isPassingMention = event.type === 'sandbox.seen' || event.type === 'sandbox.found-unready';
+  if (!found && isPassingMention && !isNewLoss) return 'redundant';
   const sandbox = found ?? addSandbox(driver, pod, event);
   if (event.type === 'sandbox.create-failed') {
     if (event.id) pod.failedSandboxIds = [...pod.failedSandboxIds.slice(-FAILED_IDS_MAX), event.id];
