@@ -20,5 +20,6 @@ export { containerMachine, podMachine, sandboxMachine, volumeMachine } from './m
 export type { Frame } from './machines/index.js';
 
 export type { Finding, FindingCode } from './projections/findings/index.js';
-export { defaultPolicies, forEachPod, forNode, perPod } from './projections/index.js';
+export { forEachPod, forNode, perPod } from './projections/index.js';
+export { blocked, defaultPolicies, satisfied } from './projections/index.js';
 export type { PodStatus, Policies, Projection, Turn, Verdict } from './projections/index.js';

@@ -126,7 +126,9 @@ export class AssembledNode {
       api: this.cluster?.port,
       periods: { lease: Math.round((config.leaseSeconds * SECOND) / LEASE_RENEWALS_PER_DURATION) },
       findUnsupported: (pod) => findUnsupported(pod, fields.allowedUnsafeSysctls ?? []),
-      ...{ cgroups, tape, log },
+      cgroups,
+      tape,
+      log,
     };
   }
 

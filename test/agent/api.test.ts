@@ -1,9 +1,14 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { ApiClient } from '../../src/agent/api/client.js';
+import { loadKubeconfig } from '../../src/agent/api/credentials.js';
 import { EventRecorder } from '../../src/agent/api/events.js';
 import { listAndWatch } from '../../src/agent/api/list-watch.js';
 import { ClusterReferences } from '../../src/agent/api/references.js';
 import { silentLogger } from '../../src/agent/log.js';
+import { scratchDir } from '../support/cli.js';
 import { clientOf, PATIENCE, podWith, serve, signalForTest } from './support.js';
 
 const object = (resourceVersion: string, rest = {}) => ({
@@ -61,6 +66,27 @@ test('credentials are read again once they are refused', async () => {
   await client.request('GET', '/');
   await client.request('GET', '/');
   expect(reads).toBe(2);
+});
+
+test('a kubeconfig’s token is sent, over one connection', async () => {
+  const seen = new Set<string>();
+  const port = await serve(({ headers, socket }, response) => {
+    seen.add(`${headers.authorization} from ${socket.remotePort}`);
+    response.end('{}');
+  });
+  const file = join(scratchDir(), 'kubeconfig');
+  const cluster = { server: `http://127.0.0.1:${port}`, 'insecure-skip-tls-verify': true };
+  const kubeconfig = {
+    'current-context': 'a',
+    contexts: [{ name: 'a', context: { cluster: 'a', user: 'a' } }],
+    clusters: [{ name: 'a', cluster }],
+    users: [{ name: 'a', user: { token: 'letmein' } }],
+  };
+  writeFileSync(file, JSON.stringify(kubeconfig));
+  const client = new ApiClient(loadKubeconfig(file), 'test');
+  await client.request('GET', '/');
+  await client.request('DELETE', '/', {});
+  expect([...seen]).toEqual([expect.stringMatching(/^Bearer letmein from/)]);
 });
 
 describe('references', () => {

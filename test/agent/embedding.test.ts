@@ -18,8 +18,8 @@ function loading(specifier: string) {
 
 test('the root entry point loads neither SQLite, gRPC nor the Kubernetes client', () => {
   expect(loading('kubetape').stdout).toBe(
-    'PodSet PortError containerId containerMachine createNode defaultPolicies forEachPod forNode ' +
-      'perPod podMachine podUid sandboxId sandboxMachine volumeMachine\n',
+    'PodSet PortError blocked containerId containerMachine createNode defaultPolicies forEachPod forNode ' +
+      'perPod podMachine podUid sandboxId sandboxMachine satisfied volumeMachine\n',
   );
   expect(loading('kubetape/contracts').stdout).toBe(
     'apiContract cgroupContract runtimeContract volumeContract\n',

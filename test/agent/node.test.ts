@@ -2,7 +2,7 @@ import { first, map } from 'rxjs';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { silentLogger } from '../../src/agent/log.js';
 import { systemClock } from '../../src/agent/node/clock.js';
-import { createNode, forNode, perPod, PodSet } from '../../src/index.js';
+import { blocked, createNode, defaultPolicies, forNode, perPod, PodSet } from '../../src/index.js';
 import { PATIENCE } from './support.js';
 
 /** Containers that are only records, and run until they are stopped. */
@@ -208,6 +208,19 @@ test('a pod that needs a port which the node lacks is refused by name', async ()
   node.start();
   await reaches('web', 'Failed');
   expect(statuses.web.message).toContain('volume "cache"');
+});
+
+test('a policy replaces one rule', async () => {
+  const mayCreateSandbox = (pod, state) =>
+    pod.ref.name === 'held'
+      ? blocked('frozen', 'changes are frozen')
+      : defaultPolicies.mayCreateSandbox(pod, state);
+  const { node, runtime, add, reaches } = setUp({ policies: { mayCreateSandbox } });
+  add('held');
+  add('web');
+  node.start();
+  await reaches('web', 'Running');
+  expect([...runtime.sandboxes.values()].map(({ pod }) => pod.name)).toEqual(['web']);
 });
 
 test('an extension’s facts lead to its operations, and come back after a restart', async () => {

@@ -9,7 +9,7 @@ import { LocalVolumes } from '../../src/agent/volumes/local-volumes.js';
 import { parseMountTable } from '../../src/agent/volumes/mounts.js';
 import { openSubPath } from '../../src/agent/volumes/sub-path.js';
 import { scratchDir } from '../support/cli.js';
-import { placement, podWith, referencesTo } from './support.js';
+import { placement, podWith, referencesTo, signalForTest } from './support.js';
 
 const payload = (files: Record<string, string>) =>
   new Map(
@@ -133,7 +133,7 @@ describe('local volumes', () => {
     ];
     const objects = { 'secret/s': { key: 'k', other: 'o' } };
     const { volumes, request, mounted, pathOf } = setUp({ projected: { sources } }, objects);
-    await volumes.mountVolume(request);
+    await volumes.mountVolume(request, signalForTest());
     const dir = pathOf('projected');
     expect([...mounted]).toEqual([dir]);
     expect(['tls/key', 'name', 'token'].map((path) => read(dir, path))).toEqual([
@@ -148,23 +148,25 @@ describe('local volumes', () => {
   test('keep their files when the source goes, and are not revived once unmounted', async () => {
     const objects = { 'configmap/c': { mode: 'fast' } };
     const { volumes, request, pathOf } = setUp({ configMap: { name: 'c' } }, objects);
-    await volumes.mountVolume(request);
+    await volumes.mountVolume(request, signalForTest());
     delete objects['configmap/c'];
     await volumes.refresh();
     expect(read(pathOf('configmap'), 'mode')).toBe('fast');
 
     objects['configmap/c'] = { mode: 'slow' };
-    await Promise.all([volumes.unmountVolume(request), volumes.refresh()]);
+    await Promise.all([volumes.unmountVolume(request, signalForTest()), volumes.refresh()]);
     expect(fs.existsSync(pathOf('configmap'))).toBe(false);
   });
 
   test('never delete across a mount that is not theirs', async () => {
     const { volumes, request, mounted, pathOf } = setUp({ emptyDir: {} });
-    await volumes.mountVolume(request);
+    await volumes.mountVolume(request, signalForTest());
     const foreign = join(pathOf('empty-dir'), 'bound');
     fs.writeFileSync(foreign, 'kept');
     mounted.add(foreign);
-    await expect(volumes.unmountVolume(request)).rejects.toThrow('is still mounted');
+    await expect(volumes.unmountVolume(request, signalForTest())).rejects.toThrow(
+      'is still mounted',
+    );
     await expect(volumes.removeDirectory(request)).rejects.toThrow('is still mounted');
     expect(read(foreign)).toBe('kept');
   });

@@ -31,7 +31,7 @@ export function clusterOf(
   return {
     source: new ApiSource(client, node.name, registration, log),
     port: {
-      writeStatus: (request) => writer.writeStatus(request),
+      writeStatus: (request, abandoned) => writer.writeStatus(request, abandoned),
       deletePod: (request) => writer.deletePod(request),
       createMirror: (request) => writer.createMirror(request),
       reportNode: (request) => registration.reportNode(request),

@@ -104,7 +104,12 @@ export class EventRecorder {
       source: { component: 'kubelet', host },
       reportingComponent: 'kubelet',
       reportingInstance: host,
-      ...{ type, reason, message, count, firstTimestamp, lastTimestamp },
+      type,
+      reason,
+      message,
+      count,
+      firstTimestamp,
+      lastTimestamp,
     });
   }
 }

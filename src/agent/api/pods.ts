@@ -24,9 +24,14 @@ export class PodWriter {
     private readonly sources: PodWriterSources,
   ) {}
 
-  async writeStatus(request: RequestOf<'write-status'>): Promise<ReplyOf<'write-status'>> {
+  async writeStatus(
+    request: RequestOf<'write-status'>,
+    signal: AbortSignal,
+  ): Promise<ReplyOf<'write-status'>> {
     const { pod, uid } = request;
     const status = await this.sources.completeStatus(request.status);
+    // By now a newer status may be on its way.
+    signal.throwIfAborted();
     const patch = {
       metadata: { uid },
       status: {

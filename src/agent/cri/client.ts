@@ -13,6 +13,8 @@ const TYPED_CALLS: { [Name in keyof Calls]: Rpc<CriRequest<Name>, CriResponse<Na
 
 const MESSAGE_BYTES_MAX = 16 * 1024 * 1024;
 const RECONNECT_MS = 500;
+const DRAIN_MS_MAX = 5000;
+const LAUNCHES = new Set<keyof Calls>(['runPodSandbox', 'createContainer', 'startContainer']);
 
 /** Without an answer from the runtime, there is no telling whether it did the work. */
 const UNANSWERED = [status.DEADLINE_EXCEEDED, status.UNAVAILABLE, status.CANCELLED];
@@ -57,6 +59,7 @@ export function socketPathOf(endpoint: string): string {
 /** One connection to a CRI v1 runtime, made on first use and remade whenever it is lost. */
 export class CriClient {
   private readonly address: string;
+  private readonly launches = new Set<Promise<unknown>>();
   private channel: Client | undefined;
 
   constructor(
@@ -74,11 +77,11 @@ export class CriClient {
   ): Promise<CriResponse<Name>> {
     const { path, encode, decode } = TYPED_CALLS[name];
     const options = { deadline: Date.now() + timeoutMs };
-    return new Promise((resolve, reject) => {
-      const settle = (error: ServiceError | null, reply?: CriResponse<Name>) => {
+    const reply = new Promise<CriResponse<Name>>((resolve, reject) => {
+      const settle = (error: ServiceError | null, response?: CriResponse<Name>) => {
         signal?.removeEventListener('abort', cancel);
         if (error) reject(new CriError(error));
-        else if (reply) resolve(reply);
+        else if (response) resolve(response);
       };
       const call = this.connection().makeUnaryRequest(
         path,
@@ -91,6 +94,9 @@ export class CriClient {
       const cancel = () => call.cancel();
       signal?.addEventListener('abort', cancel);
     });
+    if (!LAUNCHES.has(name)) return reply;
+    this.launches.add(reply);
+    return reply.finally(() => this.launches.delete(reply));
   }
 
   /** Calls back when containerd has reaped a task. Under another runtime it ends at once. */
@@ -112,7 +118,11 @@ export class CriClient {
     }
   }
 
-  close(): void {
+  /** A runtime undoes a launch whose caller has gone, so those under way get a moment to end. */
+  async close(): Promise<void> {
+    const drained = new AbortController();
+    void Promise.allSettled(this.launches).then(() => drained.abort());
+    await pause(DRAIN_MS_MAX, drained.signal);
     this.channel?.close();
     this.channel = undefined;
   }

@@ -29,16 +29,20 @@ export class CriRuntime implements Omit<RuntimePort, 'listImages' | 'removeImage
     this.messages = new TerminationMessages(client);
   }
 
-  async runSandbox(request: RequestOf<'run-sandbox'>): Promise<ReplyOf<'run-sandbox'>> {
+  async runSandbox(
+    request: RequestOf<'run-sandbox'>,
+    signal: AbortSignal,
+  ): Promise<ReplyOf<'run-sandbox'>> {
     const { host, client } = this;
     const pod = host.manifestOf(request.pod);
     const { runtimeClassName } = pod.spec;
     const config = await sandboxConfigOf(host, pod, request.attempt, request.qosClass);
     const runtimeHandler =
       runtimeClassName && (await host.references.runtimeHandler(runtimeClassName));
-    // The pod's directory is how its logs are found again, should the pod go while the agent is down.
+    // Should the pod go while the agent is down, this directory is what leads to its logs.
     await mkdir(host.layout.pod(pod.metadata.uid), { recursive: true, mode: 0o750 });
     await mkdir(host.layout.logDirectory(pod.metadata), { recursive: true });
+    signal.throwIfAborted();
     const { podSandboxId } = await client.call('runPodSandbox', { config, runtimeHandler });
     const status = await this.lister.inspect(podSandboxId).catch((error: unknown) => {
       throw new PortError(messageOf(error), { uncertain: true });

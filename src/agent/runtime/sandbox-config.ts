@@ -8,6 +8,8 @@ import { sandboxSecurity } from '../pods/security.js';
 import { dottedSysctl } from '../pods/support.js';
 import { podLabels } from './labels.js';
 
+/** Given no server at all, a runtime would copy the very file that `resolvConf: ""` rules out. */
+const NO_RESOLV_CONF = 'nameserver 127.0.0.1';
 const KERNEL_HOSTNAME_LENGTH_MAX = 64;
 
 function kernelHostnameOf(pod: PodManifest, clusterDomain: string): string | undefined {
@@ -36,15 +38,13 @@ export async function sandboxConfigOf(
   qosClass: QosClass,
 ): Promise<SandboxConfig> {
   const { name, namespace, uid, labels, annotations } = pod.metadata;
-  const hostResolver = parseResolvConf(
-    config.resolvConf && (await readFile(config.resolvConf, 'utf8')),
-  );
+  const resolvConf = config.resolvConf ? await readFile(config.resolvConf, 'utf8') : NO_RESOLV_CONF;
   const sysctls = pod.spec.securityContext?.sysctls ?? [];
   return {
     metadata: { name, namespace, uid, attempt },
     hostname: kernelHostnameOf(pod, config.clusterDomain),
     logDirectory: layout.logDirectory(pod.metadata),
-    dnsConfig: podResolver(pod, hostResolver, config),
+    dnsConfig: podResolver(pod, parseResolvConf(resolvConf), config),
     portMappings: portMappingsOf(pod),
     labels: { ...labels, ...podLabels(pod) },
     annotations,

@@ -2,7 +2,7 @@ import { buffer } from 'node:stream/consumers';
 import { createReadStream } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import type { ContainerState, ContainerStatus, PodStatus } from '../../projections/status/shape.js';
-import type { CriClient } from '../cri/client.js';
+import { unlessNotFound, type CriClient } from '../cri/client.js';
 import type * as cri from '../cri/messages.js';
 import { logTail } from '../logs/tail.js';
 import { MESSAGE_PATH, MESSAGE_POLICY } from './labels.js';
@@ -10,8 +10,6 @@ import { MESSAGE_PATH, MESSAGE_POLICY } from './labels.js';
 const MESSAGE_BYTES_MAX = 4096;
 const POD_MESSAGE_BYTES_MAX = 12 * 1024;
 const LOG_TAIL = { lines: 80, bytes: 2048 };
-/** A status is worth more on time than complete. */
-const INSPECT_MS_MAX = 2000;
 const MESSAGES_KEPT_MAX = 512;
 
 async function fileTail(path: string): Promise<string> {
@@ -66,8 +64,9 @@ export class TerminationMessages {
   }
 
   private async read(containerId: string): Promise<string> {
-    const inspection = this.client.call('containerStatus', { containerId }, INSPECT_MS_MAX);
-    const status = (await inspection.catch(() => undefined))?.status;
+    // Any other failure fails the write: a final status that lacked its message would stay so.
+    const inspection = this.client.call('containerStatus', { containerId });
+    const status = (await unlessNotFound(inspection))?.status;
     if (!status) return '';
     const message = await messageOf(status);
     const [oldest = ''] = this.messages.keys();

@@ -32,13 +32,17 @@ export class LocalVolumes implements VolumePort {
 
   constructor(private readonly host: VolumeHost) {}
 
-  mountVolume({ pod: ref, name }: RequestOf<'mount-volume'>): Promise<void> {
+  mountVolume({ pod: ref, name }: RequestOf<'mount-volume'>, signal: AbortSignal): Promise<void> {
     return this.queue.run(keyOf(ref, name), async () => {
       const pod = this.host.manifestOf(ref);
       const volume = volumeNamed(pod, name);
       if (volume.hostPath) await prepareHostPath(volume.hostPath.path, volume.hostPath.type);
       if (!isProjection(volume)) return this.prepareDirectory(pod, volume);
-      await this.project(pod, volume, () => this.prepareDirectory(pod, volume));
+      await this.project(pod, volume, () => {
+        // The API server may have taken so long that the pod has been cleaned up meanwhile.
+        signal.throwIfAborted();
+        return this.prepareDirectory(pod, volume);
+      });
       this.projections.set(keyOf(ref, name), { pod: ref, name });
     });
   }

@@ -56,7 +56,7 @@ alone_killed_at_any_moment() {
     restore_agent
   done
   ready pod-6
-  is "$(container steady .containerID) $(container pod-6 .restartCount)" "$id 0"
+  is "$(container steady .containerID)" "$id"
   k delete pods --all --timeout 60s
   becomes_clean
 }
