@@ -4,10 +4,13 @@ import { play, type RunOptions } from './run.js';
 import { readScenario, type Scenario, type Step } from './scenario/format.js';
 import { review } from './scenario/review.js';
 import { spanOf } from './scenario/values.js';
+import type { Breach } from './simulation.js';
 import { durationText } from './workload/draft.js';
 
 /** Work is counted rather than timed, so that a seed always shrinks to the same scenario. */
-const ENGINE_STEPS_MAX = 150_000;
+const ENGINE_STEPS_MAX = 200_000;
+/** Dropping steps shifts the rest, so the breach may come a little later than it did. */
+const LEEWAY = 10 * SECOND;
 
 type Fails = (candidate: Scenario) => boolean;
 
@@ -96,31 +99,42 @@ function withExplicitTimes(steps: readonly Step[]): Step[] {
   return steps.map((step) => ({ at: (at = step.at ?? at), ...step }));
 }
 
+/** Ends the scenario soon after the breach, so that an attempt which does not fail is short. */
+function cutShort(scenario: Scenario, { at: seconds }: Breach): Scenario {
+  const end = Math.ceil(seconds) * SECOND + LEEWAY;
+  const steps = scenario.steps.filter(({ at = '0s' }) => spanOf(at) <= end);
+  return { ...scenario, converge: false, steps: [...steps, { at: durationText(end) }] };
+}
+
+function reduce(scenario: Scenario, fails: Fails): Scenario {
+  let best = scenario;
+  for (let size = Infinity; JSON.stringify(best).length < size;) {
+    size = JSON.stringify(best).length;
+    const programs = thin(best.programs ?? [], (kept) => fails({ ...best, programs: kept }));
+    best = { ...best, programs: programs.length > 0 ? programs : undefined };
+    best = { ...best, steps: thin(best.steps, (steps) => fails({ ...best, steps })) };
+    best = compress(simplify(best, fails), fails);
+  }
+  return best;
+}
+
 /** The result breaks the same invariant under the same options. */
-export function shrink(scenario: Scenario, invariant: string, options: RunOptions): Scenario {
+export function shrink(scenario: Scenario, breach: Breach, options: RunOptions): Scenario {
   let engineSteps = 0;
   const fails: Fails = (candidate) => {
     if (engineSteps > ENGINE_STEPS_MAX) return false;
     try {
-      const { breach, driver } = play(candidate, options);
-      engineSteps += driver.stepCount;
-      return breach?.invariant === invariant;
+      const attempt = play(candidate, options);
+      engineSteps += attempt.driver.stepCount;
+      // A scenario that names a pod whose creation has been dropped could not be read back.
+      return attempt.breach?.invariant === breach.invariant && valid(candidate) !== undefined;
     } catch (error) {
       if (error instanceof InputError) return false;
       throw error;
     }
   };
 
-  let best: Scenario = {
-    ...scenario,
-    seed: options.seed,
-    steps: withExplicitTimes(scenario.steps),
-  };
-  for (let size = Infinity; JSON.stringify(best).length < size;) {
-    size = JSON.stringify(best).length;
-    best = { ...best, steps: thin(best.steps, (steps) => fails({ ...best, steps })) };
-    const programs = thin(best.programs ?? [], (kept) => fails({ ...best, programs: kept }));
-    best = compress(simplify({ ...best, programs }, fails), fails);
-  }
-  return best;
+  const whole = { ...scenario, seed: options.seed, steps: withExplicitTimes(scenario.steps) };
+  const cut = cutShort(whole, breach);
+  return reduce(fails(cut) ? cut : whole, fails);
 }

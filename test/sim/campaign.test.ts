@@ -68,13 +68,13 @@ describe.each(Object.keys(DEFECTS))('the bug %s', (bug) => {
 });
 
 test.each([
-  ['delete-before-unmount', 3],
-  ['restart-before-teardown', 4],
+  ['delete-before-unmount', 4],
+  ['restart-before-teardown', 5],
   ['missed-init-secrets', 2],
 ])('%s shrinks to at most %d steps, which fail only with the bug', (bug, stepsMax) => {
   const seed = seeds(1, 50).find((candidate) => playSeed({ bug }, candidate).breach);
   const options = optionsOf({ bug }, seed);
-  const minimal = shrink(randomScenario(seed), CAUGHT_BY[bug], options);
+  const minimal = shrink(randomScenario(seed), playSeed({ bug }, seed).breach, options);
   const { scenario } = parseScenario(printScenario(minimal), 'minimal.yaml');
 
   expect(scenario.steps.length).toBeLessThanOrEqual(stepsMax);

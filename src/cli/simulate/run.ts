@@ -58,9 +58,10 @@ async function writeTape(path: string, plan: Plan, seed: number): Promise<void> 
 }
 
 /** An expectation is left alone: with every other step gone, it would fail for another reason. */
-function minimalScenario(plan: Plan, { seed, invariant }: Violation): string | null {
+function minimalScenario(plan: Plan, violation: Violation): string | null {
+  const { seed, invariant } = violation;
   if (invariant === 'expectation') return null;
-  return printScenario(shrink(scenarioOf(plan, seed), invariant, optionsOf(plan, seed)));
+  return printScenario(shrink(scenarioOf(plan, seed), violation, optionsOf(plan, seed)));
 }
 
 export async function simulate(file: string | undefined, flags: SimulateFlags): Promise<void> {

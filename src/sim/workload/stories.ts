@@ -46,13 +46,13 @@ const neverScheduled: Story = (draft, name, at) => {
 };
 
 const reusedName: Story = (draft, name, at) => {
-  const replacedAt = at + draft.span(0.1, 2);
+  const replacedAt = at + draft.span(0.1, 3);
   const apply = manifestOf(name, randomSpec(draft, name));
   draft.add(at, { apply });
-  draft.add(replacedAt, { inject: { fault: 'watch-lag', by: draft.duration(1, 6), for: '1s' } });
+  draft.add(replacedAt, { inject: { fault: 'watch-lag', by: draft.duration(2, 8), for: '1s' } });
+  draft.add(replacedAt, { inject: { fault: 'container-death', pod: name } });
   draft.add(replacedAt, { delete: { pod: name, graceSeconds: 0 } });
   draft.add(replacedAt, { apply });
-  draft.add(replacedAt + SECOND, { inject: { fault: 'container-death', pod: name } });
   deleteSometime(draft, name, replacedAt + draft.span(5, 20));
   return name;
 };
@@ -63,12 +63,12 @@ const lostSandbox: Story = (draft, pod, at) => {
   const lostAt = at + draft.span(2, 10);
   draft.add(at, { apply: manifestOf(pod, spec) });
   if (random.chance(0.7)) {
-    const fault = random.pick(['error', 'error', 'hang', 'late-effect'] as const);
-    draft.add(lostAt, { inject: { fault, call: 'stop-sandbox', pod, for: draft.duration(1, 8) } });
+    const fault = random.pick(['error', 'error', 'hang', 'hang', 'late-effect'] as const);
+    draft.add(lostAt, { inject: { fault, call: 'stop-sandbox', pod, for: draft.duration(2, 10) } });
   }
   if (random.chance(0.15)) draft.add(lostAt, { inject: { fault: 'crash', for: '2s' } });
   draft.add(lostAt, { inject: { fault: 'sandbox-death', pod } });
-  deleteSometime(draft, pod, lostAt + draft.span(0, 20));
+  deleteSometime(draft, pod, lostAt + draft.span(0, random.pick([3, 20])));
   return pod;
 };
 
