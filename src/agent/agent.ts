@@ -54,11 +54,12 @@ async function awaitRuntime(cri: CriClient, log: Logger, signal: AbortSignal) {
 async function prepareMachine({ config, log }: AgentOptions) {
   const { fields, rootDirectory, podLogsDirectory } = config;
   const hostIps = hostIpsOf(config);
-  const root = await orRefuse(`use the root directory ${rootDirectory}`, async () => {
-    await mkdir(join(rootDirectory, 'pods'), { recursive: true, mode: 0o750 });
-    return realpath(rootDirectory);
+  const layout = await orRefuse(`use the root directory ${rootDirectory}`, async () => {
+    const pods = join(rootDirectory, 'pods');
+    const logLinks = join(dirname(podLogsDirectory), 'containers');
+    await mkdir(pods, { recursive: true, mode: 0o750 });
+    return new Layout(rootDirectory, podLogsDirectory, logLinks, await realpath(pods));
   });
-  const layout = new Layout(root, podLogsDirectory, join(dirname(podLogsDirectory), 'containers'));
   const settings = { ...nodeSettingsOf(fields, capacityOf(config)), hostIps };
 
   const cgroups = new PodCgroups(new CgroupTree('/sys/fs/cgroup'), fields);

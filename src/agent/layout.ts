@@ -12,15 +12,12 @@ function component(name: string | undefined): string {
 /** Where things are on disk: the kubelet's layout, which log shippers and CSI tools rely on. */
 export class Layout {
   constructor(
-    /** Free of symbolic links, so that paths under it compare with the mount table's. */
     readonly root: string,
     readonly podLogs: string,
     readonly containerLogLinks: string,
+    /** Free of symbolic links, or no path under it would be found in the mount table. */
+    readonly pods: string = join(root, 'pods'),
   ) {}
-
-  get pods(): string {
-    return join(this.root, 'pods');
-  }
 
   pod(uid: string | undefined, ...rest: string[]): string {
     return join(this.pods, component(uid), ...rest.map(component));

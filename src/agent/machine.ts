@@ -73,7 +73,7 @@ export function describeNode(
   const { nodeName, fields } = config;
   const nodeInfo = {
     machineID: textOf('/etc/machine-id'),
-    systemUUID: textOf('/sys/class/dmi/id/product_uuid'),
+    systemUUID: textOf('/sys/class/dmi/id/product_uuid') || textOf('/etc/machine-id'),
     bootID: textOf('/proc/sys/kernel/random/boot_id'),
     kernelVersion: release(),
     osImage: /^PRETTY_NAME="?([^"\n]*)/m.exec(textOf('/etc/os-release'))?.[1] ?? 'Linux',

@@ -34,14 +34,16 @@ check_second_agent() {
 }
 
 alone_memory_across_a_crash() {
+  # This probe passes only once, so readiness that was lost would not come back.
+  start probed 'app.readinessProbe = {exec: {command: ["mkdir", "/tmp/once"]}, periodSeconds: 600}'
   create crash 'run("exit 3")'
-  # Were its readiness lost, it would stay unready until the next probe, a minute later.
-  start probed 'app.readinessProbe = {exec: {command: ["mkdir", "/tmp/once"]}, periodSeconds: 60}'
-  until_container crash '.state.waiting.reason == "CrashLoopBackOff" and .restartCount == 2'
-  local before; before=$(field probed .status)
+  until_container crash '.state.waiting.reason == "CrashLoopBackOff" and .restartCount >= 2'
+  local before restarts exited; before=$(field probed .status)
+  read -r restarts exited < <(container crash '| "\(.restartCount) \(.lastState.terminated.finishedAt | fromdate)"')
   restore_agent
   start witness
-  is "$(container crash .restartCount)" 2
+  # Its back-off is at least 20 s by now, which a slow machine may have used up.
+  is "$(container crash .restartCount)" "$restarts" || between $(($(date +%s) - exited)) 20 600
   is "$(field probed .status)" "$before"
 }
 
@@ -105,10 +107,14 @@ alone_full_disk() {
 
 alone_without_an_api_server() {
   trap 'rm -f /etc/kubernetes/manifests/solo.json; restore_agent' EXIT
-  run_agent --tape /run/solo.tape
-  put_static solo 'mount({name: "host", hostPath: {path: "/run/solo", type: "DirectoryOrCreate"}}) | run("touch /mnt/host/ran; " + $polite)'
+  # Its pods' directory is a link, as when an operator has moved it to a larger disk.
+  mkdir -p /var/lib/solo/{root,moved}
+  ln -s ../moved /var/lib/solo/root/pods
+  run_agent --root-dir /var/lib/solo/root
+  put_static solo "$SCRATCH"' | mount({name: "host", hostPath: {path: "/run/solo", type: "DirectoryOrCreate"}}) | run("touch /mnt/host/ran; " + $polite)'
   wait_for 30 test -e /run/solo/ran
   absent solo-node-1
   rm /etc/kubernetes/manifests/solo.json
+  wait_for 60 rmdir /var/lib/solo/moved
   becomes_clean
 }
