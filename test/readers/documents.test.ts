@@ -21,6 +21,7 @@ describe('a dump of objects', () => {
     ['as a YAML list that yq indented', yaml(LIST, true)],
     ['as YAML documents', LIST.items.map((pod) => yaml(pod)).join('---\n')],
     ['as YAML with nothing between', LIST.items.map((pod) => yaml(pod)).join('')],
+    ['as YAML with tabs', yaml(LIST).replace(/^( {2})+/gm, (gap) => '\t'.repeat(gap.length / 2))],
     ['as a YAML watch', watched.map((event) => yaml(event)).join('---\n')],
     ['quoted in a reply', `$ kubectl get pods -o yaml\n${yaml(LIST)}`.replace(/^/gm, '> ')],
     ['with parts left out', DUMP.replaceAll(/"resourceVersion": .*/g, '...')],

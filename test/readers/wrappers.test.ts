@@ -49,6 +49,7 @@ const LINE_BY_LINE = {
   colours: eachLine(({ text }) => `\x1b[0;1;31m${text}\x1b[0m\x1b[K`),
   'non-breaking spaces': CLEAN.replaceAll('  ', '\u00a0 '),
   'CRLF and a BOM': `\ufeff${CLEAN.replaceAll('\n', '\r\n')}`,
+  'CR alone': CLEAN.replaceAll('\n', '\r'),
   'UTF-16': Buffer.from(`\ufeff${CLEAN.replaceAll('\n', '\r\n')}`, 'utf16le'),
   'UTF-16, big-endian with no mark': Buffer.from(CLEAN, 'utf16le').swap16(),
   NULs: `${'\0'.repeat(4096)}${CLEAN}${'\0'.repeat(100)}`,
@@ -94,6 +95,7 @@ const REARRANGED = {
     4,
   ),
   CSV: `@timestamp,@message\n${eachLine(({ text, iso }) => `${iso.slice(0, 23)},${cell(text)}`)}`,
+  'CSV from a spreadsheet': ` @TIMESTAMP , @Message\n${eachLine(({ text, iso }) => `${iso}, ${cell(text)}`)}`,
   'CSV with newlines in cells': `Time;Line\n${CLEAN.trimEnd()
     .split(/\n(?=[IWEF]\d{4})/)
     .map((record) => `;${cell(record)}\n`)

@@ -2,6 +2,7 @@
 import { LINE_BYTES_MAX } from '../limits.js';
 
 const NEWLINE = 0x0a;
+const RETURN = 0x0d;
 const SAMPLE_BYTES = 512;
 
 type Encoding = 'utf-8' | 'utf-16le' | 'utf-16be';
@@ -29,11 +30,12 @@ export class LineDecoder {
   overlong = 0;
 
   private utf16: InstanceType<typeof TextDecoder> | undefined;
+  private endsLinesWithReturn: boolean | undefined;
   private held: Buffer[] = [];
   private heldBytes = 0;
 
   write(bytes: Buffer): string {
-    const chunk = this.asUtf8(bytes);
+    const chunk = this.withNewlines(this.asUtf8(bytes));
     const end = chunk.lastIndexOf(NEWLINE) + 1;
     if (end === 0) {
       this.hold(chunk);
@@ -61,6 +63,13 @@ export class LineDecoder {
     if (this.encoding === 'utf-8') return bytes;
     this.utf16 ??= new TextDecoder(this.encoding);
     return Buffer.from(this.utf16.decode(bytes, { stream: true }));
+  }
+
+  private withNewlines(chunk: Buffer): Buffer {
+    this.endsLinesWithReturn ??=
+      !chunk.includes(NEWLINE) && chunk.lastIndexOf(RETURN) > chunk.indexOf(RETURN) + 1;
+    if (!this.endsLinesWithReturn) return chunk;
+    return Buffer.from(chunk.map((byte) => (byte === RETURN ? NEWLINE : byte)));
   }
 
   private hold(bytes: Buffer): void {

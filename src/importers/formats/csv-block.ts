@@ -1,14 +1,15 @@
 import { MESSAGE_CHARS_MAX } from '../limits.js';
-import { isMessageKey } from '../wrappers/envelopes.js';
+import { isMessageKey, keyOfColumn } from '../wrappers/envelopes.js';
 import { isKlog } from './klog.js';
 import type { Block, TakePiece } from './block.js';
 
-const HEADER = /^"?[@\w][\w@./ [\]-]{0,127}"?([,;\t])/;
+const HEADER = /^"? ?[@\w][\w@./ [\]-]{0,127}"?([,;\t])/;
 
 /** The cells of a row, or undefined while a quoted cell is still open. */
 function splitRow(row: string, separator: string): string[] | undefined {
   const cells: string[] = [];
   for (let start = 0; start <= row.length;) {
+    if (row.startsWith(' "', start)) start += 1;
     const isQuoted = row[start] === '"';
     const closing = isQuoted ? endOfQuoted(row, start) : start;
     if (closing < 0) return undefined;
@@ -31,7 +32,8 @@ function endOfQuoted(row: string, opening: number): number {
 /** Starts a block if the line is the header of a log store's CSV export. */
 export function openCsv(header: string, take: TakePiece): Block | undefined {
   const separator = HEADER.exec(header)?.[1];
-  const columns = separator === undefined ? undefined : splitRow(header, separator);
+  const columns =
+    separator === undefined ? undefined : splitRow(header, separator)?.map(keyOfColumn);
   if (!separator || !columns?.some(isMessageKey)) return undefined;
 
   let row: { text: string; readonly line: number; lines: number } | undefined;

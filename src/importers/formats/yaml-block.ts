@@ -36,7 +36,9 @@ export class YamlBlock implements Block {
     this.root = { line, lines: [], chars: 0 };
   }
 
-  push(whole: string, number: number): boolean {
+  push(line: string, number: number): boolean {
+    // An editor may have turned the indentation into tabs, which YAML forbids.
+    const whole = line.replace(/^\t+/, (tabs) => '  '.repeat(tabs.length));
     this.indent ??= indentOf(whole);
     const trimmed = whole.trim();
     if (trimmed === '' || ELISION.test(trimmed)) return this.keep('');

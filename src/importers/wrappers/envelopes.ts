@@ -60,6 +60,15 @@ function textOf(value: unknown): string | undefined {
   return Buffer.from(value).toString();
 }
 
+const COLUMNS = [...MESSAGE_KEYS.map(([key]) => key), ...TIME_KEYS, ...NODE_KEYS, ...TAG_KEYS];
+
+/** The key that a CSV column stands for, however a spreadsheet has respelled its name. */
+export function keyOfColumn(heading: string): string {
+  const name = heading.trim();
+  const isRespelled = (key: string): boolean => key.toLowerCase() === name.toLowerCase();
+  return COLUMNS.includes(name) ? name : (COLUMNS.find(isRespelled) ?? name);
+}
+
 export const isMessageKey = (name: string): boolean => MESSAGE_KEYS.some(([key]) => key === name);
 
 /** API objects, and programs' own JSON lines, have a `message` too. */
