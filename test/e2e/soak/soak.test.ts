@@ -11,6 +11,6 @@ test('churn and random kills leave nothing behind', async () => {
     ),
   );
   expect(output).toContain('ok   the tape verifies and replays');
-  expect(output).toMatch(/killed: \d+ agent \d+ containerd/);
+  expect(output).toMatch(/[1-9]\d* pods; killed: [1-9]/);
   expect(error).toBeNull();
 });
