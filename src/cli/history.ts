@@ -13,9 +13,8 @@ import { kindOfInput } from '../tape/detect.js';
 import { batchesOf, eventsOf } from '../tape/entries.js';
 import type { Batch, Entry, Recording } from '../tape/entries.js';
 import { TapeDamage } from '../tape/errors.js';
-import { evidenceOfEvents } from '../tape/evidence.js';
-import { withProgress } from './progress.js';
-import { openRecording, openStream, type Opened } from './recordings.js';
+import { ascribedTo, evidenceOfEvents } from '../tape/evidence.js';
+import { openRecording, openStream, sortInputs, type Opened } from './recordings.js';
 import { warn } from './terminal.js';
 
 export interface HistoryOptions extends ReadOptions {
@@ -107,27 +106,23 @@ function merge(parts: readonly Evidence[]): Evidence | undefined {
   };
 }
 
-const readFiles = (files: readonly string[], options: ReadOptions): Promise<ReadEvidence> =>
-  withProgress((onProgress) => readEvidence(files, { onProgress, ...options }));
-
 async function gather(inputs: readonly string[], options: HistoryOptions): Promise<Gathered> {
-  const files = inputs.filter((input) => kindOfInput(input) === 'other');
-  const live: Opened[] = [];
-  const parts: Evidence[] = [];
-  let label: string | undefined;
-  for (const input of new Set(inputs)) {
-    if (files.includes(input)) continue;
-    const opened = await openRecording(input, options.node);
-    if (opened.recording.opening.kind === 'live') live.push(opened);
-    else parts.push(evidenceIn(opened.recording));
-    label ??= opened.node ?? undefined;
-  }
-  if (live[0] && files.length + parts.length > 0) {
+  const { recorded, files } = await sortInputs(inputs);
+  const opened: Opened[] = [];
+  for (const input of recorded) opened.push(await openRecording(input, options.node));
+  const live = opened.filter(({ recording }) => recording.opening.kind === 'live');
+  if (live[0]) {
+    if (live.length === opened.length + files.length) return { live, skipped: [] };
     const { name } = live[0].recording;
     throw new InputError(`${name} is a live tape, complete in itself. Give it without evidence.`);
   }
-  const read = files.length > 0 ? await readFiles(files, options) : undefined;
+  const labels = [...new Set(opened.flatMap(({ node }) => node ?? []))];
+  const parts = opened.map(({ recording, node }) =>
+    node && labels.length > 1 ? ascribedTo(node, evidenceIn(recording)) : evidenceIn(recording),
+  );
+  const read = files.length > 0 ? await readEvidence(files, options) : undefined;
   const evidence = merge(read ? [...parts, read] : parts);
+  const label = labels.length === 1 ? labels[0] : undefined;
   if (evidence?.sources.length === 0 && evidence.observations.length === 0) {
     throw new InputError(`no evidence in ${inputs.join(', ')}`);
   }

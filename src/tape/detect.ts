@@ -7,15 +7,17 @@ export type InputKind = 'tape' | 'export' | 'stream' | 'other';
 const SNIFF_BYTES = 4096;
 const SQLITE_MAGIC = 'SQLite format 3\0';
 const APPLICATION_ID_OFFSET = 68;
-const RECORD_START = /^\{"seq":\d+,"version":\d+,"last":/m;
+const RECORD_START = /^(\xef\xbb\xbf)?\{"seq":\d+,"version":\d+,"last":/m;
 
 /**
  * Closing any descriptor of a file drops the process's POSIX locks on it, so a process must not
  * ask this about a tape that it has open.
  */
 export function kindOfInput(input: string): InputKind {
-  if (/^(nats|tls):\/\//.test(input)) return 'stream';
-  const start = firstBytes(input);
+  return /^(nats|tls):\/\//.test(input) ? 'stream' : kindOfContent(firstBytes(input));
+}
+
+export function kindOfContent(start: Buffer): InputKind {
   const text = start.toString('latin1');
   if (!text.startsWith(SQLITE_MAGIC)) return RECORD_START.test(text) ? 'export' : 'other';
   const isCutShort = start.length < APPLICATION_ID_OFFSET + 4;

@@ -1,6 +1,6 @@
 // An evidence tape holds a set: observations, and one `source.read` for each file they came from.
 import { basename } from 'node:path';
-import type { NodeEvent, Source } from '../events/index.js';
+import type { NodeEvent, Program, Source } from '../events/index.js';
 
 export interface StoredEvidence {
   readonly observations: readonly NodeEvent[];
@@ -26,6 +26,22 @@ export function evidenceOfEvents(events: Iterable<NodeEvent>): StoredEvidence {
     else observations.push(event);
   }
   return { observations, sources: latestReadings(sources) };
+}
+
+/** Most logs do not name their node, so those of two nodes would otherwise be taken for one's. */
+export function ascribedTo(node: string, evidence: StoredEvidence): StoredEvidence {
+  const isFromNode = (program: Program): boolean => program !== 'api' && program !== 'audit';
+  return {
+    observations: evidence.observations.map((event) =>
+      event.origin && isFromNode(event.origin.program)
+        ? { ...event, origin: { node, ...event.origin } }
+        : event,
+    ),
+    sources: evidence.sources.map((source) => ({
+      ...source,
+      spans: source.spans.map((span) => (isFromNode(span.program) ? { node, ...span } : span)),
+    })),
+  };
 }
 
 const startOf = ({ spans }: Source): number => Math.min(...spans.map(({ from }) => from));

@@ -1,6 +1,5 @@
 // A tape as JSON Lines: the lossless export, and what a stream's messages hold.
 import { closeSync, openSync, readSync } from 'node:fs';
-import { StringDecoder } from 'node:string_decoder';
 import { entryOf, openingOf, type Entry, type Recording } from './entries.js';
 import { attempt, newerFormat, TapeDamage } from './errors.js';
 import { FORMAT_VERSION, type AnyRecord, type Head, type Opening } from './format.js';
@@ -40,13 +39,15 @@ export function parseRecordLine(line: string): AnyRecord | undefined {
 
 function* linesOf(fd: number, name: string): Generator<string> {
   const buffer = Buffer.allocUnsafe(READ_BYTES);
-  const decoder = new StringDecoder();
+  // It drops the byte-order mark that an editor may have added.
+  const decoder = new TextDecoder();
   let rest = '';
   for (let position = 0; rest.length <= LINE_CHARS_MAX;) {
     const bytes = attempt('read', name, () => readSync(fd, buffer, 0, READ_BYTES, position));
     if (bytes === 0) break;
     position += bytes;
-    const lines = (rest + decoder.write(buffer.subarray(0, bytes))).split(/\r?\n/);
+    const text = decoder.decode(buffer.subarray(0, bytes), { stream: true });
+    const lines = (rest + text).split(/\r?\n/);
     rest = lines.pop() ?? '';
     yield* lines;
   }

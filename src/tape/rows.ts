@@ -52,7 +52,8 @@ export class Rows {
   /** Where to try again after a record that could not be read. */
   firstAfter(seq: number): number {
     try {
-      return this.selectRange.get(seq + 1, Number.MAX_SAFE_INTEGER)?.[0] ?? Infinity;
+      const [found = Infinity] = this.selectRange.get(seq + 1, Number.MAX_SAFE_INTEGER) ?? [];
+      return Math.max(seq + 1, found);
     } catch {
       return seq + 1;
     }

@@ -5,7 +5,7 @@ import { loadHistories, loadHistory } from '../../src/cli/history.js';
 import { verify } from '../../src/tape/verify.js';
 import { incidentPath, kubetape, kubetapeJson, scratchDir } from '../support/cli.js';
 import { eventsOn, exportLines, fileWith, newWriter, nth, numbered } from '../support/tape.js';
-import { read, START, tapeWith } from '../support/tape.js';
+import { read, readLines, START, tapeWith } from '../support/tape.js';
 
 const [KUBELET, ...OTHERS] = ['kubelet.log', 'containerd.log', 'audit.log', 'pods.json'].map(
   (file) => incidentPath('volume-busy', file),
@@ -52,6 +52,19 @@ describe('evidence', () => {
     expect(importTo(tape, log)).toMatchObject({ added: 0, head });
   });
 
+  it('of two nodes stays apart, though their logs name neither', async () => {
+    const tapes = ['a', 'b'].map((node, n) => {
+      const origin = { file: 'kubelet.log', line: 1, program: 'kubelet' } as const;
+      return tapeWith([[{ ...nth(n), origin }]], { kind: 'evidence', node });
+    });
+    const found = [];
+    for await (const { node, events } of loadHistories(tapes)) found.push([node, ...events]);
+    expect(found).toMatchObject([
+      ['a', nth(0)],
+      ['b', nth(1)],
+    ]);
+  });
+
   it('that cannot be read makes no tape', () => {
     const tape = newPath();
     expect(kubetape(['import', KUBELET, 'no-such.log', '-o', tape]).status).toBe(2);
@@ -96,6 +109,14 @@ describe('an export', () => {
   it('is read from a pipe', () => {
     const input = exportLines(tapeWith([numbered(0, 5)])).join('\n');
     expect(kubetapeJson(['verify', '-'], { input })).toMatchObject({ ok: true, events: 6 });
+    expect(kubetapeJson(['replay', '-'], { input }).pods).toHaveLength(3);
+    expect(kubetape(['verify', '-'], { input: '' }).stderr).toContain('is not a jsonl export');
+    expect(kubetape(['replay', '-'], { input: '' }).status).toBe(2);
+  });
+
+  it('still verifies with a byte-order mark and CRLF', () => {
+    const lines = exportLines(tapeWith([numbered(0, 5)])).map((line) => `${line}\r`);
+    expect(verify(readLines(lines.with(0, `\ufeff${lines[0]}`))).ok).toBe(true);
   });
 });
 

@@ -23,7 +23,7 @@ import { verify } from '../../tape/verify.js';
 import { TapeWriter, validated } from '../../tape/writer.js';
 import type { InputFlags } from '../options.js';
 import { withProgress } from '../progress.js';
-import { openRecording } from '../recordings.js';
+import { openRecording, sortInputs } from '../recordings.js';
 import { printable, printJson, warn } from '../terminal.js';
 import { plural } from '../text/layout.js';
 
@@ -109,9 +109,9 @@ async function importAll(inputs: readonly string[], flags: ImportFlags): Promise
   if (!isNew && kindOfInput(flags.output) !== 'tape') {
     throw new InputError(`${flags.output} exists and is not a tape. Name another file.`);
   }
-  const files = inputs.filter((input) => kindOfInput(input) === 'other');
+  const { recorded, files } = await sortInputs(inputs);
   const parts: Part[] = [];
-  for (const input of inputs.filter((each) => !files.includes(each))) {
+  for (const input of recorded) {
     const { recording } = await openRecording(input, flags.node);
     if (recording.opening.kind === 'live') {
       if (inputs.length === 1) return copyLive(recording, flags);

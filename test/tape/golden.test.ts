@@ -1,0 +1,57 @@
+// These files stand for the tapes that users already have. Mend the reader, never the fixture.
+import { cpSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, it } from 'vitest';
+import { versionOf } from '../../src/events/index.js';
+import { TapeWriter } from '../../src/tape/index.js';
+import { isSignedBy, readKey, readSignedHead } from '../../src/tape/signature.js';
+import { verify } from '../../src/tape/verify.js';
+import { kubetapeJson, scratchDir } from '../support/cli.js';
+import { exportLines, nth, read, readLines } from '../support/tape.js';
+
+function golden(file: string) {
+  const folder = scratchDir();
+  cpSync(new URL('../fixtures/tapes/format-1', import.meta.url), folder, { recursive: true });
+  return join(folder, file);
+}
+
+describe.each(['live.tape', 'evidence.tape', 'shapes.tape'])('%s of format 1', (file) => {
+  it('verifies against its signed head', () => {
+    const head = readSignedHead(golden(`${file}.sig`));
+    expect(isSignedBy(head, readKey(golden('key.pub'), 'public'))).toBe(true);
+    expect(verify(read(golden(file)), { head, exact: true })).toMatchObject({ ok: true });
+  });
+
+  it('opens whole: every record decodes, and loses no field', () => {
+    const tape = read(golden(file));
+    const [records, entries] = [[...tape.records()], [...tape.entries()]];
+    expect(entries.at(-1).seq).toBe(readSignedHead(golden(`${file}.sig`)).seq);
+    for (const [index, { content }] of entries.entries()) {
+      const { version, body } = records[index];
+      if (version === versionOf(content.type)) expect(content).toEqual(JSON.parse(body));
+    }
+  });
+});
+
+it('old evidence is still diagnosed', () => {
+  const [first] = kubetapeJson(['explain', golden('evidence.tape')]).findings;
+  expect(first).toMatchObject({ code: 'volume-teardown-failed', pods: [{ name: 'checkout-0' }] });
+});
+
+it('an old live tape can be recovered from, and written on', () => {
+  const path = golden('live.tape');
+  const writer = TapeWriter.open(path, { kind: 'live', node: 'node-1' });
+  expect([...writer.recover()][0].isBaseline).toBe(true);
+  writer.rotate(nth(0).at, [nth(0)]);
+  writer.close();
+  expect(verify(read(path))).toMatchObject({ ok: true, head: writer.head.hash });
+});
+
+it('an old export verifies, and its lines are still spelt the same', () => {
+  const lines = readFileSync(golden('filtered.jsonl'), 'utf8').trimEnd().split('\n');
+  const head = readSignedHead(golden('evidence.tape.sig'));
+  const { ok, withheld } = verify(readLines(lines), { head, exact: true });
+  expect([ok, withheld > 0]).toEqual([true, true]);
+  const shown = lines.filter((line) => !line.includes('"withheld"'));
+  expect(exportLines(golden('evidence.tape'))).toEqual(expect.arrayContaining(shown));
+});
