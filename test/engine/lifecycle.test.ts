@@ -327,6 +327,18 @@ describe('status', () => {
     expect(rig.calls('write-status').map(({ uid }) => uid)).toEqual(['db', 'db-2']);
   });
 
+  it('that somebody else made terminal stops the pod, and is completed once it has', () => {
+    const rig = new Rig()
+      .add('web')
+      .hold('stop-container')
+      .update('web', { status: { phase: 'Failed' } });
+    expect(rig.advance(5).calls('write-status')).toHaveLength(1);
+    expect(rig.release('stop-container').status('web')).toMatchObject({
+      phase: 'Failed',
+      containerStatuses: [{ state: { terminated: { exitCode: 0 } } }],
+    });
+  });
+
   it('of a pod that had already ended is left alone, and the pod is not run', () => {
     const rig = new Rig();
     rig.put({

@@ -1,6 +1,11 @@
 // Tells the API server that the node is alive, and in what condition.
 import { MINUTE, type Micros } from '../../events/index.js';
-import { isImpaired, nodeConditions } from '../../projections/readiness.js';
+import {
+  isImpaired,
+  isUnderPressure,
+  nodeConditions,
+  PRESSURES,
+} from '../../projections/readiness.js';
 import { API_TIMEOUT } from './operator.js';
 import { Poll, type Wiring } from './poll.js';
 
@@ -51,7 +56,8 @@ export class Heartbeat {
     // Ready, as an earlier run left it, is nothing to repeat before this one has seen the runtime.
     if (!node.readiness || (node.readiness.status === 'True' && !node.listed.has('runtime')))
       return;
-    const conditions = JSON.stringify(nodeConditions(node));
+    const pressures = PRESSURES.map((pressure) => isUnderPressure(node, pressure));
+    const conditions = `${node.readiness.at} ${pressures.join()}`;
     if (conditions === this.reported) return;
     this.reported = conditions;
     this.report.hurry();

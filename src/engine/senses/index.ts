@@ -80,8 +80,12 @@ export class Senses {
     if (frame) this.follow(frame);
     let wakeAt = sources.hasReturningPods ? 0 : core.wakeAt;
     for (const sense of this.all) {
-      if (sense.wakeAt <= core.at) sense.ask();
-      wakeAt = Math.min(wakeAt, sense.wakeAt);
+      let due = sense.wakeAt;
+      if (due <= core.at) {
+        sense.ask();
+        due = sense.wakeAt;
+      }
+      wakeAt = Math.min(wakeAt, due);
     }
     wakeAt = Math.max(Math.min(wakeAt, switchboard.wakeAt), core.at + 1);
     const { calls, abandoned } = switchboard.flush();

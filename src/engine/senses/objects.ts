@@ -1,14 +1,40 @@
-// The parts of Kubernetes objects that the engine reads. Everything else is dropped as it decodes.
+// The parts of Kubernetes objects that the engine reads.
 import * as t from 'io-ts';
+import type { NoFields, Shape } from '../../events/index.js';
 import { Integer, isRecord, PodUid, struct, Taint } from '../../events/index.js';
 
 export const MIRROR_ANNOTATION = 'kubernetes.io/config.mirror';
 
-export const PodIdentity = struct({ metadata: struct({ uid: PodUid }) });
+/**
+ * Like `struct`, but it leaves other keys where they are, which spares a copy of every object that
+ * a watch delivers. Only single fields of these go into facts.
+ */
+function view<Required extends t.Props, Optional extends t.Props = NoFields>(
+  required: Required,
+  optional?: Optional,
+): t.Type<Shape<Required, Optional>> {
+  const strict = struct(required, optional);
+  const fields = Object.entries({ ...required, ...optional }).map(([key, codec]) => ({
+    key,
+    codec,
+    isOptional: !(key in required),
+  }));
+  const is = (value: unknown): value is Shape<Required, Optional> =>
+    isRecord(value) &&
+    fields.every(({ key, codec, isOptional }) => {
+      const field = value[key];
+      return field === undefined ? isOptional : codec.is(field);
+    });
+  const validate: typeof strict.validate = (value, context) =>
+    is(value) ? t.success(value) : strict.validate(value, context);
+  return new t.Type(strict.name, is, validate, t.identity);
+}
 
-export const PodObject = struct(
+export const PodIdentity = view({ metadata: view({ uid: PodUid }) });
+
+export const PodObject = view(
   {
-    metadata: struct(
+    metadata: view(
       { uid: PodUid, name: t.string },
       {
         namespace: t.string,
@@ -17,19 +43,19 @@ export const PodObject = struct(
         deletionTimestamp: t.string,
         deletionGracePeriodSeconds: Integer,
         finalizers: t.readonlyArray(t.string),
-        annotations: struct({}, { [MIRROR_ANNOTATION]: t.string }),
+        annotations: view({}, { [MIRROR_ANNOTATION]: t.string }),
       },
     ),
     spec: t.UnknownRecord,
   },
   {
-    status: struct(
+    status: view(
       {},
       {
         phase: t.string,
         reason: t.string,
         startTime: t.string,
-        conditions: t.readonlyArray(struct({ type: t.string, status: t.string })),
+        conditions: t.readonlyArray(view({ type: t.string, status: t.string })),
       },
     ),
   },

@@ -211,13 +211,9 @@ export class Sources {
       (phase === 'Succeeded' || phase === 'Failed') &&
       !isTerminal(ours?.phase)
     ) {
-      return core.record({
-        type: 'pod.status-reported',
-        pod: pod.ref,
-        phase,
-        reason,
-        ready: false,
-      });
+      core.record({ type: 'pod.status-reported', pod: pod.ref, phase, reason, ready: false });
+      if (pod.live.statusDigest !== null) core.record({ type: 'status.drifted', pod: pod.ref });
+      return;
     }
     const isCurrentTarget = core.policies.statusTarget(pod)?.uid === uid;
     if (!ours || pod.live.statusDigest === null || !isCurrentTarget) return;

@@ -41,6 +41,15 @@ function digestOf(status: PodStatus, target: string | undefined): number {
   return mixContainers(digest, status.ephemeralContainerStatuses);
 }
 
+/** Does the API hold a terminal status that the node has nothing to add to, for now? */
+function isFinal(pod: Pod): boolean {
+  // A static pod's next mirror will need its status again.
+  if (isStatic(pod) || !isTerminal(pod.reportedStatus?.phase)) return false;
+  // It had ended before this node's history began, so the API knows more than the node.
+  if (!pod.context.admission) return true;
+  return !hasEnded(pod) || pod.live.statusDigest !== null;
+}
+
 /** Until when its status should not be written. */
 function quietUntil(pod: Pod, { node }: Turn): Micros {
   // A write that got no answer may still land, and must not land on top of a newer one.
@@ -56,11 +65,8 @@ function quietUntil(pod: Pod, { node }: Turn): Micros {
 export const publication: Decider = forEachPod((pod, turn, plan) => {
   const { node, at } = turn;
   if (!pod.spec || pod.mirrorOf !== null || !node.listed.has('api') || !isListed(pod, node)) return;
-  // It had ended before this node's history began, and the API knows more of that than the node.
-  const isBygone =
-    !pod.context.admission && isTerminal(pod.reportedStatus?.phase) && !isStatic(pod);
   const target = turn.policies.statusTarget(pod);
-  if (!target || isBygone || isInFlight(pod, 'write-status')) return;
+  if (!target || isFinal(pod) || isInFlight(pod, 'write-status')) return;
   const quiet = quietUntil(pod, turn);
   if (at < quiet) return plan.wakeAt(quiet, pod);
 
