@@ -2,7 +2,7 @@
 import type { NodeConfig, PodSpec, Taint } from '../../events/index.js';
 import { isStatic, type NodeState, type Pod } from '../../machines/index.js';
 import { isUnderPressure, PRESSURE_WORDS, PRESSURES } from '../readiness.js';
-import { ANY_ADDRESS, hostPortsOf } from '../spec/containers.js';
+import { ANY_ADDRESS, hostPortsOf, type HostPort } from '../spec/containers.js';
 import { podRequests, qosClassOf } from '../spec/resources.js';
 import type { Roster } from './roster.js';
 
@@ -87,14 +87,14 @@ function shortfalls(spec: PodSpec, { config, roster, without }: Room): Misfit[] 
   return misfits;
 }
 
+const clash = (a: HostPort, b: HostPort): boolean =>
+  a.key === b.key && (a.ip === b.ip || a.ip === ANY_ADDRESS || b.ip === ANY_ADDRESS);
+
 function hasPortConflict(spec: PodSpec, { roster, without }: Room): boolean {
-  return hostPortsOf(spec).some(({ key, ip }) =>
-    [...roster.usersOfPort(key)]
+  return hostPortsOf(spec).some((wanted) =>
+    [...roster.usersOfPort(wanted.key)]
       .flatMap((user) => (user.spec && !without.includes(user) ? hostPortsOf(user.spec) : []))
-      .some(
-        (held) =>
-          held.key === key && [held.ip, ip].some((one) => one === ANY_ADDRESS || held.ip === ip),
-      ),
+      .some((held) => clash(held, wanted)),
   );
 }
 

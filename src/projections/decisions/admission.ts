@@ -5,7 +5,7 @@ import { misfitsOf, pressureMisfit, type Misfit } from '../admission/fit.js';
 import { isCritical } from '../admission/preemption.js';
 import { awaitsAdmission, byCreation } from '../admission/roster.js';
 import { INVALID_STATIC_POD } from '../mirror.js';
-import { hasEnded, isTerminal } from '../runs.js';
+import { isTerminal } from '../runs.js';
 import { otherReferencesOf } from '../spec/references.js';
 import { forEachPod, isListed, type Decider, type Plan, type Turn } from './turn.js';
 
@@ -52,12 +52,14 @@ function reject(pod: Pod, { reason, message }: Misfit, plan: Plan): void {
   });
 }
 
+const isPreempted = ({ context }: Pod): boolean => context.disruption?.type === 'pod.preempted';
+
 function makeRoom(pod: Pod, spec: PodSpec, turn: Turn, plan: Plan): void {
   const { node, config, roster, policies } = turn;
   // The scheduler has stopped counting a pod that left the API, so a newcomer waits for it to end.
+  // A critical pod waits for any that is stopping, rather than have another killed.
   const leaving = [...roster.stopping].filter(
-    (other) =>
-      isCritical(pod) || other.removal || other.context.disruption?.type === 'pod.preempted',
+    (other) => isCritical(pod) || other.removal !== null || isPreempted(other),
   );
   const [first, ...rest] = misfitsOf(pod, spec, { node, config, roster, without: leaving });
   if (!first) return defer(pod, 'waiting for pods that are stopping to make room', plan);
@@ -68,10 +70,7 @@ function makeRoom(pod: Pod, spec: PodSpec, turn: Turn, plan: Plan): void {
   if ('reject' in outcome) return reject(pod, outcome.reject, plan);
   const [victim] = outcome.preempt;
   if (!victim) return reject(pod, first, plan);
-  if (
-    leaving.some((other) => other.context.disruption?.type === 'pod.preempted' && !hasEnded(other))
-  )
-    return;
+  if (leaving.some(isPreempted)) return;
   const message = 'Preempted in order to admit critical pod';
   plan.record({ type: 'pod.preempted', pod: victim.ref, preemptor: pod.ref, message });
 }

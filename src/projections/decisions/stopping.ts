@@ -34,8 +34,7 @@ function hasDependants(pod: Pod, member: Member | undefined): boolean {
   const members = membersOf(pod.spec);
   return members.slice(members.indexOf(member) + 1).some(({ name, role }) => {
     const run = role === 'ephemeral' ? undefined : latestRun(pod, name);
-    if (!run || !isRunning(run)) return false;
-    return run.context.stopRequest !== null;
+    return run !== undefined && isRunning(run) && run.context.stopRequest !== null;
   });
 }
 
@@ -64,8 +63,8 @@ function stop({ pod, id, name, request }: Stop, turn: Turn, plan: Plan): void {
   }
   // The signal of a failed attempt may never have arrived, so each retry counts its grace afresh.
   const isRetry = attemptAt(pod.live, `stop-container/${id}`) !== undefined;
-  const seconds = isRetry ? Math.min(grace, pod.context.stop ? podGrace : grace) : secondsLeft;
-  const graceSeconds = Math.max(STOP_SECONDS_MIN, seconds);
+  const fullGrace = pod.context.stop ? Math.min(grace, podGrace) : grace;
+  const graceSeconds = Math.max(STOP_SECONDS_MIN, isRetry ? fullGrace : secondsLeft);
   plan.want({ kind: 'stop-container', pod: pod.ref, id, name, graceSeconds });
 }
 
