@@ -149,7 +149,8 @@ export class Simulation {
       work();
     } catch (error) {
       if (error instanceof InputError) throw error;
-      this.fail('engine-keeps-going', `the engine threw: ${messageOf(error)}`);
+      const cause = error instanceof Error && error.cause ? `: ${messageOf(error.cause)}` : '';
+      this.fail('engine-keeps-going', `the engine threw: ${messageOf(error)}${cause}`);
     }
   }
 }
