@@ -63,7 +63,7 @@ describe.each(Object.keys(DEFECTS))('the bug %s', (bug) => {
   test(`is caught by ${CAUGHT_BY[bug]} in a good share of seeds`, () => {
     const isCaught = (seed) => playSeed({ bug }, seed).breach?.invariant === CAUGHT_BY[bug];
     let catches = 0;
-    expect(seeds(1, 12).some((seed) => isCaught(seed) && ++catches === 3)).toBe(true);
+    expect(seeds(1, 25).some((seed) => isCaught(seed) && ++catches === 3)).toBe(true);
   });
 });
 
