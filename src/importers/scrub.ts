@@ -59,18 +59,25 @@ const SECRET_NAME =
 
 const CREDENTIALS: readonly (readonly [RegExp, string])[] = [
   [/(:\/\/)[^\s/@"]{1,512}@/g, `$1${HIDDEN}@`],
+  [/(\w:)[^\s:@"]{1,256}@(?=(?:tcp|unix)\()/g, `$1${HIDDEN}@`],
+  [/(Authorization"?: ?["[]{0,2}\w{1,16} )[^\s"\]]+/gi, `$1${HIDDEN}`],
   [/\b(Bearer|Basic) (?=[a-z]{0,64}[A-Z0-9])[\w+/=.~-]{8,}/g, `$1 ${HIDDEN}`],
   [/\beyJ[\w-]{8}[\w.-]*|\b(?:AKIA|ASIA|gh[pousr]_|glpat-|xox[abp]-)[\w-]{12,}/g, HIDDEN],
   [/-----BEGIN [^]*/, HIDDEN],
   [new RegExp(`(${SECRET_NAME}=)(?:"[^"]*"?|'[^']*'?|[^\\s,;&"']+)`, 'gi'), `$1${HIDDEN}`],
   [new RegExp(`(${SECRET_NAME}": ?")[^"]*`, 'gi'), `$1${HIDDEN}`],
   [new RegExp(`(--[\\w-]{0,32}${SECRET_NAME} )[^\\s-]\\S*`, 'gi'), `$1${HIDDEN}`],
+  // Go errors say `token: ` before their cause, so this takes only what looks random.
+  [
+    new RegExp(`(${SECRET_NAME}: ?)(?=[a-z]{0,64}\\d)[a-z\\d+/=]{14,}(?![\\w.:-])`, 'gi'),
+    `$1${HIDDEN}`,
+  ],
   [/(passw(?:or)?d: ?)\S+/gi, `$1${HIDDEN}`],
 ];
 
 /** Most text holds none of these, and so needs none of the passes above. */
 const SUSPECT =
-  /[{[@]|command|exec|variable|bearer|basic|eyJ|AKIA|ASIA|gh._|glpat|xox|--|pass|pwd|secret|token|cred|sig|key|PodSpec/i;
+  /[{[@]|command|exec|variable|authoriz|bearer|basic|eyJ|AKIA|ASIA|gh._|glpat|xox|--|pass|pwd|secret|token|cred|sig|key|PodSpec/i;
 
 // eslint-disable-next-line no-control-regex -- control characters are what it removes
 const BLANKS = /[\s\x00-\x1f\x7f-\x9f]{2,}|[\x00-\x1f\x7f-\x9f\u2028\u2029]/g;

@@ -48,25 +48,35 @@ const PRESSURE_QUIET = 6 * MINUTE;
 const BLIP = 5 * SECOND;
 const START_UP = 2 * MINUTE;
 
-/** The first thing after `after` that could not have happened while the subsystem was down. */
+const byKubelet = (event: NodeEvent | null): NodeEvent | null =>
+  event?.origin?.program === 'kubelet' ? event : null;
+
+/** What happened to the pod that could not have while the subsystem was down. */
+function signsOfLife(pod: Pod, subsystem: Subsystem): (NodeEvent | null)[] {
+  const report = byKubelet(pod.reportedStatus);
+  if (subsystem === 'api') return [pod.lastApiContact, byKubelet(pod.deletion), report];
+  const starts = pod.containers.map(({ context }) => context.start);
+  // Pods on the host's network start regardless, so only one that waited shows anything.
+  if (subsystem === 'network') return pod.troubles['pod.start-deferred'] ? [...starts, report] : [];
+  const exits = pod.containers.map(({ context }) => byKubelet(context.exit));
+  return [...starts, ...exits, ...pod.sandboxes.map(({ context }) => context.start), report];
+}
+
 function firstSignOfLife(
   node: NodeState,
   subsystem: Subsystem,
   after: Micros,
 ): NodeEvent | undefined {
   let first: NodeEvent | undefined;
-  const consider = (event: NodeEvent | null): void => {
-    if (!event || event.inferred || event.at <= after) return;
-    if (!first || event.at < first.at) first = event;
-  };
   for (const pod of node.pods.values()) {
-    if (subsystem === 'api') {
-      consider(pod.lastApiContact);
-    } else if (subsystem !== 'network' || pod.troubles['pod.start-deferred']) {
-      for (const run of pod.containers) consider(run.context.start);
+    for (const sign of signsOfLife(pod, subsystem)) {
+      const isProof = sign !== null && !sign.inferred && sign.at > after;
+      if (isProof && sign.at < (first?.at ?? Infinity)) first = sign;
     }
   }
-  return first;
+  if (first || subsystem !== 'api') return first;
+  const { readiness } = node;
+  return readiness && (readiness.heartbeatAt ?? 0) > after ? readiness : undefined;
 }
 
 function recoveryOf(
@@ -80,7 +90,7 @@ function recoveryOf(
   if (scene.node.isLive) return null;
   if (!isLast) return { at: reports.last.at };
   const sign = firstSignOfLife(scene.node, subsystem, reports.last.at);
-  if (sign) return { at: sign.at, event: sign };
+  if (sign) return { at: Math.max(sign.at, reports.last.at), event: sign };
   // Even in an excerpt, a lone complaint that is long past is no outage.
   const wasBlip = reports.count === 1 && silenceAfter(scene, reports) > 4 * QUIET[subsystem];
   return wasBlip || hasLapsed(scene, reports, QUIET[subsystem]) ? { at: reports.last.at } : null;

@@ -49,12 +49,24 @@ export const isWholeLog = ({ sources }: Scene, program: Program, since = Infinit
 export const silenceAfter = (scene: Scene, { last }: Streak): Micros =>
   (heardUntil(scene, 'kubelet') ?? 0) - last.at;
 
+/** Does a whole log of the kubelet cover that time, and go on for `quiet` after it? */
+export const isQuietSince = (scene: Scene, at: Micros, quiet: Micros): boolean =>
+  isWholeLog(scene, 'kubelet', at) && (heardUntil(scene, 'kubelet') ?? 0) - at > quiet;
+
 /**
  * A kubelet repeats a failure for as long as it lasts, and often says nothing when it ends. So a
  * failure has lapsed if its log went on for `quiet` without it.
  */
 export const hasLapsed = (scene: Scene, failures: Streak, quiet: Micros): boolean =>
-  isWholeLog(scene, 'kubelet', failures.last.at) && silenceAfter(scene, failures) > quiet;
+  isQuietSince(scene, failures.last.at, quiet);
+
+/** Has the kubelet started again since that time, and then run for `quiet`? */
+export function hasRestartedSince(scene: Scene, at: Micros, quiet: Micros): boolean {
+  const start = scene.node.lastStart;
+  return (
+    !scene.node.isLive && start !== null && start.at > at && isQuietSince(scene, start.at, quiet)
+  );
+}
 
 /** Longer than the slowest single attempt, which times out after two minutes. */
 const RETRY_MAX = 150 * SECOND;

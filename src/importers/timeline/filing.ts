@@ -1,6 +1,6 @@
 // Writes what was worked out into the events: their pods, whole ids, and what a task was.
-import { sandboxId } from '../../events/index.js';
-import type { EventOf, NodeEvent, PodRef } from '../../events/index.js';
+import { sandboxId, SECOND } from '../../events/index.js';
+import type { EventOf, NodeEvent, Origin, PodRef } from '../../events/index.js';
 import { mentionsPod, type Mention, type PodMention } from './mention.js';
 import { Mirrors } from './mirrors.js';
 import type { PodEvent } from './observation.js';
@@ -9,11 +9,15 @@ import type { RuntimeIds } from './runtime-ids.js';
 import { asItsKind } from './tasks.js';
 
 /** With the pod, the whole id and the container's name in place of what the line gave. */
-function completed({ event, object, traits, details }: PodMention, pod: PodRef): PodEvent {
+function completed(mention: PodMention, pod: PodRef): PodEvent {
+  const { event, object, traits, details, given } = mention;
   // Spreading objects of so many shapes takes twice as long.
   const copy = Object.assign({}, event);
-  const fields: { pod: PodRef; id?: string; name?: string } = copy;
+  const fields: { pod: PodRef; id?: string; name?: string; origin?: Origin } = copy;
   fields.pod = pod;
+  if (traits.isFailure && event.origin && !given.uid && !given.name) {
+    fields.origin = { ...event.origin, anonymous: true };
+  }
   if (!object) return copy;
   fields.id = object.id;
   if (traits.family === 'container') fields.name = details.name ?? object.name;
@@ -25,6 +29,18 @@ function isWhole({ id, object, traits, details }: PodMention): boolean {
   const lacksName = traits.family === 'container' && object.name && details.name === undefined;
   return id === object.id && !lacksName;
 }
+
+/** A stop can lose a race with the exit that it asked for, but not by this much. */
+const STOP_RACE = 5 * SECOND;
+
+/**
+ * containerd logs a task's exit before it handles it. If the handling hangs, the container still
+ * runs as far as the runtime and the kubelet know, and stopping it goes on failing.
+ */
+const isUnhandledExit = ({ type, at, event, object }: PodMention): boolean =>
+  type === 'task.exited' &&
+  (object?.stopFailedAt ?? 0) > at + STOP_RACE &&
+  event.origin?.program === 'containerd';
 
 /** A status that lists another pod's containers was written for that pod. */
 function misdirection(
@@ -71,7 +87,7 @@ export function filedEvents(
   for (const mention of mentions) {
     const { event, pod } = mention;
     if (mentionsPod(mention)) {
-      if (pod) file(mention, pod);
+      if (pod && !isUnhandledExit(mention)) file(mention, pod);
     } else if (event.type !== 'source.read') {
       filed.push(event.type === 'lease.listed' ? withLeaseHolder(event, ids) : event);
     }

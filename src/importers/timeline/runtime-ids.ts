@@ -1,5 +1,5 @@
 // Links container and sandbox ids to their pods. Most runtime lines give an id and nothing else.
-import type { PodRef } from '../../events/index.js';
+import type { Micros, PodRef } from '../../events/index.js';
 import type { PodMention } from './mention.js';
 
 export type Kind = 'container' | 'sandbox';
@@ -15,6 +15,8 @@ export interface RuntimeObject {
   name: string | undefined;
   sandboxId: string | undefined;
   hasFailed: boolean;
+  /** The last time that stopping this container failed. */
+  stopFailedAt: Micros;
 }
 
 const FULL_ID_LENGTH = 64;
@@ -62,6 +64,7 @@ export class RuntimeIds {
       name: undefined,
       sandboxId: undefined,
       hasFailed: false,
+      stopFailedAt: 0,
     };
     this.objects.set(id, object);
     return object;
@@ -78,6 +81,9 @@ export class RuntimeIds {
       object.sandboxId ??= details.sandboxId;
     }
     object.hasFailed ||= traits.isFailure;
+    if (traits.type === 'container.stop-failed') {
+      object.stopFailedAt = Math.max(object.stopFailedAt, mention.at);
+    }
     if (!pod) return;
     const isFromNode = !mention.isFromApi && mention.given.uid !== undefined;
     if (object.pod === undefined || (isFromNode && !object.isPodFromNode)) {

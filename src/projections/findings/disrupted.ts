@@ -1,12 +1,12 @@
 // What ends or restarts a whole pod from outside.
-import { MILLISECOND, SECOND } from '../../events/index.js';
+import { MILLISECOND, MINUTE, SECOND } from '../../events/index.js';
 import { isRunning, type Pod, type Sandbox } from '../../machines/index.js';
 import { podName, sandboxName } from '../names.js';
 import type { Scene } from '../scene.js';
 import { describeNode, describePod, podField, runtimeLog, sh } from './commands.js';
 import { cite, compose, resolvedBy, withCause } from './compose.js';
 import type { Finding } from './finding.js';
-import { endedWithPod } from './runs.js';
+import { endedWithPod, startedAfter } from './runs.js';
 
 const eventsOf = (pod: Pod): string | null =>
   sh`kubectl -n ${pod.ref.namespace} get events --field-selector involvedObject.name=${pod.ref.name}`;
@@ -80,7 +80,10 @@ function lossOf(pod: Pod, sandbox: Sandbox, scene: Scene): Finding[] {
   );
   // The sandbox of a finished job dies too, but it is not replaced and leaves nothing running.
   const isOutlived = pod.containers.some(isRunning) && scene.now - loss.at > OUTLIVED;
-  if (!next && (!isOutlived || pod.sandboxes.some(isRunning) || pod.context.stop)) return [];
+  const isReported = loss.origin?.program === 'api';
+  const isMissed =
+    (isOutlived || isReported) && !pod.sandboxes.some(isRunning) && !pod.context.stop;
+  if (!next && !isMissed) return [];
   return [
     compose({
       code: 'sandbox-lost',
@@ -92,23 +95,36 @@ function lossOf(pod: Pod, sandbox: Sandbox, scene: Scene): Finding[] {
       evidence: [...cite(sandbox.context.start, 'it started'), ...cite(loss, 'it was found dead')],
       nextSteps: [runtimeLog(scene, sandbox.id), 'journalctl -k | tail -n 100', 'last -x reboot'],
       since: loss.at,
-      resolution: resolvedBy(next?.context.start, 'a new sandbox started') ?? endedWithPod(pod),
+      attempts: loss.repeats,
+      resolution:
+        resolvedBy(next?.context.start, 'a new sandbox started') ??
+        startedAfter(pod.containers, isReported ? loss.at : loss.at + SAME_RELIST) ??
+        endedWithPod(pod),
       // That nobody asked for it rests on the absence of a line.
-      isInferred: !scene.node.isLive,
+      isInferred: !scene.node.isLive && !isReported,
     }),
   ];
 }
 
+/** Losses that are further apart, as those of reboots are, have nothing to do with each other. */
+const RECURRENCE_MAX = 15 * MINUTE;
+
+/** A sandbox that is lost again and again is one trouble, which one more replacement does not end. */
 export function sandboxLost(pod: Pod, scene: Scene): Finding[] {
   const losses = pod.sandboxes.flatMap((sandbox) => lossOf(pod, sandbox, scene));
-  const [first, last] = [losses[0], losses.at(-1)];
-  if (!first || !last || first === last) return losses;
-  // A sandbox that is lost again and again is one trouble, which one more replacement does not end.
-  const period = (last.since - first.since) / (losses.length - 1);
-  const isOver = scene.now - last.since > 3 * period || endedWithPod(pod) !== null;
-  const state = isOver ? last.state : 'open';
-  const resolvedAt = isOver ? last.resolvedAt : null;
-  return [{ ...last, state, resolvedAt, since: first.since, attempts: losses.length }];
+  const [first, previous, last] = [losses[0], losses.at(-2), losses.at(-1)];
+  if (!first || !previous || !last) return losses;
+  const attempts = Math.max(losses.length, last.attempts ?? 0);
+  // An Event that counts its repeats gives only the first and the last of them.
+  const gaps = attempts - losses.length + 1;
+  const period = (last.since - previous.since) / gaps;
+  const isRecurring =
+    period > SAME_RELIST &&
+    period <= RECURRENCE_MAX &&
+    scene.now - last.since <= 3 * period &&
+    endedWithPod(pod) === null;
+  const merged = { ...last, since: first.since, attempts };
+  return [isRecurring ? { ...merged, state: 'open', resolvedAt: null } : merged];
 }
 
 export function staleStatusWrite(pod: Pod): Finding[] {

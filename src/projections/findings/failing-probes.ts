@@ -5,7 +5,7 @@ import { heardUntil, type Scene } from '../scene.js';
 import { describePod, podField, previousLogs } from './commands.js';
 import { cite, citeStreak, compose, counted, lasted, withCause } from './compose.js';
 import type { Finding } from './finding.js';
-import { endedWithPod, STEADY_MAX, steadySince, type Runs } from './runs.js';
+import { endedWithPod, hasSettled, STEADY_MAX, steadySince, type Runs } from './runs.js';
 
 const PROBE_EFFECTS: Readonly<Record<ProbeKind, string>> = {
   liveness: 'The kubelet kills a container that fails its liveness probe, then restarts it.',
@@ -68,6 +68,7 @@ function probeFinding(probe: ProbeKind, pod: Pod, runs: Runs, scene: Scene): Fin
 
   const restarts = restarted.length > 0 ? ` It did so ${counted(restarted.length, 'time')}.` : '';
   const recovery = failing.length > 0 ? null : steadySince(pod, runs, latest, scene);
+  const isLongPast = failing.length === 0 && hasSettled(runs, latest, scene);
   return [
     compose({
       code: 'probe-failed',
@@ -84,7 +85,7 @@ function probeFinding(probe: ProbeKind, pod: Pod, runs: Runs, scene: Scene): Fin
       ],
       since: first.at,
       attempts: failures?.count,
-      resolution: recovery ?? endedWithPod(pod),
+      resolution: recovery ?? endedWithPod(pod) ?? (isLongPast ? { at: latest } : null),
       isInferred: verdicts.length === 0 && restarted.length > 0,
       wouldSettle: failures ? null : 'At -v=1 the kubelet logs what each failed probe returned.',
     }),

@@ -96,7 +96,7 @@ function nodeFindings(scene: Scene, byPod: ReadonlyMap<PodKey, readonly Finding[
     ...kubeletSilent(scene),
     ...impairments(outages, scene, hasOwnCause),
     ...health.pressures.map((spell) => nodePressure(spell, scene)),
-    ...shutdowns.flatMap((shutdown) => shutdownIncomplete(shutdown, shutdown === shutdowns.at(-1))),
+    ...shutdowns.flatMap((shutdown) => shutdownIncomplete(shutdown, scene)),
     ...strayLeases(scene),
   ];
 }

@@ -1,11 +1,11 @@
 // Why a container that does start does not stay up.
 import { formatDuration, SECOND, type Stamp } from '../../events/index.js';
 import { isRunning, joinStreaks, type Container, type Pod } from '../../machines/index.js';
-import { hasLapsed, kubeletVerbosity, type Scene } from '../scene.js';
+import { kubeletVerbosity, type Scene } from '../scene.js';
 import { describeNode, describePod, previousLogs } from './commands.js';
-import { cite, compose, lapsed } from './compose.js';
+import { cite, compose } from './compose.js';
 import type { Finding } from './finding.js';
-import { endedWithPod, STEADY_MAX, steadySince, type Runs } from './runs.js';
+import { endedWithPod, hasSettled, STEADY_MAX, steadySince, type Runs } from './runs.js';
 
 const mebibytes = (bytes: number): string => `${Math.round(bytes / 2 ** 20)}Mi`;
 
@@ -74,6 +74,14 @@ const EXIT_CODES: Readonly<Record<number, string>> = {
 /** Without the kubelet's own back-off line, this many crashes make a loop. */
 const CRASHES_MIN = 3;
 
+/** Crashes that are further apart each find the back-off forgotten, as those of reboots do. */
+function isLoop(crashes: readonly Stamp[]): boolean {
+  return crashes.some((crash, index) => {
+    const earlier = crashes[index - CRASHES_MIN + 1];
+    return earlier !== undefined && crash.at - earlier.at < CRASHES_MIN * STEADY_MAX;
+  });
+}
+
 function whatWouldSettleCrash(exitCode: number | undefined, scene: Scene): string | null {
   if (exitCode === 137) return 'The runtime’s or the kernel’s log would show an OOM kill.';
   if (exitCode !== undefined || (kubeletVerbosity(scene) ?? 0) >= 2) return null;
@@ -88,7 +96,7 @@ export function crashLoop(pod: Pod, runs: Runs, scene: Scene): Finding[] {
       : [],
   );
   const crashes = exits.filter(({ exitCode }) => exitCode !== 0);
-  if (!backOffs && (crashes.length < CRASHES_MIN || runs.name === null)) return [];
+  if (!backOffs && (runs.name === null || !isLoop(crashes))) return [];
   const first = exits[0] ?? backOffs?.first;
   if (!first) return [];
 
@@ -119,7 +127,7 @@ export function crashLoop(pod: Pod, runs: Runs, scene: Scene): Finding[] {
       resolution:
         steadySince(pod, runs, latest, scene) ??
         endedWithPod(pod) ??
-        (backOffs && hasLapsed(scene, backOffs, STEADY_MAX) ? lapsed(backOffs) : null),
+        (hasSettled(runs, latest, scene) ? { at: latest } : null),
       isInferred: !backOffs,
       wouldSettle: whatWouldSettleCrash(code, scene),
     }),

@@ -24,9 +24,13 @@ function lastSignOfLife(scene: Scene): Micros | undefined {
 }
 
 /** The request that the kubelet has not acted on, if any. */
-function unanswered(pod: Pod, silentSince: Micros): NodeEvent | null {
+function unanswered(pod: Pod, silentSince: Micros, isKnownDown: boolean): NodeEvent | null {
   if (pod.removal || pod.mirrorOf !== null || hasTerminated(pod)) return null;
-  if (pod.deletion) return pod.deletion.at > silentSince ? pod.deletion : null;
+  if (pod.deletion) {
+    // A kubelet that is known to be down also holds up the deletions that it was busy with.
+    const dueAt = pod.deletion.at + (isKnownDown ? graceOf(pod) + CLEAN_UP : 0);
+    return dueAt > silentSince ? pod.deletion : null;
+  }
   const isUnheardOf = pod.position.state === 'pending' && pod.lastSeenOnNode === null;
   return isUnheardOf && pod.addition && pod.addition.at > silentSince ? pod.addition : null;
 }
@@ -41,20 +45,28 @@ function isOverdue(pod: Pod, request: NodeEvent, now: Micros): boolean {
   return isUntouched && now - request.at > FIRST_STATUS;
 }
 
+/** A stopping kubelet still writes a few lines, and so does one that fails to start again. */
+const LAST_WORDS = MINUTE;
+
+/** An excerpt may lack the line with which the next kubelet started, yet hold others of its. */
+function isStopped(scene: Scene): boolean {
+  const { stop } = scene.node;
+  if (!stop || (heardUntil(scene, 'kubelet') ?? 0) > stop.at + LAST_WORDS) return false;
+  return stop.error !== undefined || scene.now - stop.at > MINUTE;
+}
+
 export function kubeletSilent(scene: Scene): Finding[] {
   const { node, now } = scene;
   if (node.isLive) return [];
   const lastHeard = lastSignOfLife(scene);
   const silentSince = lastHeard ?? 0;
-  const waiting = [...node.pods.values()].flatMap((pod) => {
-    const request = unanswered(pod, silentSince);
-    return request ? [{ pod, request }] : [];
-  });
-
   const verdict = node.readiness?.status === 'Unknown' ? node.readiness : null;
   const isUnreachable = verdict !== null && verdict.at >= silentSince;
-  const hasStopped =
-    node.stop !== null && (node.stop.error !== undefined || now - node.stop.at > MINUTE);
+  const hasStopped = isStopped(scene);
+  const waiting = [...node.pods.values()].flatMap((pod) => {
+    const request = unanswered(pod, silentSince, isUnreachable || hasStopped);
+    return request ? [{ pod, request }] : [];
+  });
   const hasMissedDeadline =
     heardUntil(scene, 'kubelet') !== undefined &&
     waiting.some(({ pod, request }) => isOverdue(pod, request, now));

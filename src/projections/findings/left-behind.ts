@@ -1,14 +1,15 @@
 // What stays on the node with no pod to own it.
 import { MINUTE, SECOND, type EventOf } from '../../events/index.js';
 import { holdsNetwork, joinStreaks, mayHoldNetwork } from '../../machines/index.js';
-import type { Pod, Sandbox } from '../../machines/index.js';
+import type { Pod, Sandbox, Streak } from '../../machines/index.js';
 import { addressOf, podDirectory } from '../ledger.js';
 import { sandboxName } from '../names.js';
 import { hasLapsed, type Scene } from '../scene.js';
 import { LIST_LEASES, sh } from './commands.js';
 import { cite, compose, composeRetried, counted, lapsed, lasted } from './compose.js';
-import { resolvedBy, withCause } from './compose.js';
+import { resolvedBy, withCause, type Resolution } from './compose.js';
 import type { Finding } from './finding.js';
+import { seenRunningAfter, startedAfter } from './runs.js';
 import { citeDeletion, isPartOfOrphan, releaseOf, wasReleasedBefore } from './teardown-failures.js';
 
 type Lease = EventOf<'lease.listed'>;
@@ -19,6 +20,19 @@ const findLease = (sandbox: Sandbox): string | null =>
 const leaseOf = ({ node }: Scene, { id }: Sandbox): Lease | undefined =>
   [...node.leases.values()].find(({ sandboxId }) => sandboxId === id);
 
+/** The kubelet logs no stop that succeeds, but it starts nothing new until one has. */
+function retrySucceeded(pod: Pod, failures: Streak, scene: Scene): Resolution | null {
+  if (scene.node.isLive) return null;
+  const { at } = failures.last;
+  const next = pod.sandboxes.find(({ context }) => (context.start?.at ?? 0) > at);
+  return (
+    resolvedBy(next?.context.start, 'a new sandbox started') ??
+    startedAfter(pod.containers, at) ??
+    seenRunningAfter(pod, at) ??
+    (hasLapsed(scene, failures, 5 * MINUTE) ? lapsed(failures) : null)
+  );
+}
+
 function failedRollbacks(pod: Pod, scene: Scene): Finding[] {
   const failed = pod.sandboxes.filter(({ context }) => context.teardownFailures && !context.start);
   const failures = joinStreaks(failed.map(({ context }) => context.teardownFailures));
@@ -28,6 +42,7 @@ function failedRollbacks(pod: Pod, scene: Scene): Finding[] {
   const lease = leaseOf(scene, sandbox);
   // A runtime that keeps the failed sandbox lets the kubelet try again.
   const isRetried = failures.last.type === 'sandbox.stop-failed';
+  const retried = isRetried && !lease ? retrySucceeded(pod, failures, scene) : null;
   const others = held.length > 1 ? ` So did ${counted(held.length - 1, 'earlier attempt')}.` : '';
   return [
     composeRetried(failures, 'undoing the network failed', {
@@ -44,7 +59,8 @@ function failedRollbacks(pod: Pod, scene: Scene): Finding[] {
       isInferred: isRetried && !lease,
       evidence: cite(lease, 'the lease is still there'),
       nextSteps: [findLease(sandbox), sh`crictl inspectp ${sandbox.id}`],
-      resolution: held.length > 0 ? null : resolvedBy(sandbox.context.release, 'it was released'),
+      resolution:
+        held.length > 0 ? retried : resolvedBy(sandbox.context.release, 'it was released'),
       wouldSettle: lease ? null : `A listing of the leases would confirm it: ${LIST_LEASES}`,
     }),
   ];

@@ -1,11 +1,12 @@
 // Trouble of the node as a whole, with the pods that it holds up.
-import { formatDuration, type Subsystem } from '../../events/index.js';
+import { formatDuration, type NodeEvent, type Subsystem } from '../../events/index.js';
 import { hasTerminated, isRunning, type Pod, type Shutdown } from '../../machines/index.js';
 import type { Impairment, PressureSpell, Recovery } from '../node-health.js';
 import type { Scene } from '../scene.js';
 import { describeNode, NETWORK_PODS, runtimeUnit } from './commands.js';
-import { cite, citeStreak, compose, counted, withCause, type Resolution } from './compose.js';
-import type { Finding, FindingCode } from './finding.js';
+import { cite, citeStreak, compose, counted, resolvedBy, withCause } from './compose.js';
+import type { Resolution } from './compose.js';
+import type { Citation, Finding, FindingCode } from './finding.js';
 
 const resolutionOf = (recovery: Recovery | null): Resolution | null =>
   recovery && { ...recovery, shows: 'it was working again' };
@@ -79,10 +80,36 @@ function waitedForNetwork(pod: Pod, { reports, recovery }: Impairment): boolean 
   return recovery ? waits.first.at <= recovery.at : isStillWaiting(pod);
 }
 
-/** Was it deleted or created during the outage, with nothing done about that since? */
-function waitsForRuntime(pod: Pod, { reports: { first } }: Impairment): boolean {
-  if (pod.deletion) return pod.deletion.at >= first.at && !pod.removal && !hasTerminated(pod);
-  return pod.position.state === 'pending' && (pod.createdAt ?? 0) >= first.at;
+/** The latest failure of a step that needs the runtime, and is still to be done. */
+function runtimeFailureOf({ containers, sandboxes, finish }: Pod): NodeEvent | undefined {
+  if (finish) return undefined;
+  const streaks = [
+    ...containers.filter(isRunning).map(({ context }) => context.stopFailures),
+    ...sandboxes.map(({ context }) => (context.start ? null : context.createFailures)),
+  ];
+  return streaks.findLast((streak) => streak !== null)?.telling;
+}
+
+/** Its deletion, creation or failure during the outage, with nothing done about that since. */
+function waitForRuntime(pod: Pod, outage: Impairment): NodeEvent | undefined {
+  const during = (event: NodeEvent | null | undefined): NodeEvent | undefined =>
+    event && event.at >= outage.reports.first.at ? event : undefined;
+  const failure = isRefusal(outage) ? during(runtimeFailureOf(pod)) : undefined;
+  if (pod.removal || hasTerminated(pod)) return undefined;
+  if (pod.deletion) return during(pod.deletion) ?? failure;
+  const isNew = pod.position.state === 'pending' && (pod.createdAt ?? 0) >= outage.reports.first.at;
+  return isNew ? (pod.addition ?? pod.firstSeen) : failure;
+}
+
+/** As many as a finding names in the text. */
+const WAITS_CITED_MAX = 8;
+
+function citeWaits(outage: Impairment, pods: readonly Pod[]): Citation[] {
+  const waitOf = (pod: Pod): NodeEvent | undefined =>
+    outage.kind === 'network'
+      ? pod.troubles['pod.start-deferred']?.last
+      : waitForRuntime(pod, outage);
+  return pods.slice(0, WAITS_CITED_MAX).flatMap((pod) => cite(waitOf(pod), 'a pod waits'));
 }
 
 function podsHeldUp(outage: Impairment, scene: Scene, hasOwnCause: (pod: Pod) => boolean): Pod[] {
@@ -92,7 +119,7 @@ function podsHeldUp(outage: Impairment, scene: Scene, hasOwnCause: (pod: Pod) =>
   if (outage.kind === 'api' || outage.recovery) return [];
   // One hung container can stall PLEG; then it is the cause, and not a victim.
   return podsWhere(
-    (pod) => waitsForRuntime(pod, outage) && (isRefusal(outage) || !hasOwnCause(pod)),
+    (pod) => waitForRuntime(pod, outage) !== undefined && (isRefusal(outage) || !hasOwnCause(pod)),
   );
 }
 
@@ -106,9 +133,6 @@ export function impairments(
     const { code, headline, explanation, nextSteps } = WORDING[outage.kind];
     const echoes = all.filter((other) => isEchoOf(other, outage));
     const pods = podsHeldUp(outage, scene, hasOwnCause);
-    const deferrals = pods
-      .slice(0, 3)
-      .flatMap((pod) => pod.troubles['pod.start-deferred']?.last ?? []);
     return compose({
       code,
       pods,
@@ -117,9 +141,7 @@ export function impairments(
       evidence: [
         ...echoes.flatMap(({ reports }) => cite(reports.first, 'another sign of it')),
         ...citeStreak(outage.reports, 'the kubelet complained'),
-        ...(outage.kind === 'network'
-          ? deferrals.flatMap((event) => cite(event, 'a pod waits'))
-          : []),
+        ...citeWaits(outage, pods),
       ],
       nextSteps: nextSteps(scene),
       since: Math.min(...[outage, ...echoes].map(({ reports }) => reports.first.at)),
@@ -171,7 +193,14 @@ export function nodePressure({ kind, reports, recovery }: PressureSpell, scene: 
   });
 }
 
-export function shutdownIncomplete(shutdown: Shutdown, isLatest: boolean): Finding[] {
+function shutdownOver(shutdown: Shutdown, first: NodeEvent, { node }: Scene): Resolution | null {
+  if (shutdown !== node.shutdowns.at(-1)) return resolvedBy(shutdown.end ?? first, 'it ended');
+  // Each kubelet sets up graceful shutdown afresh, and says so again if it cannot.
+  const isSetUpAgain = !shutdown.start && (node.lastStart?.at ?? 0) > first.at;
+  return isSetUpAgain ? resolvedBy(node.lastStart, 'the kubelet started again') : null;
+}
+
+export function shutdownIncomplete(shutdown: Shutdown, scene: Scene): Finding[] {
   const { start, failure, end, unfinished } = shutdown;
   const wasCutShort = end?.type === 'node.started';
   const first = start ?? failure;
@@ -203,9 +232,7 @@ export function shutdownIncomplete(shutdown: Shutdown, isLatest: boolean): Findi
       ],
       nextSteps: ['systemd-inhibit --list', 'journalctl -b -1 -n 100'],
       since: first.at,
-      resolution: isLatest
-        ? null
-        : { at: (end ?? first).at, event: end ?? first, shows: 'it ended' },
+      resolution: shutdownOver(shutdown, first, scene),
       isInferred: !failure,
     }),
   ];

@@ -1,7 +1,7 @@
 // The machines follow single runs. People think of a container as all the runs with one name.
 import { MINUTE, SECOND, type Micros } from '../../events/index.js';
 import { isRunning, type Container, type Pod } from '../../machines/index.js';
-import type { Scene } from '../scene.js';
+import { isQuietSince, type Scene } from '../scene.js';
 import { resolvedBy, type Resolution } from './compose.js';
 
 export interface Runs {
@@ -11,14 +11,32 @@ export interface Runs {
   readonly all: readonly Container[];
 }
 
+type Groups = Map<string | null, Container[]>;
+
+/** Was it killed, or did it crash, before `next` started? Then `next` may be its restart. */
+function madeWayFor({ context: { exit, stopRequest } }: Container, next: Container): boolean {
+  const startedAt = next.context.start?.at ?? 0;
+  if (stopRequest) return stopRequest.at <= startedAt;
+  return exit !== null && Boolean(exit.exitCode) && exit.at <= startedAt;
+}
+
+/** PLEG gives no names. A nameless run is taken for the restart of the one container due for it. */
+function restartedName(run: Container, groups: Groups): string | undefined {
+  const due = [...groups].flatMap(([name, runs]) => {
+    const latest = runs.at(-1);
+    return name !== null && latest && madeWayFor(latest, run) ? name : [];
+  });
+  return due.length === 1 ? due[0] : undefined;
+}
+
 export function runsByName(pod: Pod): Runs[] {
   const names = new Set(pod.containers.map(({ name }) => name));
   names.delete(null);
   const [onlyName = null] = names.size === 1 ? names : [];
-  const groups = new Map<string | null, Container[]>();
+  const groups: Groups = new Map();
   for (const run of pod.containers) {
-    // PLEG gives no names. A run that has ended is most likely of the one container in trouble.
-    const name = run.name ?? (isRunning(run) ? null : onlyName);
+    // Failing that, a run that has ended is most likely of the one container in trouble.
+    const name = run.name ?? restartedName(run, groups) ?? (isRunning(run) ? null : onlyName);
     const group = groups.get(name);
     if (group) group.push(run);
     else groups.set(name, [run]);
@@ -62,6 +80,12 @@ const STEADY_MIN = 20 * SECOND;
 
 /** After this long a kubelet forgets a container's back-off. */
 export const STEADY_MAX = 10 * MINUTE;
+
+/** Where no restart is seen: has the kubelet's log long gone on without a back-off of it? */
+export function hasSettled(runs: Runs, trouble: Micros, scene: Scene): boolean {
+  const lastBackOff = runs.all.findLast(({ context }) => context.backOffs)?.context.backOffs?.last;
+  return isQuietSince(scene, Math.max(trouble, lastBackOff?.at ?? 0), STEADY_MAX);
+}
 
 /** A restart proves nothing until the new run has clearly outlived those that died. */
 export function steadySince(

@@ -4,7 +4,13 @@ import { hasTerminated, isRunning, type Pod } from '../../machines/index.js';
 import { mayDeletePod, TEARDOWN_STEPS } from '../deletion.js';
 import { podDirectory } from '../ledger.js';
 import { containerName } from '../names.js';
-import { hasLapsed, heardUntil, kubeletVerbosity, type Scene } from '../scene.js';
+import {
+  hasLapsed,
+  hasRestartedSince,
+  heardUntil,
+  kubeletVerbosity,
+  type Scene,
+} from '../scene.js';
 import { allOf, blockersOf } from '../verdict.js';
 import { podField, sh } from './commands.js';
 import { cite, citeStreak, compose, lasted, resolvedBy } from './compose.js';
@@ -15,7 +21,10 @@ const DEFAULT_GRACE_SECONDS = 30;
 
 /** The final delete sets the object's grace period to 0, which says nothing of its containers'. */
 export function graceOf(pod: Pod): Micros {
-  const requested = pod.containers.find(isRunning)?.context.stopRequest?.graceSeconds;
+  const requested = pod.containers
+    .filter((run) => isRunning(run) || (run.context.exit?.at ?? 0) > (pod.deletion?.at ?? Infinity))
+    .map(({ context }) => context.stopRequest?.graceSeconds)
+    .find((seconds) => seconds !== undefined);
   const seconds =
     pod.deletion?.graceSeconds ?? requested ?? pod.spec?.terminationGracePeriodSeconds;
   return (seconds ?? DEFAULT_GRACE_SECONDS) * SECOND;
@@ -92,10 +101,15 @@ export function gracePeriodRunning(pod: Pod, scene: Scene): Finding[] {
   ];
 }
 
+/** A restarted kubelet announces every pod that it still has. One that it does not has left. */
+const hasLeftUnseen = ({ deletion, lastSeenOnNode }: Pod, scene: Scene): boolean =>
+  deletion?.origin?.program === 'kubelet' &&
+  hasRestartedSince(scene, lastSeenOnNode?.at ?? deletion.at, 0);
+
 /** Would the source that showed the deletion have shown its end by now? */
 function isOverdue(pod: Pod, scene: Scene): boolean {
   const { deletion } = pod;
-  if (!deletion || pod.removal) return false;
+  if (!deletion || pod.removal || hasLeftUnseen(pod, scene)) return false;
   const program = deletion.origin?.program ?? 'kubelet';
   const seenUntil = program === 'api' ? scene.now : (heardUntil(scene, program) ?? 0);
   const stoppedAt = hasTerminated(pod) ? pod.entered.at : Infinity;

@@ -4,7 +4,7 @@ import { isRunning, mayBeMounted, mayHoldNetwork } from '../../machines/index.js
 import type { Container, Pod, Sandbox, Streak, Volume } from '../../machines/index.js';
 import { addressOf, mountPath, podDirectory } from '../ledger.js';
 import { containerName, sandboxName, volumeName } from '../names.js';
-import { hasLapsed, type Scene } from '../scene.js';
+import { hasLapsed, hasRestartedSince, type Scene } from '../scene.js';
 import { NETWORK_PODS, runtimeLog, sh } from './commands.js';
 import { cite, composeRetried, lapsed, lasted, resolvedBy, withCause } from './compose.js';
 import type { Resolution } from './compose.js';
@@ -94,7 +94,8 @@ function teardownFailed(pod: Pod, sandbox: Sandbox, scene: Scene): Finding[] {
   if (!failures || !start || wasReleasedBefore(pod, failures, scene)) return [];
   const { cause, error } = failures.telling;
   // StopPodSandbox kills whatever is left before it calls the network plugin.
-  const isStuckKilling = cause !== undefined && cause !== 'network' && isRunning(sandbox);
+  const mayBeKilling = isRunning(sandbox) || /failed to stop (?:\w+ )?container/.test(error ?? '');
+  const isStuckKilling = cause !== undefined && cause !== 'network' && mayBeKilling;
   if (cause !== 'network' && pod.containers.some((run) => run.context.stopFailures)) return [];
 
   const name = sandboxName(sandbox);
@@ -139,7 +140,10 @@ function unmountFailed(pod: Pod, volume: Volume, scene: Scene): Finding[] {
   const { unmountFailures: failures, unmount } = volume.context;
   if (!failures) return [];
   if (isPartOfOrphan(pod, volume)) return [];
-  const resolution = mayBeMounted(volume) ? null : resolvedBy(unmount, 'it was unmounted');
+  // A reboot takes every mount with it, and leaves the next kubelet nothing to report.
+  const isForgotten = hasRestartedSince(scene, failures.last.at, 5 * MINUTE);
+  const unmounted = mayBeMounted(volume) ? null : resolvedBy(unmount, 'it was unmounted');
+  const resolution = unmounted ?? (isForgotten ? lapsed(failures) : null);
   if (resolution && lasted(failures) < UNMOUNT_HICCUP) return [];
 
   const path = mountPath(pod, volume, scene.node);

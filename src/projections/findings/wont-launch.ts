@@ -75,12 +75,14 @@ export function containerCreateFailed(pod: Pod, runs: Runs, scene: Scene): Findi
     run.context.launchFailures === null ||
     run.context.launchFailures.last.type === 'container.create-failed';
   const sound = runs.all.filter(isSound);
+  // A configuration error needs no runtime, so it comes back with every sync.
+  const quiet = failures.last.reason === 'CreateContainerConfigError' ? 2 * MINUTE : 10 * MINUTE;
   const resolution =
     startedAfter(sound.filter(isRunning), failures.last.at) ??
     startedAfter(sound, failures.last.at + PLEG_LAG) ??
     seenRunningAfter(pod, failures.last.at + PLEG_LAG) ??
     endedWithPod(pod) ??
-    (hasLapsed(scene, failures, 10 * MINUTE) ? lapsed(failures) : null);
+    (hasLapsed(scene, failures, quiet) ? lapsed(failures) : null);
   const { type, error, reason } = failures.telling;
   const [what, explanation] = STAGES[type];
   return [

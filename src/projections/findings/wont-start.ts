@@ -1,6 +1,6 @@
 // What keeps a pod from getting as far as its containers.
 import { MINUTE, SECOND } from '../../events/index.js';
-import type { EventOf, SandboxFailureCause } from '../../events/index.js';
+import type { EventOf, Micros, SandboxFailureCause } from '../../events/index.js';
 import { isRunning, isStatic } from '../../machines/index.js';
 import type { Pod, Sandbox, Streak, Volume } from '../../machines/index.js';
 import { volumeName } from '../names.js';
@@ -42,6 +42,15 @@ export function admissionRejected(pod: Pod, scene: Scene): Finding[] {
 /** Mounts often fail once or twice while the kubelet's caches fill. */
 const MOUNT_HICCUP = 3 * SECOND;
 
+/** These come back at once, and are common while a kubelet's caches fill or a disk is attached. */
+const NOT_YET = /failed to sync \w+ cache|not registered|not attached according to node status/;
+
+/** How long after the last failure another would have been logged. The delay doubles each time. */
+function nextMountDueIn(failures: Streak<EventOf<'volume.mount-failed'>>): Micros {
+  const isPrompt = failures.count > 1 && NOT_YET.test(failures.last.error ?? '');
+  return Math.min(isPrompt ? 2 * lasted(failures) + 10 * SECOND : Infinity, 5 * MINUTE);
+}
+
 function mountFailed(pod: Pod, volume: Volume, scene: Scene): Finding[] {
   const { mountFailures: failures, mount } = volume.context;
   if (!failures || wasHiccup(scene, failures)) return [];
@@ -52,7 +61,8 @@ function mountFailed(pod: Pod, volume: Volume, scene: Scene): Finding[] {
     (isMountedSince ? resolvedBy(mount, 'it was mounted') : null) ??
     seenRunningAfter(pod, failures.last.at) ??
     endedWithPod(pod) ??
-    (hasLapsed(scene, failures, 5 * MINUTE) ? lapsed(failures) : null);
+    resolvedBy(pod.termination, 'the pod had ended') ??
+    (hasLapsed(scene, failures, nextMountDueIn(failures)) ? lapsed(failures) : null);
   if (resolution && lasted(failures) < MOUNT_HICCUP) return [];
 
   const { error } = failures.telling;
@@ -142,11 +152,16 @@ const hasSameName = (a: Pod, b: Pod): boolean =>
 /** Longer than an ordinary predecessor takes to stop. */
 const HANDOVER = 30 * SECOND;
 
+const wouldShowStarts = (scene: Scene): boolean =>
+  (kubeletVerbosity(scene) ?? 0) >= 2 ||
+  (heardUntil(scene, 'containerd') ?? heardUntil(scene, 'cri-o')) !== undefined;
+
 export function staticPodBlocked(pod: Pod, scene: Scene): Finding[] {
   const deferrals = pod.troubles['pod.start-deferred'];
   const waits = deferrals?.last.until === 'predecessor' ? deferrals : undefined;
   const hasBegun = pod.sandboxes.length > 0 || pod.containers.length > 0;
-  if (!waits && (hasBegun || !isStatic(pod) || pod.addition === null)) return [];
+  const isUnstarted = isStatic(pod) && pod.addition !== null && !hasBegun && wouldShowStarts(scene);
+  if (!waits && !isUnstarted) return [];
 
   const predecessor = [...scene.node.pods.values()].findLast(
     (other) => hasSameName(other, pod) && other.mirrorOf === null && other.context.stop !== null,
