@@ -115,6 +115,11 @@ const eventTable = (...rows) =>
         `  Normal   ${reason.padEnd(16)}${age.padEnd(22)}kubelet  ${message}`,
     ),
   ].map((row, index) => [index, row]);
+const mirrorExists = (second) =>
+  kubelet(
+    second,
+    `"Failed creating a mirror pod" err=${quoted('pods "web" already exists')} pod="shop/web"`,
+  );
 const CHANGED = 'Pod sandbox changed, it will be killed and re-created.';
 
 const CASES = {
@@ -227,6 +232,51 @@ const CASES = {
       ...goesOnUntil(900),
     ],
     [],
+  ],
+  'an exit that containerd keeps trying to handle': [
+    [
+      containerd(
+        20,
+        `Failed to handle backOff event &TaskExit{ContainerID:${APP},ID:${APP},Pid:9,} for ${APP}`,
+        'error="failed to handle container TaskExit event: failed to stop container: context deadline exceeded"',
+      ),
+    ],
+    ['container-stop-failed open'],
+  ],
+  'a process that CRI-O cannot kill': [
+    [
+      crio(0, `Stopping container: ${APP} (timeout: 30s)`),
+      crio(
+        150,
+        `Detected process (9) blocked in uninterruptible sleep for more than 150 seconds for container ${APP}`,
+      ),
+    ],
+    ['container-stop-failed open'],
+  ],
+  'a cgroup that cannot be removed': [
+    [1, 33, 65, 97].map((second) =>
+      kubelet(
+        second,
+        `"Failed to delete cgroup paths" cgroupName=["kubepods","pod${web.uid}"] err="device or resource busy"`,
+      ),
+    ),
+    ['termination-stalled open'],
+  ],
+  'a mirror that a restarted kubelet already has': [[1, 2, 3].map(mirrorExists), []],
+  'a mirror whose name stays taken': [[1, 70, 150].map(mirrorExists), ['mirror-pod-failed open']],
+  'a lost sandbox, in an excerpt that gives no exit codes': [
+    [
+      pleg(1, 'ContainerDied', SANDBOX),
+      kubelet(
+        1.1,
+        '"No ready sandbox for pod can be found. Need to start a new one" pod="shop/web"',
+      ),
+      killing(1.2, 30),
+      pleg(3, 'ContainerDied', APP),
+      pleg(4, 'ContainerStarted', SANDBOX_2),
+      pleg(5, 'ContainerStarted', APP_2),
+    ],
+    ['sandbox-lost resolved'],
   ],
   'Events of a sandbox that is lost again and again': [
     eventTable(

@@ -1,6 +1,6 @@
 // PLEG reports that an id started or died without saying whether it is a container or a sandbox.
 // Usually another line says. Otherwise the order of events does, and the result is an inference.
-import { containerId, MILLISECOND, podKey, sandboxId } from '../../events/index.js';
+import { containerId, MILLISECOND, podKey, sandboxId, SECOND } from '../../events/index.js';
 import type { Micros, NodeEvent, PodKey, PodRef } from '../../events/index.js';
 import type { PodMention } from './mention.js';
 import type { Kind } from './runtime-ids.js';
@@ -25,10 +25,16 @@ function isLikeliestSandbox(start: PodMention, ofPod: readonly PodMention[]): bo
   return open.reduce((best, task) => (diesAt(task) > diesAt(best) ? task : best)) === start;
 }
 
+/** The sync that a sandbox's death sets off finds it not ready within this time. */
+const NEXT_SYNC = 2 * SECOND;
+
+const isMissedAtOnce = (exit: PodMention, next: PodMention | undefined): boolean =>
+  next?.type === 'sandbox.found-unready' && next.at - exit.at < NEXT_SYNC;
+
 function guessKinds(ofPod: readonly PodMention[], namesExitedContainers: boolean): void {
   let expectsSandbox = false;
   let liveSandbox: string | undefined;
-  for (const mention of ofPod) {
+  for (const [index, mention] of ofPod.entries()) {
     const { type, object } = mention;
     if (type === 'pod.added' || type === 'sandbox.requested' || type === 'sandbox.found-unready') {
       expectsSandbox ||= liveSandbox === undefined;
@@ -37,10 +43,12 @@ function guessKinds(ofPod: readonly PodMention[], namesExitedContainers: boolean
     if (!isTask(mention) || !object) continue;
 
     if (kindOf(mention) === undefined) {
+      const isSandboxUnknown = !expectsSandbox && liveSandbox === undefined;
       const isSandbox =
         type === 'task.started'
           ? expectsSandbox && isLikeliestSandbox(mention, ofPod)
-          : namesExitedContainers;
+          : namesExitedContainers ||
+            (isSandboxUnknown && isMissedAtOnce(mention, ofPod[index + 1]));
       object.guessedKind = isSandbox ? 'sandbox' : 'container';
     }
 

@@ -1,6 +1,6 @@
 // Deletions that take long though no step has failed.
 import { formatDuration, formatTime, SECOND, type Micros } from '../../events/index.js';
-import { hasTerminated, isRunning, type Pod } from '../../machines/index.js';
+import { hasTerminated, isRunning, type Pod, type Streak } from '../../machines/index.js';
 import { mayDeletePod, TEARDOWN_STEPS } from '../deletion.js';
 import { podDirectory } from '../ledger.js';
 import { containerName } from '../names.js';
@@ -128,7 +128,9 @@ function whatWouldSettle(pod: Pod, scene: Scene): string {
 }
 
 export function terminationStalled(pod: Pod, scene: Scene): Finding[] {
-  const waits = pod.troubles['pod.teardown-waiting'];
+  // The cgroup of a pod that has left the API holds nothing up.
+  const cgroupWaits = pod.removal ? undefined : pod.troubles['pod.cgroup-remove-failed'];
+  const waits: Streak | undefined = pod.troubles['pod.teardown-waiting'] ?? cgroupWaits;
   const isWaiting =
     waits !== undefined &&
     pod.finish === null &&

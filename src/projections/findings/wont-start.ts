@@ -201,17 +201,33 @@ export function staticPodBlocked(pod: Pod, scene: Scene): Finding[] {
   ];
 }
 
+const isDuplicate = ({ error = '' }: { error?: string }): boolean =>
+  error.includes('already exists');
+
+/**
+ * A restarted kubelet tries before its watch has told it of the mirror that it already has. Only if
+ * one kubelet goes on trying is another object in the way.
+ */
+function isNameTaken(failures: Streak<EventOf<'mirror.create-failed'>>, { node }: Scene): boolean {
+  const { first, count } = failures;
+  const isOneKubelet = (node.lastStart?.at ?? 0) < first.at;
+  const isSteady =
+    count >= 3 && lasted(failures) >= MINUTE && lasted(failures) / count < 3 * MINUTE;
+  return isDuplicate(first) && isOneKubelet && isSteady;
+}
+
 export function mirrorPodFailed(pod: Pod, scene: Scene): Finding[] {
   const failures = pod.troubles['mirror.create-failed'];
   if (!failures) return [];
+  const isRace = isDuplicate(failures.last) && !isNameTaken(failures, scene);
+  if (isRace && isDuplicate(failures.first)) return [];
   const isCreated = pod.mirror?.type === 'mirror.created' && pod.mirror.at > failures.last.at;
   const resolution =
     (isCreated ? resolvedBy(pod.mirror, 'the mirror pod appeared') : null) ??
+    (isRace ? resolvedBy(failures.last, 'the mirror pod was there') : null) ??
     endedWithPod(pod) ??
     (hasLapsed(scene, failures, 3 * MINUTE) ? lapsed(failures) : null);
-  // A restarted kubelet tries once before its watch has told it of the mirror that it already has.
-  const isRace = lasted(failures) < MINUTE && /already exists/.test(failures.last.error ?? '');
-  if (isRace || (resolution && lasted(failures) < HANDOVER)) return [];
+  if (resolution && lasted(failures) < HANDOVER) return [];
   return [
     composeRetried(failures, 'creating the mirror pod failed', {
       code: 'mirror-pod-failed',

@@ -328,6 +328,7 @@ describe('probes, disruptions and status', () => {
     [
       'a mirror that exists already',
       `"Failed creating a mirror pod" err=${q('pods "web-0" already exists')} pod="shop/web-0"`,
+      { type: 'mirror.create-failed', pod: NAMED, error: 'pods "web-0" already exists' },
       { type: 'mirror.created', pod: NAMED },
     ],
     [

@@ -44,8 +44,13 @@ function orphanFailure(line: Line): Fact | undefined {
   return { type: 'pod.directory-clean-failed', pod, error: errorOf(problem), path, similar };
 }
 
-function mirrorFailure({ pod, rawError, error }: Line): Fact | undefined {
-  if (rawError.includes('already exists')) return { type: 'mirror.created', pod };
+function mirrorFailure({ pod, rawError, error }: Line): Facts {
+  if (rawError.includes('already exists')) {
+    return [
+      { type: 'mirror.create-failed', pod, error },
+      { type: 'mirror.created', pod },
+    ];
+  }
   // A new cluster's first static pods come up before its server has made the built-in classes.
   if (rawError.includes('no PriorityClass with name system-')) return undefined;
   // A request that never reached the server says nothing about the mirror.

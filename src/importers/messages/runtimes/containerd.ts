@@ -219,6 +219,15 @@ export const containerdRows: readonly Row[] = [
         : { type: 'container.stop-failed', pod: NO_POD, id: line.containerId, error: line.error },
   },
   {
+    // The process is gone, but until its exit is handled the container counts as running.
+    says: ['Failed to handle backOff event … for {containerID}'],
+    gives: headlined('Failed to handle backOff event', ({ containerId: id, rawError, error }) =>
+      id && rawError.includes('container TaskExit')
+        ? { type: 'container.stop-failed', pod: NO_POD, id, error }
+        : undefined,
+    ),
+  },
+  {
     says: ['RemoveContainer for "{containerID}" returns successfully'],
     gives: onContainer('container.removed'),
   },

@@ -1,7 +1,7 @@
 // CRI-O. Its `id` field is a request's, never a container's, and it names a container as
 // `<namespace>/<pod>/<container>`, without a UID.
 import type { Fact, PodRef } from '../../../events/index.js';
-import { networkSetupFailure, sandboxFailure } from '../failures.js';
+import { isAlreadyGone, networkSetupFailure, sandboxFailure } from '../failures.js';
 import type { Line } from '../line.js';
 import { between } from '../strings.js';
 import { routine, type Reading, type Row } from '../table.js';
@@ -128,6 +128,16 @@ export const crioRows: readonly Row[] = [
       id: line.containerId,
       graceSeconds: line.integer('seconds'),
     }),
+  },
+  {
+    says: [
+      'Killing container {containerID} failed: {err}',
+      'Detected process (…) {err} for container {containerID}',
+    ],
+    gives: ({ containerId: id, rawError, error }) =>
+      id && !isAlreadyGone(rawError)
+        ? { type: 'container.stop-failed', pod: NO_POD, id, error }
+        : undefined,
   },
   {
     says: ['Stopped container {containerID}: {description}'],
