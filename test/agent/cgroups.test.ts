@@ -27,7 +27,7 @@ function unified() {
 test('v2: controllers are handed down, and limits are converted', async () => {
   const root = unified();
   const cgroups = new PodCgroups(new CgroupTree(root), { podPidsLimit: 50 });
-  cgroups.prepare(2000, 2 ** 30);
+  await cgroups.prepare(2000, 2 ** 30);
   await cgroups.createCgroup({ pod, qosClass: 'Burstable', limits });
   await cgroups.weighQosCgroups({ burstableCpuShares: 1024 });
 
@@ -70,6 +70,7 @@ test('v1: controllers may share a hierarchy, and the quota can be switched off',
   expect(await cgroups.listCgroups()).toEqual(['u1']);
 });
 
-test('a machine without cgroups is refused', () => {
-  expect(() => new PodCgroups(new CgroupTree(scratchDir()), {}).prepare(1000, 1)).toThrow('no cpu');
+test('a machine without cgroups is refused', async () => {
+  const cgroups = new PodCgroups(new CgroupTree(scratchDir()), {});
+  await expect(cgroups.prepare(1000, 1)).rejects.toThrow('no cpu controller');
 });

@@ -12,10 +12,6 @@ export interface CgroupSettings {
   readonly podPidsLimit?: number;
 }
 
-/** Runs blocking work as a port's method, which rejects rather than throws. */
-const promised = <Result>(work: () => Result): Promise<Result> =>
-  new Promise((resolve) => resolve(work()));
-
 /** `kubepods/[burstable/|besteffort/]pod<uid>`, as the kubelet's cgroupfs driver lays them out. */
 export class PodCgroups implements CgroupPort {
   readonly root: string;
@@ -28,10 +24,9 @@ export class PodCgroups implements CgroupPort {
   }
 
   /** Holds all pods together to what the node has not reserved. */
-  prepare(millicores: number, memoryBytes: number): void {
-    this.tree.ensure(this.root, { cpuShares: cpuShares(millicores), memoryBytes });
-    this.tree.ensure(this.tier('Burstable'), {});
-    this.tree.ensure(this.tier('BestEffort'), { cpuShares: cpuShares(0) });
+  async prepare(millicores: number, memoryBytes: number): Promise<void> {
+    await this.tree.ensure(this.root, { cpuShares: cpuShares(millicores), memoryBytes });
+    await this.tree.ensure(this.tier('BestEffort'), { cpuShares: cpuShares(0) });
   }
 
   nameOf(uid: string | undefined, qosClass: QosClass): string {
@@ -39,35 +34,27 @@ export class PodCgroups implements CgroupPort {
     return join(this.tier(qosClass), `pod${uid}`);
   }
 
-  createCgroup({ pod, qosClass, limits }: RequestOf<'create-cgroup'>): Promise<void> {
+  async createCgroup({ pod, qosClass, limits }: RequestOf<'create-cgroup'>): Promise<void> {
     const { cpuCFSQuota = true, podPidsLimit = 0 } = this.settings;
-    return promised(() =>
-      this.tree.ensure(this.nameOf(pod.uid, qosClass), {
-        ...limits,
-        cpuQuotaMicros: cpuCFSQuota ? limits.cpuQuotaMicros : undefined,
-        pids: podPidsLimit > 0 ? podPidsLimit : undefined,
-      }),
-    );
-  }
-
-  removeCgroup({ pod }: RequestOf<'remove-cgroup'>): Promise<void> {
-    return promised(() => {
-      for (const qosClass of QosClass.words) this.tree.remove(this.nameOf(pod.uid, qosClass));
+    await this.tree.ensure(this.nameOf(pod.uid, qosClass), {
+      ...limits,
+      cpuQuotaMicros: cpuCFSQuota ? limits.cpuQuotaMicros : undefined,
+      pids: podPidsLimit > 0 ? podPidsLimit : undefined,
     });
   }
 
-  weighQosCgroups({ burstableCpuShares }: RequestOf<'weigh-qos-cgroups'>): Promise<void> {
-    const limits = { cpuShares: burstableCpuShares };
-    return promised(() => this.tree.ensure(this.tier('Burstable'), limits));
+  async removeCgroup({ pod }: RequestOf<'remove-cgroup'>): Promise<void> {
+    for (const qosClass of QosClass.words) await this.tree.remove(this.nameOf(pod.uid, qosClass));
   }
 
-  listCgroups(): Promise<PodUid[]> {
-    return promised(() =>
-      QosClass.words
-        .flatMap((qosClass) => this.tree.children(this.tier(qosClass)))
-        .map((name) => /^pod(.+)$/.exec(name)?.[1])
-        .filter(PodUid.is),
-    );
+  weighQosCgroups({ burstableCpuShares }: RequestOf<'weigh-qos-cgroups'>): Promise<void> {
+    return this.tree.ensure(this.tier('Burstable'), { cpuShares: burstableCpuShares });
+  }
+
+  async listCgroups(): Promise<PodUid[]> {
+    const tiers = QosClass.words.map((qosClass) => this.tree.children(this.tier(qosClass)));
+    const names = (await Promise.all(tiers)).flat();
+    return names.map((name) => /^pod(.+)$/.exec(name)?.[1]).filter(PodUid.is);
   }
 
   private tier(qosClass: QosClass): string {

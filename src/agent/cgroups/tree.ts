@@ -1,8 +1,8 @@
-// Synchronous on purpose: cgroup files are kernel memory, and answer faster than a thread pool.
-import * as fs from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
+import { mkdir, readFile, rmdir, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { cpuWeight } from '../../projections/spec/resources.js';
-import { errorCode } from '../files.js';
+import { errorCode, subdirectoriesOf, unlessMissing } from '../files.js';
 
 /** An absent limit is left as it is, which for a new cgroup means none. */
 export interface CgroupLimits {
@@ -34,19 +34,16 @@ const v2Settings = ({ cpuShares, cpuQuotaMicros, memoryBytes, pids }: CgroupLimi
   ['', 'pids.max', pids],
 ];
 
-const read = (path: string): string => fs.readFileSync(path, 'utf8').trim();
-
-function subdirectories(directory: string): string[] {
-  try {
-    const entries = fs.readdirSync(directory, { withFileTypes: true });
-    return entries.filter((entry) => entry.isDirectory()).map(({ name }) => name);
-  } catch (error) {
-    if (errorCode(error) === 'ENOENT') return [];
-    throw error;
-  }
+/** Leaves out links such as `cpu`, for `cpu,cpuacct`. */
+function hierarchiesIn(mountPoint: string): string[] {
+  const entries = existsSync(mountPoint) ? readdirSync(mountPoint, { withFileTypes: true }) : [];
+  return entries.filter((entry) => entry.isDirectory()).map(({ name }) => name);
 }
 
-/** The cgroup file system at one mount point, of either version. Names are like `/kubepods`. */
+/**
+ * The cgroup file system at one mount point, of either version. Names are like `/kubepods`. Each
+ * change waits for one kernel-wide lock, which starting containers hold, so none is synchronous.
+ */
 export class CgroupTree {
   readonly version: 1 | 2;
   /** The kernel accounts for swap. Without that, a runtime refuses to limit it. */
@@ -54,10 +51,10 @@ export class CgroupTree {
   private readonly hierarchies: readonly string[];
 
   constructor(readonly mountPoint: string) {
-    this.version = fs.existsSync(join(mountPoint, 'cgroup.controllers')) ? 2 : 1;
-    this.hierarchies = this.version === 2 ? [''] : subdirectories(mountPoint);
+    this.version = existsSync(join(mountPoint, 'cgroup.controllers')) ? 2 : 1;
+    this.hierarchies = this.version === 2 ? [''] : hierarchiesIn(mountPoint);
     this.limitsSwap =
-      this.version === 2 || fs.existsSync(join(mountPoint, 'memory/memory.memsw.limit_in_bytes'));
+      this.version === 2 || existsSync(join(mountPoint, 'memory/memory.memsw.limit_in_bytes'));
   }
 
   /** The cgroup's directory. Version 2 has one for all controllers. */
@@ -66,55 +63,58 @@ export class CgroupTree {
   }
 
   /** Creates the cgroup and its ancestors where they are missing, and sets its limits. */
-  ensure(name: string, limits: CgroupLimits): void {
-    if (this.version === 2) this.delegate(dirname(name));
+  async ensure(name: string, limits: CgroupLimits): Promise<void> {
+    if (this.version === 2) await this.delegate(dirname(name));
     const settings = this.version === 2 ? v2Settings(limits) : v1Settings(limits);
     // Under version 1 the runtime makes it in the other hierarchies, and fills in their cpusets.
     for (const [controller, file, value] of settings) {
-      if (!fs.existsSync(this.directory('/', controller))) {
-        if (value) throw new Error(`${this.mountPoint} has no ${controller} controller`);
-        continue;
+      if (!value) continue;
+      if (!existsSync(this.directory('/', controller))) {
+        throw new Error(`${this.mountPoint} has no ${controller} controller`);
       }
-      fs.mkdirSync(this.directory(name, controller), { recursive: true });
-      if (value) fs.writeFileSync(join(this.directory(name, controller), file), String(value));
+      await mkdir(this.directory(name, controller), { recursive: true });
+      await writeFile(join(this.directory(name, controller), file), String(value));
     }
   }
 
-  children(name: string): string[] {
-    const found = this.hierarchies.flatMap((h) => subdirectories(this.directory(name, h)));
-    return [...new Set(found)];
+  async children(name: string): Promise<string[]> {
+    const lists = this.hierarchies.map((one) => subdirectoriesOf(this.directory(name, one)));
+    return [...new Set((await Promise.all(lists)).flat())];
   }
 
   /** Fails while a process is in it, having told each such process to die. */
-  remove(name: string): void {
-    for (const hierarchy of this.hierarchies) removeCgroup(this.directory(name, hierarchy));
+  async remove(name: string): Promise<void> {
+    const directories = this.hierarchies.map((hierarchy) => this.directory(name, hierarchy));
+    await Promise.all(directories.filter(existsSync).map(removeCgroup));
   }
 
   /** A version 2 cgroup has only the controllers that each of its ancestors hands down. */
-  private delegate(name: string): void {
-    if (name !== '/') this.delegate(dirname(name));
+  private async delegate(name: string): Promise<void> {
+    if (name !== '/') await this.delegate(dirname(name));
     const directory = join(this.mountPoint, name);
-    fs.mkdirSync(directory, { recursive: true });
-    const available = read(join(this.mountPoint, 'cgroup.controllers')).split(' ');
+    await mkdir(directory, { recursive: true });
+    const available = await wordsOf(join(this.mountPoint, 'cgroup.controllers'));
     const wanted = V2_CONTROLLERS.filter((controller) => available.includes(controller));
-    fs.writeFileSync(join(directory, 'cgroup.subtree_control'), `+${wanted.join(' +')}`);
+    await writeFile(join(directory, 'cgroup.subtree_control'), `+${wanted.join(' +')}`);
   }
 }
 
-function removeCgroup(directory: string): void {
-  for (const child of subdirectories(directory)) removeCgroup(join(directory, child));
+const wordsOf = async (path: string): Promise<string[]> =>
+  (await readFile(path, 'utf8')).split(/\s/);
+
+async function removeCgroup(directory: string): Promise<void> {
+  for (const child of await subdirectoriesOf(directory)) await removeCgroup(join(directory, child));
   try {
-    fs.rmdirSync(directory);
+    await unlessMissing(rmdir(directory));
   } catch (error) {
-    if (errorCode(error) === 'ENOENT') return;
-    if (errorCode(error) === 'EBUSY') killMembers(directory);
+    if (errorCode(error) === 'EBUSY') await killMembers(directory);
     throw error;
   }
 }
 
-function killMembers(directory: string): void {
+async function killMembers(directory: string): Promise<void> {
   // A process of another PID namespace is listed as 0, which to kill(2) means our own group.
-  const pids = read(join(directory, 'cgroup.procs')).split('\n').map(Number);
+  const pids = (await wordsOf(join(directory, 'cgroup.procs'))).map(Number);
   for (const pid of pids.filter((candidate) => candidate > 0)) {
     try {
       process.kill(pid, 'SIGKILL');
