@@ -74,9 +74,9 @@ const OUTLIVED = 10 * SECOND;
 function lossOf(pod: Pod, sandbox: Sandbox, scene: Scene): Finding[] {
   const { loss } = sandbox.context;
   if (!loss) return [];
+  const relistEnd = scene.node.isLive ? loss.at : loss.at + SAME_RELIST;
   const next = pod.sandboxes.find(
-    (other) =>
-      other !== sandbox && (other.context.start ?? other.entered).at > loss.at + SAME_RELIST,
+    (other) => other !== sandbox && (other.context.start ?? other.entered).at > relistEnd,
   );
   // The sandbox of a finished job dies too, but it is not replaced and leaves nothing running.
   const isOutlived = pod.containers.some(isRunning) && scene.now - loss.at > OUTLIVED;
@@ -98,7 +98,7 @@ function lossOf(pod: Pod, sandbox: Sandbox, scene: Scene): Finding[] {
       attempts: loss.repeats,
       resolution:
         resolvedBy(next?.context.start, 'a new sandbox started') ??
-        startedAfter(pod.containers, isReported ? loss.at : loss.at + SAME_RELIST) ??
+        startedAfter(pod.containers, isReported ? loss.at : relistEnd) ??
         endedWithPod(pod),
       // That nobody asked for it rests on the absence of a line.
       isInferred: !scene.node.isLive && !isReported,

@@ -43,7 +43,12 @@ function wasRestartedBy(probe: ProbeKind, run: Container, pod: Pod): boolean {
 
 function isStillFailing(probe: ProbeKind, run: Container, scene: Scene): boolean {
   const { failures, verdict } = run.context.probes[probe] ?? {};
-  if (!failures || !isRunning(run) || failures.count < FAILURES_TO_KILL) return false;
+  if (!failures || !isRunning(run)) return false;
+  // A live tape records only changes, so a failing verdict holds until the next.
+  if (scene.node.isLive) {
+    return verdict?.passed === false && scene.now - failures.first.at >= PERSISTENCE[probe];
+  }
+  if (failures.count < FAILURES_TO_KILL) return false;
   const hasPassedSince = verdict?.passed === true && verdict.at > failures.last.at;
   const period = lasted(failures) / (failures.count - 1);
   const silence =
@@ -52,6 +57,14 @@ function isStillFailing(probe: ProbeKind, run: Container, scene: Scene): boolean
   const isUnbroken = period <= MINUTE && silence < Math.max(3 * period, 30 * SECOND);
   return lasted(failures) >= PERSISTENCE[probe] && !hasPassedSince && isUnbroken;
 }
+
+/** Such a pod becomes a finding with nothing but the passing of time. */
+export const hasFailingVerdict = (pod: Pod): boolean =>
+  pod.containers.some(
+    (run) =>
+      isRunning(run) &&
+      Object.values(run.context.probes).some(({ verdict }) => verdict?.passed === false),
+  );
 
 function probeFinding(probe: ProbeKind, pod: Pod, runs: Runs, scene: Scene): Finding[] {
   const restarted = runs.all.filter((run) => wasRestartedBy(probe, run, pod));
