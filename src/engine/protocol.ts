@@ -1,6 +1,7 @@
 // The conversation between the engine and whatever drives it.
 import { messageOf, type Fact, type Micros, type NodeEvent } from '../events/index.js';
 import type { PodUid } from '../events/index.js';
+import { scrubError } from '../events/scrub.js';
 import type { Frame } from '../machines/index.js';
 import { PortError } from './ports.js';
 import type { Ports, ReplyOf, Request, RequestKind, RequestOf } from './ports.js';
@@ -122,6 +123,6 @@ export async function perform(
     return await ask(ports, id, request.kind, request, signal);
   } catch (error) {
     const details = error instanceof PortError ? error.details : {};
-    return { type: 'failed', id, error: messageOf(error), ...details };
+    return { type: 'failed', id, error: scrubError(messageOf(error)), ...details };
   }
 }

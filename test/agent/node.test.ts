@@ -19,7 +19,7 @@ class PaperRuntime {
   stopSandbox = async ({ id }) => void (this.sandboxes.get(id).ready = false);
   removeSandbox = async ({ id }) => void this.sandboxes.delete(id);
   async pullImage({ image }) {
-    if (image === 'absent') throw new Error('not found');
+    if (image === 'absent') throw new Error('GET https://cdn.test/blob?token=canary: not found');
     return { imageRef: image, wasPresent: true };
   }
   async createContainer({ pod, name, attempt, sandboxId, image }) {
@@ -173,7 +173,7 @@ test('a subscriber that throws harms neither the node nor other subscribers', as
 });
 
 test('a late subscriber is told the present state, and findings name what is wrong', async () => {
-  const { node, add, reaches } = setUp();
+  const { node, tape, add, reaches } = setUp();
   add('web');
   add('broken', 'absent');
   node.start();
@@ -184,6 +184,8 @@ test('a late subscriber is told the present state, and findings name what is wro
   let codes = [];
   node.findings$.subscribe((findings) => (codes = findings.map(({ code }) => code)));
   await vi.waitFor(() => expect(codes).toEqual(['image-pull-failed']), PATIENCE);
+  expect(JSON.stringify(tape.events)).toContain('?token=[redacted]');
+  expect(JSON.stringify(tape.events)).not.toContain('canary');
 });
 
 test('a full disk stops decisions, not workloads, until there is room again', async () => {

@@ -4,7 +4,7 @@ import {
   QUOTE_LENGTH_MAX,
   scrubError,
   scrubQuote,
-} from '../../src/importers/scrub.js';
+} from '../../src/events/scrub.js';
 
 const SECRET = 'Canary7f3a9cXyz';
 

@@ -21,7 +21,7 @@ const UNANSWERED = [status.DEADLINE_EXCEEDED, status.UNAVAILABLE, status.CANCELL
 
 /** runc quotes a command that it cannot start, and errors go on the tape. */
 const withoutCommand = (message: string): string =>
-  message.replace(/exec: "(?:[^"\\]|\\.)*": (?:stat .*?: )?|exec \/\S*: /g, 'exec: ');
+  message.replace(/exec: "(?:[^"\\]|\\.)*": (?:stat .*: )?|exec \/.*: /gs, 'exec: ');
 
 export class CriError extends PortError {
   readonly code: status;

@@ -1,7 +1,8 @@
-import { chmod, mkdir, readFile, writeFile } from 'node:fs/promises';
+import { chmod, mkdir, readFile, stat, writeFile } from 'node:fs/promises';
 import { dirname, posix } from 'node:path';
 import { messageOf } from '../../events/index.js';
 import type { Mount } from '../cri/messages.js';
+import { unlessMissing } from '../files.js';
 import type { Host } from '../host.js';
 import { hostNetworkHostsFile, podHostsFile } from '../pods/dns.js';
 import { expand, type Environment } from '../pods/environment.js';
@@ -66,7 +67,9 @@ async function hostsMount({ layout, config }: Host, { pod, podIps }: Launch): Pr
     ? hostNetworkHostsFile(pod, await readFile(HOSTS, 'utf8'))
     : podHostsFile(pod, podIps, config.clusterDomain);
   // The pod's other containers have this very file open to them, so it is not rewritten idly.
-  if ((await readFile(hostPath, 'utf8').catch(() => '')) !== content) {
+  // They can also write to it, so it is not read unless it is of the right size.
+  const isRightSize = (await unlessMissing(stat(hostPath)))?.size === Buffer.byteLength(content);
+  if (!isRightSize || (await readFile(hostPath, 'utf8')) !== content) {
     await writeFile(hostPath, content);
     await chmod(hostPath, 0o644);
   }

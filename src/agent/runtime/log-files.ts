@@ -1,8 +1,9 @@
-import { mkdir, readdir, readlink, rm, symlink } from 'node:fs/promises';
+import { mkdir, readdir, readlink, realpath, rm, symlink } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import type { PodRef } from '../../events/index.js';
 import { isWithin, unlessMissing } from '../files.js';
 import type { Layout } from '../layout.js';
+import { removeUnmounted, type Mounter } from '../volumes/mounts.js';
 
 const namesIn = async (directory: string): Promise<string[]> =>
   (await unlessMissing(readdir(directory))) ?? [];
@@ -21,7 +22,11 @@ export async function removeLog(logFile: string): Promise<void> {
 }
 
 /** The pod may be known by nothing but its UID, which ends the name of its log directory. */
-export async function removePodLogs(layout: Layout, { uid }: PodRef): Promise<void> {
+export async function removePodLogs(
+  layout: Layout,
+  mounter: Mounter,
+  { uid }: PodRef,
+): Promise<void> {
   for (const name of await namesIn(layout.podLogs)) {
     if (!name.endsWith(`_${uid ?? ''}`)) continue;
     const directory = join(layout.podLogs, name);
@@ -31,6 +36,6 @@ export async function removePodLogs(layout: Layout, { uid }: PodRef): Promise<vo
       const target = linkName.startsWith(podName) ? await readlink(link).catch(() => '') : '';
       if (isWithin(target, directory)) await rm(link, { force: true });
     }
-    await rm(directory, { recursive: true, force: true });
+    await removeUnmounted(mounter, join(await realpath(layout.podLogs), name));
   }
 }

@@ -57,7 +57,7 @@ export class LocalVolumes implements VolumePort {
       const mounted = await mountsWithin(mounter, layout.pod(pod.uid));
       // Only what the agent mounts is unmounted. Anything else in there blocks the removal.
       const binds = mounted.filter((point) => /^[^./]+\/\d+$/.test(relative(subPaths, point)));
-      for (const point of new Set(binds)) await mounter.unmount(point);
+      for (const point of binds) await mounter.unmount(point);
       await removeUnmounted(mounter, subPaths);
       for (const directory of directories) {
         if (mounted.includes(directory)) await mounter.unmount(directory);
@@ -68,7 +68,7 @@ export class LocalVolumes implements VolumePort {
 
   async removeDirectory({ pod }: RequestOf<'remove-directory'>): Promise<void> {
     const { layout, mounter } = this.host;
-    await removePodLogs(layout, pod);
+    await removePodLogs(layout, mounter, pod);
     await removeUnmounted(mounter, layout.pod(pod.uid));
   }
 

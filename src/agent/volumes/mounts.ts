@@ -6,7 +6,7 @@ import { isWithin } from '../files.js';
 
 /** The kernel's mounts. Paths must be free of symbolic links, as the mount table's are. */
 export interface Mounter {
-  /** Every mount point, in the order of mounting. */
+  /** Every mount point, once. */
   mountPoints(): Promise<string[]>;
   mountTmpfs(target: string, sizeBytes: number): Promise<void>;
   /** Binds the very file that is open, whatever its path has come to mean since. */
@@ -35,8 +35,24 @@ async function run(command: string, args: string[], descriptor?: number): Promis
   if (child.exitCode !== 0) throw new Error(complaint?.trim() || `${command} failed`);
 }
 
+const TABLE_READS_MAX = 3;
+
+/**
+ * Before Linux 5.8, a read of the table can skip a line while something else is being unmounted. So
+ * it is read until that adds nothing: a stale point only delays a removal, and a missed one is fatal.
+ */
+async function readMountPoints(): Promise<string[]> {
+  const points = new Set<string>();
+  for (let reads = 0, known = -1; reads < TABLE_READS_MAX && points.size > known; reads++) {
+    known = points.size;
+    const table = await readFile('/proc/self/mountinfo', 'utf8');
+    for (const point of parseMountTable(table)) points.add(point);
+  }
+  return [...points];
+}
+
 export const systemMounter: Mounter = {
-  mountPoints: async () => parseMountTable(await readFile('/proc/self/mountinfo', 'utf8')),
+  mountPoints: readMountPoints,
   mountTmpfs: (target, sizeBytes) =>
     run('mount', ['-t', 'tmpfs', '-o', `size=${sizeBytes}`, 'tmpfs', target]),
   bind: (descriptor, target) =>

@@ -1,7 +1,7 @@
 // One log message, as a table's row sees it.
 import { isRecord, type ContainerId, type PodRef, type SandboxId } from '../../events/index.js';
 import type { LogEntry } from '../entry.js';
-import { unescape } from '../scrub.js';
+import { unescape } from '../../events/scrub.js';
 import type { Memory } from './memory.js';
 import { closingQuote, readPairs, type Pairs } from './pairs.js';
 import { containerIdOf, errorOf, integerOf, nameOf, podOf, sandboxIdOf } from './values.js';

@@ -1,6 +1,6 @@
 // Chooses the part of a line that is shown as evidence.
 import type { Fact } from '../../events/index.js';
-import { bound, QUOTE_LENGTH_MAX, scrubQuote, shortenIds, tailOf } from '../scrub.js';
+import { bound, QUOTE_LENGTH_MAX, scrubQuote, shortenIds, tailOf } from '../../events/scrub.js';
 import type { Line } from './line.js';
 import { cached, intern } from './strings.js';
 

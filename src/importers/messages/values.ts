@@ -1,7 +1,7 @@
 // Reads names, ids and numbers in each notation that programs print them in. A value that is cut
 // short or blanked out reads as undefined: a wrong id would be worse than none.
 import { ContainerId, PodUid, SandboxId, type PodRef } from '../../events/index.js';
-import { scrubError } from '../scrub.js';
+import { scrubError } from '../../events/scrub.js';
 import { cached, detach, intern } from './strings.js';
 
 type Text = string | undefined;

@@ -3,7 +3,7 @@ import { parseDuration, type Micros, type PodRef } from '../../events/index.js';
 import { containerInFieldPath } from '../messages/events.js';
 import { podInError } from '../messages/failures.js';
 import { integerOf, NO_POD, podNamedIn, podOf, podRef } from '../messages/values.js';
-import { unescape } from '../scrub.js';
+import { unescape } from '../../events/scrub.js';
 import { reportOccurrence, type Occurrence } from './events.js';
 import { estimate, type Witness } from './witness.js';
 

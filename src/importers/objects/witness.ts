@@ -11,7 +11,7 @@ import {
 import type { Emit, Place } from '../entry.js';
 import { cached } from '../messages/strings.js';
 import { nameOf } from '../messages/values.js';
-import { scrubQuote } from '../scrub.js';
+import { scrubQuote } from '../../events/scrub.js';
 
 export type Path = readonly (string | number)[];
 

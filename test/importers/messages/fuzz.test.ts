@@ -6,7 +6,7 @@ import { newMemory, ROWS, translateEntry } from '../../../src/importers/messages
 import { Line } from '../../../src/importers/messages/line.js';
 import { Table } from '../../../src/importers/messages/table.js';
 import * as objects from '../../../src/importers/objects/index.js';
-import { ERROR_LENGTH_MAX, QUOTE_LENGTH_MAX, scrubError } from '../../../src/importers/scrub.js';
+import { ERROR_LENGTH_MAX, QUOTE_LENGTH_MAX, scrubError } from '../../../src/events/scrub.js';
 import { collect, entryOf, FULL_NAME, ID, q, read, UID } from './support.js';
 
 const SEED = 20240301;

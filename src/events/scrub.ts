@@ -1,0 +1,145 @@
+// Makes another program's words fit for a tape: one bounded line with no secret in it.
+// Every pattern here runs in linear time, because the text is whatever a log happened to hold.
+
+export const ERROR_LENGTH_MAX = 500;
+export const QUOTE_LENGTH_MAX = 200;
+
+const HIDDEN = '[redacted]';
+
+/** Errors are quoted again at each level that passes them on; this undoes all levels at once. */
+export function unescape(text: string): string {
+  if (!text.includes('\\')) return text;
+  const unquoted = text.replace(/(?<!\\)\\+(?=")/g, '');
+  if (!unquoted.includes('\\')) return unquoted;
+  return unquoted
+    .replace(/(?<!\\)\\+n/g, '\n')
+    .replace(/(?<!\\)\\+[tr]/g, ' ')
+    .replace(/(?<!\\)\\+u00([2-7][0-9a-f])/g, (_, hex: string) =>
+      String.fromCharCode(parseInt(hex, 16)),
+    );
+}
+
+/** Where a dump of a spec or a patch begins, in Go's notations and in JSON. */
+const DUMP_START =
+  /&?\b(?:(?:Ephemeral)?Container(?:Config)?|Pod(?:Spec)?|EnvVar|Probe|ExecAction|Lifecycle(?:Handler)?)\{|\{Name:\S{1,253} Image:|\{"(?:metadata|spec|status|kind|apiVersion)":|\b(?:Env|Args|Command|Cmd):\[|"(?:env|envs|args|command)": ?\[|\bcore\.PodSpec\b/;
+
+/** A value may hold any bracket, so only the words that the kubelet puts after a dump end one. */
+const DUMP_ENDS = ['} start failed', '}" for pod "'];
+
+function dropDump(text: string): string {
+  const start = text.search(DUMP_START);
+  if (start < 0) return text;
+  const end = Math.max(...DUMP_ENDS.map((words) => text.lastIndexOf(words)));
+  return `${text.slice(0, start)}{…${end > start ? text.slice(end) : '}'}`;
+}
+
+/** The words before and after a command line. Without the latter, the rest of the text goes. */
+const COMMANDS: readonly (readonly [before: RegExp, after: readonly string[]])[] = [
+  [/command (?:timed out: )?"/, ['" timed out']],
+  [/command '/, ["' exited with"]],
+  [/lifecycle hook \(\[/, [']) for Container']],
+  [/ExecSync \w{1,64} '/, ["' from runtime service"]],
+  [/\b(?:cmd|command|execCommand)=\[|with command \[/, []],
+  [/exec: "[^\s"]{1,256} /, ['": executable file', '": stat ', '": permission denied']],
+  [/environment variable "?[\w.-]{1,256}=/, []],
+];
+
+function dropCommands(text: string): string {
+  return COMMANDS.reduce((rest, [before, after]) => {
+    const found = before.exec(rest);
+    if (!found) return rest;
+    const start = found.index + found[0].length;
+    const end = Math.max(-1, ...after.map((words) => rest.lastIndexOf(words)));
+    return `${rest.slice(0, start)}…${end >= start ? rest.slice(end) : ''}`;
+  }, text);
+}
+
+const SECRET_NAME =
+  '(?:pass(?:word|wd|phrase)?|pwd|secret|token|credentials?|signature|\\bsig|\\bkey|(?:api|access|account|secret|private)[_-]?key(?:[_-]?id)?)';
+
+const CREDENTIALS: readonly (readonly [RegExp, string])[] = [
+  [/(:\/\/)[^\s/@"]{1,512}@/g, `$1${HIDDEN}@`],
+  [/(\w:)[^\s:@"]{1,256}@(?=(?:tcp|unix)\()/g, `$1${HIDDEN}@`],
+  [/(Authorization"?: ?["[]{0,2}\w{1,16} )[^\s"\]]+/gi, `$1${HIDDEN}`],
+  [/\b(Bearer|Basic) (?=[a-z]{0,64}[A-Z0-9])[\w+/=.~-]{8,}/g, `$1 ${HIDDEN}`],
+  [/\beyJ[\w-]{8}[\w.-]*|\b(?:AKIA|ASIA|gh[pousr]_|glpat-|xox[abp]-)[\w-]{12,}/g, HIDDEN],
+  [/-----BEGIN [^]*/, HIDDEN],
+  [new RegExp(`(${SECRET_NAME}=)(?:"[^"]*"?|'[^']*'?|[^\\s,;&"']+)`, 'gi'), `$1${HIDDEN}`],
+  [new RegExp(`(${SECRET_NAME}": ?")[^"]*`, 'gi'), `$1${HIDDEN}`],
+  [new RegExp(`(--[\\w-]{0,32}${SECRET_NAME} )[^\\s-]\\S*`, 'gi'), `$1${HIDDEN}`],
+  // Go errors say `token: ` before their cause, so this takes only what looks random.
+  [
+    new RegExp(`(${SECRET_NAME}: ?)(?=[a-z]{0,64}\\d)[a-z\\d+/=]{14,}(?![\\w.:-])`, 'gi'),
+    `$1${HIDDEN}`,
+  ],
+  [/(passw(?:or)?d: ?)\S+/gi, `$1${HIDDEN}`],
+];
+
+/** Most text holds none of these, and so needs none of the passes above. */
+const SUSPECT =
+  /[{[@]|command|exec|variable|authoriz|bearer|basic|eyJ|AKIA|ASIA|gh._|glpat|xox|--|pass|pwd|secret|token|cred|sig|key|PodSpec/i;
+
+// eslint-disable-next-line no-control-regex -- control characters are what it removes
+const BLANKS = /[\s\x00-\x1f\x7f-\x9f]{2,}|[\x00-\x1f\x7f-\x9f\u2028\u2029]/g;
+
+/** Removes spec dumps, command lines and credentials, and joins what is left into one line. */
+export function scrub(text: string): string {
+  let clean = unescape(text);
+  if (SUSPECT.test(clean)) {
+    clean = dropCommands(dropDump(clean));
+    for (const [pattern, replacement] of CREDENTIALS) clean = clean.replace(pattern, replacement);
+  }
+  return clean.replace(BLANKS, ' ').trim();
+}
+
+/** The end of the text, from the start of a clause or else of a word. */
+export function tailOf(text: string, lengthMax: number): string {
+  const tail = text.slice(-lengthMax);
+  const boundary = [': ', ' '].find((mark) => tail.slice(0, lengthMax / 2).includes(mark));
+  return boundary
+    ? tail.slice(tail.indexOf(boundary) + boundary.length)
+    : tail.replace(/^[\udc00-\udfff]/, '');
+}
+
+/** Go wraps errors from the left, so the cause is at the end and the middle is what goes. */
+export function bound(text: string, lengthMax: number): string {
+  if (text.length <= lengthMax) return text;
+  const room = text.slice(0, lengthMax * 0.4);
+  const head = room
+    .slice(0, Math.max(room.lastIndexOf(' '), room.length / 2))
+    .replace(/[\ud800-\udbff]$/, '');
+  return `${head} … ${tailOf(text, lengthMax - head.length - 3)}`;
+}
+
+/** What a mount helper was called with: long, and its options may hold a password. */
+const MOUNT_ARGUMENTS =
+  /\s(?:Mounting command|(?:Unm|M)ounting arguments): [^\n]*?(?=\n|Output: |$)/g;
+
+/** Wrapping that says nothing which the fact does not say already. */
+const WRAPPING =
+  /rpc error: code = (?!DeadlineExceeded)\w{1,32} desc = |rpc error: code = DeadlineExceeded desc = (?=context deadline)|rpc error: code = |connection error: desc = |failed to (?:setup|destroy) network for sandbox "\w{1,64}": |Failed to create (?:pod sandbox|sandbox for pod "[^"]{1,400}"): |Error response from daemon: /g;
+
+function withoutOuterQuotes(text: string): string {
+  return text.startsWith('"') && text.indexOf('"', 1) === text.length - 1
+    ? text.slice(1, -1)
+    : text;
+}
+
+/** The cause in an error's text, as a fact's `error` or `message` holds it. */
+export function scrubError(text: string): string {
+  const cause = unescape(text)
+    .replace(MOUNT_ARGUMENTS, '')
+    .replace(/\sOutput: /, ': ')
+    .replace(WRAPPING, '')
+    .replace('DeadlineExceeded desc = ', 'deadline exceeded: ');
+  return bound(withoutOuterQuotes(scrub(cause)), ERROR_LENGTH_MAX);
+}
+
+const LONG_ID = /\b([0-9a-f]{12})[0-9a-f]{52}\b/g;
+
+export const shortenIds = (text: string): string =>
+  text.length < 64 ? text : text.replace(LONG_ID, '$1');
+
+/** A line's words as an origin's `quote` holds them. */
+export const scrubQuote = (text: string): string =>
+  bound(shortenIds(scrub(text)), QUOTE_LENGTH_MAX);
