@@ -39,7 +39,7 @@ export async function rotateIfFull(
     throw error;
   }
 
-  // The file just rotated stays plain: the runtime, and log shippers, may not have finished with it.
+  // The file just rotated stays plain: the runtime or a log shipper may still be using it.
   const excess = older.splice(0, Math.max(0, older.length + 2 - limits.filesMax));
   for (const old of excess) await remove(old, `${old}.gz`, `${old}.tmp`);
   for (const old of older) if (existsSync(old)) await compress(old);

@@ -3,7 +3,7 @@ interface Entry<Value> {
   expiresAtMs: number;
 }
 
-/** Remembers answers for a time, and shares one look-up among those who wait. Failures are not kept. */
+/** Remembers answers, but not failures, and shares one look-up among those who wait. */
 export class ExpiringCache<Value> {
   private readonly entries = new Map<string, Entry<Value>>();
 

@@ -17,6 +17,12 @@ const KEEP_ALIVE_MS = 95_000;
 /** The arguments of `kubectl exec` travel in the URL. */
 const HEADER_BYTES_MAX = 256 * 1024;
 
+/**
+ * Each connection verifies its client once, and in full. After a renegotiation Node would still
+ * call the client authorized, whatever certificate it had changed to.
+ */
+const ONE_HANDSHAKE = constants.SSL_OP_NO_TICKET | constants.SSL_OP_NO_RENEGOTIATION;
+
 export interface Listener {
   readonly port: number;
   /** Also ends every stream and followed log. */
@@ -80,9 +86,11 @@ export function secureServer(router: Router, tls: TlsSettings): https.Server {
   server.prependListener('connection', () => {
     const wanted = { ...tls.certificate.current(), ca: tls.clientAuthority?.current() };
     if (installed && wanted.cert === installed.cert && wanted.ca === installed.ca) return;
-    // Without tickets no session is resumed, so every handshake verifies the client afresh.
-    const secureOptions = constants.SSL_OP_NO_TICKET;
-    server.setSecureContext({ ...wanted, minVersion: tls.minVersion, secureOptions });
+    server.setSecureContext({
+      ...wanted,
+      minVersion: tls.minVersion,
+      secureOptions: ONE_HANDSHAKE,
+    });
     installed = wanted;
   });
   return server;

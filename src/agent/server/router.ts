@@ -1,8 +1,8 @@
 // Every request to the secure port passes here: authenticate, authorize, and only then handle.
 import { ServerResponse, type IncomingMessage } from 'node:http';
 import type { Socket } from 'node:net';
-import type { Logger } from '../log.js';
 import { messageOf } from '../../events/index.js';
+import type { Logger } from '../log.js';
 import type { AccessControl } from './access.js';
 import { HttpError, send, type Route } from './http.js';
 
@@ -57,15 +57,21 @@ export class Router {
   }
 
   /** Node hands over the bare connection, on which a refusal must still be spoken in HTTP. */
-  serveUpgrade(request: IncomingMessage, head: Buffer): Promise<void> {
+  async serveUpgrade(request: IncomingMessage, head: Buffer): Promise<void> {
     const { socket } = request;
     socket.on('error', () => socket.destroy());
     socket.unshift(head);
     const response = new ServerResponse(request);
     response.shouldKeepAlive = false;
-    response.assignSocket(socket);
+    try {
+      response.assignSocket(socket);
+    } catch {
+      // It was pipelined behind a request whose answer still holds the connection.
+      socket.destroy();
+      return;
+    }
     response.on('finish', () => socket.destroySoon());
-    return this.serve(request, response, socket);
+    await this.serve(request, response, socket);
   }
 
   private match(path: string): { route: Route; segments: string[] } | undefined {

@@ -76,7 +76,7 @@ function splice(client: Socket, runtime: Socket, idleMsMax: number): void {
   runtime.setNoDelay().setTimeout(0);
   client.setTimeout(idleMsMax, () => client.destroy());
   client.on('close', () => runtime.destroy());
-  // Closing outright, with the client's input unread, would reset the connection and lose the exit code.
+  // Closing with the client's input unread would reset the connection, and lose the exit code.
   runtime.on('close', () => client.end().resume().setTimeout(LINGER_MS_MAX));
   client.pipe(runtime).pipe(client);
 }

@@ -11,7 +11,7 @@ type Runtime = Pick<CriClient, 'call'>;
 
 const RuntimeConfig = struct({ sandboxImage: t.string });
 
-/** containerd pins its sandbox image only since 1.7, and not if it was loaded rather than pulled. */
+/** Not every containerd marks its sandbox image as pinned, but its configuration names it. */
 async function sandboxImageIds(cri: Runtime): Promise<string[]> {
   const { info } = await cri.call('status', { verbose: true });
   const config = decode(RuntimeConfig, JSON.parse(info.config ?? '{}'));

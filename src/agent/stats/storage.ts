@@ -48,7 +48,7 @@ export class Storage {
     return filesystemAt(this.layout.root);
   }
 
-  /** Its `usedBytes` and `inodesUsed` are the runtime's alone. Undefined until that has answered. */
+  /** Its `usedBytes` and `inodesUsed` are the runtime's own. Undefined until it has answered. */
   async imageFilesystem(): Promise<Filesystem | undefined> {
     const store = await this.imageStore.latest('');
     const filesystem = store && (await filesystemAt(store.path).catch(() => undefined));

@@ -1,4 +1,6 @@
+import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
+import { connect } from 'node:tls';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { newAuthority } from './authority.js';
 import { bearer, servedNode } from './served-node.js';
@@ -122,4 +124,27 @@ test('with no API server, only AlwaysAllow lets the holder of a certificate in',
   const lax = await servedNode(fields, { api: undefined });
   expect((await lax.get('/pods', admin)).status).toBe(200);
   expect((await lax.get('/pods', { headers: bearer('admin') })).status).toBe(401);
+});
+
+test('an upgrade behind an unanswered request costs only its own connection', async () => {
+  const { port, get } = await servedNode();
+  const socket = connect({ host: '127.0.0.1', port, rejectUnauthorized: false });
+  const request = 'GET /healthz HTTP/1.1\r\nHost: node-1\r\n';
+  socket.write(`${request}\r\n${request}Connection: Upgrade\r\nUpgrade: websocket\r\n\r\n`);
+  await new Promise((resolve) => socket.on('error', resolve).on('close', resolve).resume());
+  expect((await get('/healthz')).status).toBe(200);
+});
+
+test('a client cannot renegotiate, and so keeps the certificate that was verified', async () => {
+  const authority = newAuthority();
+  const { port } = await servedNode(trusting(authority.file));
+  const target = { host: '127.0.0.1', port, rejectUnauthorized: false };
+  const socket = connect({ ...target, ...authority.issue('/CN=admin'), maxVersion: 'TLSv1.2' });
+  await once(socket, 'secureConnect');
+  const outcome = await new Promise((resolve) => {
+    socket.on('error', resolve).resume();
+    socket.renegotiate({ rejectUnauthorized: false }, (error) => resolve(error ?? 'renegotiated'));
+  });
+  socket.destroy();
+  expect(String(outcome)).toContain('no renegotiation');
 });

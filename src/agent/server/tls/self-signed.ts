@@ -25,7 +25,7 @@ function needsRenewal(certFile: string, keyFile: string): boolean {
   }
 }
 
-/** `kubelet.crt` and `kubelet.key` in the directory, made if they are missing or about to expire. */
+/** `kubelet.crt` and `kubelet.key` in the directory, made if missing or about to expire. */
 export function selfSigned(
   directory: string,
   nodeName: string,
