@@ -48,7 +48,9 @@ function passes({ outline, pod }: Item, { since, until, filter }: Selection): bo
 function podsMentionedBy({ event, pod }: Item): PodRef[] {
   const others = event?.type === 'resources.sampled' ? event.pods : [];
   const preemptor = event?.type === 'pod.preempted' ? event.preemptor : undefined;
-  return [pod, preemptor, ...others].filter((mentioned) => mentioned !== undefined);
+  // An address is some pod's, even if nothing says whose.
+  const subject = pod ?? (event?.type === 'lease.listed' ? {} : undefined);
+  return [subject, preemptor, ...others].filter((mentioned) => mentioned !== undefined);
 }
 
 /** Redaction errs towards hiding: a pod that cannot be identified might be one of those named. */

@@ -23,18 +23,26 @@ export function copyToTape(path: string, source: string, links: Iterable<Link>):
   }
 }
 
+/** One hash vouches for all before it. Records that retention has dropped cannot be compared. */
+function differs({ rows }: Store, { seq, hash }: Head): boolean {
+  if (seq < (rows.oldest()?.seq ?? Infinity)) return false;
+  const [own] = rows.records(seq, seq);
+  return own?.hash !== hash;
+}
+
 function copy(store: Store, source: string, links: Iterable<Link>): Copied {
   const start = store.rows.newest();
   const tape = start && openingOf(store.name, store.rows.oldest()).tape;
   const refusal = (why: string) => new InputError(`cannot add ${source} to ${store.name}: ${why}`);
   let head: Head | undefined = start;
+  let newestKnown: Head | undefined;
   let added = 0;
   store.commit(() => {
     for (const { record, opening } of links) {
       if ('withheld' in record) throw refusal('it withholds records, which a live tape cannot');
       if (tape && opening && opening.tape !== tape) throw refusal('that holds another tape');
       if (start && record.seq <= start.seq) {
-        if (record.seq === start.seq && record.hash !== start.hash) throw refusal('they differ');
+        newestKnown = record;
         continue;
       }
       if (head && (record.seq !== head.seq + 1 || (opening && opening.previous !== head.hash))) {
@@ -45,6 +53,7 @@ function copy(store: Store, source: string, links: Iterable<Link>): Copied {
       head = record;
       added += 1;
     }
+    if (newestKnown && differs(store, newestKnown)) throw refusal('they differ');
   });
   if (!head) throw refusal('it holds no record');
   return { added, head: { seq: head.seq, hash: head.hash } };

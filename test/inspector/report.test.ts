@@ -1,9 +1,10 @@
-import { copyFileSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { copyFileSync, readFileSync, statSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { reportOf } from '../../src/inspector/report.js';
 import { incidentPath, kubetape, scratchDir } from '../support/cli.js';
 import { app, data, repeated, started, web, type Beat } from '../support/story.js';
+import { eventsOn, nth, tapeWith } from '../support/tape.js';
 import { HEALTHY_KAFKA, inspect, reportIn, STUCK_KAFKA } from './support.js';
 
 const options = { podsMax: 300, wanted: [], isRedacted: false };
@@ -43,6 +44,7 @@ describe('kubetape report', () => {
     expect(kubetape(['report', incidentPath('same-name'), '-o', file]).status).toBe(0);
     const html = readFileSync(file, 'utf8');
     expect(html).toBe(report().stdout);
+    expect(statSync(file).mode & 0o777).toBe(0o600);
     expect(html).toContain("connect-src 'none'");
     expect(html).toMatch(/preact\n\nThe MIT License/);
     expect(reportIn(html).omitted).toBeNull();
@@ -66,13 +68,20 @@ describe('kubetape report', () => {
     expect(stdout).not.toMatch(/kafka|cbcaf915|scratch/);
   });
 
+  test('refuses to write over a tape', () => {
+    const tape = tapeWith([[nth(0)]]);
+    expect(kubetape(['report', incidentPath('healthy'), '-o', tape]).stderr).toContain('is a tape');
+    expect(eventsOn(tape)).toEqual([nth(0)]);
+  });
+
   test('refuses to write over its input, or where it cannot', () => {
     const log = join(scratchDir(), 'kubelet.log');
     copyFileSync(incidentPath('same-name', 'kubelet.log'), log);
     expect(kubetape(['report', log, '-o', log])).toMatchObject({
       status: 2,
-      stderr: expect.stringContaining('is one of the inputs'),
+      stderr: expect.stringContaining('is an input'),
     });
+    expect(kubetape(['report', dirname(log), '-o', log]).stderr).toContain('is an input');
     expect(kubetape(['report', log, '-o', join(log, 'below-a-file')])).toMatchObject({
       status: 2,
       stderr: expect.stringMatching(/^kubetape: cannot write .*\n$/),

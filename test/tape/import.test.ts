@@ -2,6 +2,7 @@ import { cpSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { loadHistories, loadHistory } from '../../src/cli/history.js';
+import { TapeWriter } from '../../src/tape/index.js';
 import { verify } from '../../src/tape/verify.js';
 import { incidentPath, kubetape, kubetapeJson, scratchDir } from '../support/cli.js';
 import { eventsOn, exportLines, fileWith, newWriter, nth, numbered } from '../support/tape.js';
@@ -97,6 +98,27 @@ describe('an export', () => {
     expect(verify(read(archive))).toMatchObject({ ok: true, head: writer.head.hash });
     expect(eventsOn(archive)).toEqual(numbered(0, 7));
     expect(kubetape(['import', tapeWith([]), '-o', archive]).stderr).toContain('another tape');
+  });
+
+  it.each([1, 3, 5])('of a fork with %i records is refused by an archive with 3', (count) => {
+    const [{ path, open, writer }, archive] = [newWriter(), newPath()];
+    writer.close();
+    cpSync(path, archive);
+    open().append(numbered(0, count));
+    const other = TapeWriter.open(archive, { kind: 'live' });
+    other.append(numbered(10, 13));
+    other.close();
+    const before = exportLines(archive);
+    const fork = fileWith(exportLines(path));
+    expect(kubetape(['import', fork, '-o', archive]).stderr).toContain('they differ');
+    expect(exportLines(archive)).toEqual(before);
+  });
+
+  it('that withholds evidence is imported with a warning', () => {
+    const tape = tapeWith([numbered(0, 3)], { kind: 'evidence' });
+    const input = kubetape(['export', tape, '--pod', 'web-1']).stdout;
+    const { status, stderr } = kubetape(['import', '-', '-o', newPath()], { input });
+    expect([status, stderr]).toEqual([0, expect.stringContaining('withholds 2 records')]);
   });
 
   it('that was edited is refused', () => {

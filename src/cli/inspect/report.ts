@@ -1,5 +1,4 @@
-import { statSync, writeFileSync } from 'node:fs';
-import { InputError, messageOf, type History } from '../../events/index.js';
+import type { History } from '../../events/index.js';
 import { Inspector } from '../../inspector/inspector.js';
 import { pageOf } from '../../inspector/page.js';
 import { redact } from '../../inspector/redact/history.js';
@@ -8,6 +7,7 @@ import { reportOf } from '../../inspector/report.js';
 import type { PodId } from '../../inspector/view/types.js';
 import { counted, describeOmissions } from '../../inspector/view/words.js';
 import type { ReportFlags } from '../commands/report.js';
+import { checkOutput, writeOutput } from '../tapes/output.js';
 import { warn } from '../terminal.js';
 import { WEB_ASSETS } from './assets.js';
 import { loadOneNode } from './load.js';
@@ -22,33 +22,14 @@ function wantedPods(history: History, shown: Reel, flags: ReportFlags): PodId[] 
   return [...shown.tracks.keys()].filter((_, index) => isNamed[index]);
 }
 
-function identityOf(path: string): string | undefined {
-  try {
-    const { dev, ino } = statSync(path);
-    return `${dev} ${ino}`;
-  } catch {
-    return undefined;
-  }
-}
-
-function refuseOverwrite(inputs: readonly string[], output: string): void {
-  const target = identityOf(output);
-  if (target !== undefined && inputs.some((input) => identityOf(input) === target)) {
-    throw new InputError(`${output} is one of the inputs. Give -o another name.`);
-  }
-}
-
-function write(file: string, html: string): void {
-  try {
-    writeFileSync(file, html);
-  } catch (error) {
-    throw new InputError(`cannot write ${file}: ${messageOf(error)}`);
-  }
-}
-
 export async function runReport(inputs: readonly string[], flags: ReportFlags): Promise<void> {
-  refuseOverwrite(inputs, flags.output);
+  checkOutput(flags.output, inputs);
   const history = await loadOneNode(inputs, flags);
+  // A folder's files are inputs too.
+  checkOutput(
+    flags.output,
+    history.sources.map(({ file }) => file),
+  );
   const inspector = new Inspector(flags.redact ? redact(history) : history);
   const report = reportOf(inspector, {
     podsMax: flags.maxPods,
@@ -56,10 +37,8 @@ export async function runReport(inputs: readonly string[], flags: ReportFlags): 
     isRedacted: flags.redact === true,
   });
   const { html } = pageOf(WEB_ASSETS, report);
-  if (flags.output === '-') {
-    process.stdout.write(html);
-  } else {
-    write(flags.output, html);
+  await writeOutput(flags.output, [html]);
+  if (flags.output !== '-') {
     const { pods, findings } = report.overview;
     warn(
       `wrote ${flags.output}: ${counted(pods.length, 'pod')}, ${counted(findings.length, 'finding')}`,

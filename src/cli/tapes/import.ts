@@ -42,8 +42,12 @@ interface Outcome extends Copied {
 }
 
 /** Returns whether it is intact and withholds nothing. */
-function checkInput(recording: Recording, { salvage }: ImportFlags): boolean {
+function checkInput(recording: Recording, { salvage, output }: ImportFlags): boolean {
   const { problem, withheld } = verify(recording, { partial: true });
+  if (withheld > 0 && recording.opening.kind === 'evidence') {
+    const lacked = plural(withheld, 'record');
+    warn(`${recording.name} withholds ${lacked}, and ${output} will not show that any is missing`);
+  }
   if (!problem) return withheld === 0;
   const damage = `${recording.name} is damaged at record ${problem.seq}: ${problem.reason}`;
   if (!salvage) throw new InputError(`${damage}. Add --salvage to import what is intact.`);

@@ -79,7 +79,9 @@ export class Shipper {
     const { once, signal } = this.options;
     const session = await openSession(this.address, this.options);
     try {
-      this.resumeAfter(await this.lastInStream(session));
+      const last = await this.lastInStream(session);
+      if (last) await this.waitForTapeToReach(last.seq);
+      this.resumeAfter(last);
       const payloadBytesMax = (session.connection.info?.max_payload ?? Infinity) - HEADER_BYTES_MAX;
       while (!signal.aborted && !(once && this.acknowledged >= this.tape.head.seq)) {
         const chunk = this.nextChunk(payloadBytesMax);
@@ -113,11 +115,24 @@ export class Shipper {
     return this.lastInStream(session);
   }
 
+  /** A tape that is behind the stream is an old copy or a fork, which only shows if it grows. */
+  private async waitForTapeToReach(seq: number): Promise<void> {
+    const { once, signal, onNotice } = this.options;
+    const isBehind = (): boolean => this.tape.extent().through < seq;
+    if (!isBehind()) return;
+    onNotice(`${this.tape.name} is behind the stream, which has record ${seq}. Is it a backup?`);
+    this.acknowledged = 0;
+    this.mark();
+    while (!once && !signal.aborted && isBehind()) {
+      this.tape.checkStillInPlace();
+      await this.pause(POLL_INTERVAL_MS);
+    }
+  }
+
   private resumeAfter(last: Head | undefined): void {
     const { from, through } = this.tape.extent();
     if (last && last.seq >= from) {
       const [own] = last.seq <= through ? this.tape.rows.records(last.seq, last.seq) : [];
-      // A copy that has fallen behind the stream has nothing to add. One that differs is a fork.
       if (own && own.hash !== last.hash) {
         throw new InputError(
           `${this.tape.name} differs from the stream at record ${last.seq}. ` +
@@ -126,7 +141,7 @@ export class Shipper {
       }
     }
     this.acknowledged = last?.seq ?? 0;
-    this.mark();
+    if (this.acknowledged <= through) this.mark();
   }
 
   private nextChunk(payloadBytesMax: number): Chunk | undefined {

@@ -3,8 +3,10 @@ import { copyFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { nkeys } from '@nats-io/transport-node';
 import { describe, expect, it, vi } from 'vitest';
+import { TapeWriter } from '../../../src/tape/index.js';
 import { incidentPath, kubetape, kubetapeJson, scratchDir } from '../../support/cli.js';
 import {
+  closing,
   exportLines,
   newWriter,
   nth,
@@ -98,6 +100,25 @@ describe('shipping', () => {
     copyFileSync(`${path}.backup`, path);
     extend();
     expect(ship(path, url).stderr).toContain('differs from the stream at record 2');
+  });
+
+  it('refuses a restored tape that overtakes the stream while it is followed', async () => {
+    const { url } = await startServer();
+    const { path, open, writer } = newWriter();
+    writer.close();
+    copyFileSync(path, `${path}.backup`);
+    const original = open();
+    original.append(numbered(0, 3));
+    original.close();
+    ship(path, url);
+    const shipped = exportLines(path);
+
+    const restored = `${path}.backup`;
+    const shipper = startKubetape('ship', restored, url);
+    await vi.waitUntil(() => shipper.log().includes('is behind the stream'), PATIENTLY);
+    closing(TapeWriter.open(restored, { kind: 'live' })).append(numbered(10, 15));
+    await vi.waitUntil(() => shipper.log().includes('differs from the stream'), PATIENTLY);
+    expect(exported(url)).toEqual(shipped);
   });
 });
 
