@@ -178,6 +178,14 @@ const CASES = {
     [...running, syncLoop(10, 'DELETE'), killing(10.1, 600), ...died(400, APP, 0)],
     [],
   ],
+  'a kubelet whose unit was stopped': [
+    [
+      observedRunning(0),
+      journal(10, 'systemd', 'Stopped kubelet: The Kubernetes Node Agent.'),
+      journal(300, 'systemd', 'Started Daily apt upgrade.'),
+    ],
+    ['kubelet-silent open'],
+  ],
   'a restart whose first lines were cut out': [
     [journal(0, 'systemd', 'Stopped kubelet: The Kubernetes Node Agent.'), observedRunning(200)],
     [],

@@ -70,13 +70,16 @@ const syslog = onlyIf(
 );
 
 /** With no time in front, only a PID or a well-known name tells a tag from a message's own colon. */
-const syslogWithoutTime = prefix(
+const syslogWithoutTime = onlyIf(
+  // In `Stopped kubelet: The Kubernetes Node Agent.`, the verb is no host.
+  (line) => line.tag !== 'systemd',
+  prefix(
   'syslog',
   new RegExp(
     String.raw`^(?:${HOST} )?(?=\S{1,128}\[\d+\]: |(?:kernel|kubelet|containerd|crio): )${TAG}(?:\[(\d+)\])?: `,
   ),
   identify,
-);
+));
 
 const rfc5424 = onlyIf(
   followsTimestamp,
