@@ -2,7 +2,12 @@
 import { execFileSync } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { createProgram } from '../src/cli/program.js';
-import { containerMachine, podMachine, sandboxMachine, volumeMachine } from '../src/machines/index.js';
+import {
+  containerMachine,
+  podMachine,
+  sandboxMachine,
+  volumeMachine,
+} from '../src/machines/index.js';
 import { diagramOf } from './diagrams.js';
 
 const FILES = ['README.md', 'docs/architecture.md', 'docs/cli.md', 'docs/explain.md'];
@@ -11,7 +16,10 @@ const BLOCK = /(<!-- generated: (.+?) -->\n)[^]*?(<!-- end -->)/g;
 
 function output(args: readonly string[]): string {
   const env = { ...process.env, NO_COLOR: '1' };
-  const text = execFileSync(process.execPath, ['dist/cli/main.js', ...args], { encoding: 'utf8', env });
+  const text = execFileSync(process.execPath, ['dist/cli/main.js', ...args], {
+    encoding: 'utf8',
+    env,
+  });
   return ['```text', text.trimEnd(), '```'].join('\n');
 }
 

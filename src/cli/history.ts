@@ -1,12 +1,7 @@
 // What every command starts with: from the user's inputs to a node's history.
 import { InputError, type History } from '../events/index.js';
 import type { Evidence } from '../importers/entry.js';
-import {
-  readEvidence,
-  type ReadEvidence,
-  type ReadOptions,
-  type Skipped,
-} from '../importers/read.js';
+import { readEvidence, type ReadOptions, type Skipped } from '../importers/read.js';
 import { buildTimeline, nodesIn } from '../importers/timeline/index.js';
 import { soundEntries } from '../tape/chain.js';
 import { kindOfInput } from '../tape/detect.js';

@@ -31,7 +31,6 @@ const COMMANDS: Readonly<Record<string, readonly ((program: Command) => void)[]>
     declareUi,
     declareReport,
     declareCollect,
-    declareAgent,
   ],
   'Keep and prove a record:': [
     declareImport,
@@ -41,7 +40,7 @@ const COMMANDS: Readonly<Record<string, readonly ((program: Command) => void)[]>
     declareAudit,
     declareShip,
   ],
-  'Simulate and run a node:': [declareSimulate, declareScenario],
+  'Simulate and run a node:': [declareSimulate, declareScenario, declareAgent],
   'Help:': [declareCompletion],
 };
 

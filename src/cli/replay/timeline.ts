@@ -1,5 +1,5 @@
 import { formatTime, type History, type NodeEvent } from '../../events/index.js';
-import { pathOf, type AnyEntity, type Transition } from '../../machines/index.js';
+import type { AnyEntity, Transition } from '../../machines/index.js';
 import { identityOf, sceneOf } from '../../projections/findings/index.js';
 import { podName, shortId } from '../../projections/names.js';
 import { shortener } from '../explain/coverage.js';

@@ -18,7 +18,10 @@ const CAUSES: readonly (readonly [SandboxFailureCause, RegExp])[] = [
     'ip-exhausted',
     /no (?:more )?(?:ip addresses|ips|free ips?|addresses) (?:are )?available|no available (?:ip|address)|failed to assign an ip address|range is full|pool is (?:exhausted|full)|assigned 0 out of \d+ requested|insufficientfreeaddresses|no free (?:ip|address)|not enough ips available|could not allocate ip in range|ranges are exhausted|no ip address available/i,
   ],
-  ['name-reserved', /is reserved|error reserving pod name|failed to reserve sandbox name|is already in use by container/i],
+  [
+    'name-reserved',
+    /is reserved|error reserving pod name|failed to reserve sandbox name|is already in use by container/i,
+  ],
   ['network', /network for|pod network|networkplugin|\bcni\b|plugin type=/i],
   ['image', /sandbox image|failed pulling image/i],
   ['timeout', /deadline ?exceeded|timed? ?out/i],

@@ -74,12 +74,13 @@ const syslogWithoutTime = onlyIf(
   // In `Stopped kubelet: The Kubernetes Node Agent.`, the verb is no host.
   (line) => line.tag !== 'systemd',
   prefix(
-  'syslog',
-  new RegExp(
-    String.raw`^(?:${HOST} )?(?=\S{1,128}\[\d+\]: |(?:kernel|kubelet|containerd|crio): )${TAG}(?:\[(\d+)\])?: `,
+    'syslog',
+    new RegExp(
+      String.raw`^(?:${HOST} )?(?=\S{1,128}\[\d+\]: |(?:kernel|kubelet|containerd|crio): )${TAG}(?:\[(\d+)\])?: `,
+    ),
+    identify,
   ),
-  identify,
-));
+);
 
 const rfc5424 = onlyIf(
   followsTimestamp,
