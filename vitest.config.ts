@@ -6,6 +6,7 @@ const project = (name: string, include: string, exclude: string[], timeoutMs: nu
 
 export default defineConfig({
   test: {
+    maxWorkers: '100%',
     projects: [
       project('unit', 'test/**/*.test.ts', ['test/e2e/**'], 120_000),
       project('e2e', 'test/e2e/**/*.test.ts', [], 600_000),

@@ -129,8 +129,9 @@ describe('the text', () => {
   });
 
   const failing = (count, type, fields) =>
+    // Close together, so that the first has not lapsed by the time of the last.
     Array.from({ length: count }, (_, index) => [
-      index,
+      index / 100,
       type,
       { pod: named(`${type}-${index}`), ...fields(index) },
     ]);

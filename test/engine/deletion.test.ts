@@ -126,6 +126,16 @@ describe('grace', () => {
     ]);
     expect(graces(rig)).toEqual([30, 20, 20]);
   });
+
+  it('keeps a sidecar for an app container whose start is under way', () => {
+    const spec = { initContainers: [sidecar('proxy')] };
+    const rig = new Rig().hold('start-container web/app').add('web', spec).mark().delete('web');
+    expect(rig.operations()).toEqual([]);
+    expect(rig.release('start-container web/app').operations().slice(0, 2)).toEqual([
+      'stop-container web/app',
+      'stop-container web/proxy',
+    ]);
+  });
 });
 
 describe('static pods', () => {

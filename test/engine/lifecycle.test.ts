@@ -106,6 +106,14 @@ describe('starting a pod', () => {
     expect(started(rig.exit('web', 'debug', 1).advance(60))).toEqual(['app', 'debug']);
     expect(rig.condition('web', 'Ready').status).toBe('True');
   });
+
+  it('holds an ephemeral container until a volume that only it uses is mounted', () => {
+    const volumes = [{ name: 'dumps', emptyDir: {} }];
+    const ephemeralContainers = [container('debug', { volumeMounts: [{ name: 'dumps' }] })];
+    const rig = new Rig().add('web', { volumes }).hold('mount-volume');
+    expect(started(rig.update('web', { spec: { ephemeralContainers } }))).toEqual(['app']);
+    expect(started(rig.release('mount-volume'))).toEqual(['app', 'debug']);
+  });
 });
 
 describe('init containers and sidecars', () => {

@@ -171,6 +171,31 @@ describe('eviction', () => {
     expect(rig.objects.api.size).toBe(4);
   });
 
+  it('spares the others while the worst offender is stopping anyway, but not for ever', () => {
+    const rig = new Rig()
+      .add('hog', { terminationGracePeriodSeconds: 60 })
+      .add('modest')
+      .hold('stop-container')
+      .remove('hog');
+    const usage = [
+      { uid: 'hog', memoryBytes: 9 * GIB },
+      { uid: 'modest', memoryBytes: GIB },
+    ];
+    expect(evicted(memory(rig, 0, usage).advance(70))).toEqual([]);
+    expect(evicted(rig.advance(30))).toEqual(['modest']);
+  });
+
+  it('gives a victim its whole grace period before it takes the next', () => {
+    const soft = { signal: 'memory.available', below: { quantity: GIB }, graceSeconds: 0 };
+    const slow = { terminationGracePeriodSeconds: 90 };
+    const rig = new Rig({ config: { evictionThresholds: [soft], evictionMaxPodGraceSeconds: 90 } })
+      .add('a', slow)
+      .add('b', slow)
+      .hold('stop-container');
+    expect(evicted(memory(rig, 0).advance(100))).toEqual(['a']);
+    expect(evicted(rig.advance(40))).toEqual(['a', 'b']);
+  });
+
   it('starts strictly below the threshold, and the condition outlasts it by five minutes', () => {
     const rig = new Rig();
     expect(pressure(memory(rig, 100 * 2 ** 20), 'MemoryPressure')).toBe('False');

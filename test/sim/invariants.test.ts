@@ -27,8 +27,13 @@ function running(manifest, setup = {}) {
 
 const SIDECAR = { initContainers: [container('proxy', { restartPolicy: 'Always' })] };
 const PORT = { containers: [container('app', { ports: [{ containerPort: 80, hostPort: 80 }] })] };
-const writeStatus = ({ world, subject }, phase) =>
-  world.api.writeStatus('default/web', { phase }, { describedUid: subject.uid });
+const GREEDY = { containers: [container('app', { resources: { requests: { cpu: 5 } } })] };
+const startRival = (spec) => (node) => {
+  node.simulation.perform({ apply: pod('rival', spec) });
+  node.start('app', Object.assign(node.world.latest.get('default/rival'), { hasCgroup: true }));
+};
+const writeStatus = ({ world, subject }, phase, reason?) =>
+  world.api.writeStatus('default/web', { phase, reason }, { describedUid: subject.uid });
 
 describe('a misdeed breaks its invariant', () => {
   test.each([
@@ -71,14 +76,17 @@ describe('a misdeed breaks its invariant', () => {
         n.start('app');
       },
     ],
-    [
-      'host-ports-are-exclusive',
-      PORT,
+    ['host-ports-are-exclusive', PORT, startRival(PORT)],
+    ['runs-only-where-it-fits', GREEDY, startRival(GREEDY)],
+    ['runs-only-where-it-fits', {}, startRival({ nodeSelector: { disk: 'ssd' } })],
+    ...['OutOfcpu', 'OutOfmemory', 'NodePorts', 'NodeAffinity'].map((reason) => [
+      'rejected-only-for-cause',
+      {},
       (n) => {
-        n.simulation.perform({ apply: pod('rival', PORT) });
-        n.start('app', Object.assign(n.world.latest.get('default/rival'), { hasCgroup: true }));
+        n.world.runtime.end(n.run('app'), 'accident', 1);
+        writeStatus(n, 'Failed', reason);
       },
-    ],
+    ]),
     ['terminal-phases-are-true', {}, (n) => writeStatus(n, 'Failed')],
     [
       'terminal-phases-are-true',

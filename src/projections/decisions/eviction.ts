@@ -1,7 +1,7 @@
 // Pressure conditions, and which pod pays for them (the eviction manager in kubelet 1.34).
 import { SECOND } from '../../events/index.js';
-import type { EventOf, EvictionSignal, PodUsage, Threshold } from '../../events/index.js';
-import { amountOf, crossedSignal, pressureOf, type Pod } from '../../machines/index.js';
+import type { EventOf, EvictionSignal, Micros, PodUsage, Threshold } from '../../events/index.js';
+import { amountOf, crossedSignal, isRunning, pressureOf, type Pod } from '../../machines/index.js';
 import { requestOf } from '../admission/fit.js';
 import { byCreation } from '../admission/roster.js';
 import { isUnderPressure, PRESSURES } from '../readiness.js';
@@ -12,7 +12,7 @@ type Sample = EventOf<'resources.sampled'>;
 
 const HARD_GRACE_SECONDS = 1;
 
-/** How long the next eviction waits for the last victim's resources to come free. */
+/** How long past its grace period a stopping pod is given to free its resources. */
 const CLEANUP_PATIENCE = 30 * SECOND;
 
 /** What each signal is short of, and which figure of a pod's usage counts against it. */
@@ -74,16 +74,25 @@ function victimOrder(signal: EvictionSignal, usages: ReadonlyMap<string, PodUsag
   };
 }
 
+/** Has it been stopping since that time for so short a while that it may yet make room? */
+const isOnItsWayOut = (pod: Pod, since: Micros | undefined, { at, policies }: Turn): boolean =>
+  since !== undefined && at < since + policies.graceSeconds(pod) * SECOND + CLEANUP_PATIENCE;
+
 function relievePressure(sample: Sample, candidates: Pod[], turn: Turn, plan: Plan): void {
+  const { roster } = turn;
   const threshold = pressing(turn);
-  const isCleaningUp = [...turn.roster.evicted].some(
-    ({ context }) => turn.at < (context.disruption?.at ?? 0) + CLEANUP_PATIENCE,
+  const isCleaningUp = [...roster.evicted].some((pod) =>
+    isOnItsWayOut(pod, pod.context.disruption?.at, turn),
   );
   if (!threshold || isCleaningUp) return;
   const { signal, below } = threshold;
   const usages = new Map(sample.pods.map((usage) => [usage.uid, usage]));
-  const [victim] = candidates.sort(victimOrder(signal, usages));
-  if (!victim) return;
+  // If the worst offender is stopping already, evicting another in its place would be for nothing.
+  const leaving = [...roster.stopping].filter(
+    (pod) => pod.containers.some(isRunning) && isOnItsWayOut(pod, pod.context.stop?.at, turn),
+  );
+  const [victim] = [...candidates, ...leaving].sort(victimOrder(signal, usages));
+  if (!victim || leaving.includes(victim)) return;
 
   const [resource] = STARVED[signal];
   const { available = 0, capacity = 0 } = sample.signals.find((one) => one.signal === signal) ?? {};

@@ -15,7 +15,7 @@ import {
   startedAt,
   willRestart,
 } from '../runs.js';
-import { membersOf, pullPolicyOf, type Member } from '../spec/containers.js';
+import { membersOf, pullPolicyOf, volumesInUse, type Member } from '../spec/containers.js';
 import { containerCgroupLimits, oomScoreAdj } from '../spec/resources.js';
 import { currentSandbox, isWanted } from './startup.js';
 import { forEachPod, retryTime, type Decider, type Plan, type Turn } from './turn.js';
@@ -61,9 +61,18 @@ function isBackingOff(launch: Launch, { name }: Member, last: Container, streak:
   return true;
 }
 
+/** The sandbox waited for the pod's volumes, but an ephemeral container can bring in another. */
+function lacksVolume({ pod, spec }: Launch, member: Member): boolean {
+  const isMounted = (name: string): boolean =>
+    pod.volumes.some((volume) => volume.name === name && isRunning(volume));
+  const mounts = member.spec.volumeMounts ?? [];
+  return mounts.some(({ name }) => volumesInUse(spec).includes(name) && !isMounted(name));
+}
+
 function create(launch: Launch, member: Member, last: Container | undefined): Progress {
   const { pod, spec, turn, plan, sandboxId } = launch;
   const { name } = member;
+  if (lacksVolume(launch, member)) return 'stuck';
   const streak = last ? streakOf(launch, member, last) : 0;
   if (last && isBackingOff(launch, member, last, streak)) return 'stuck';
 

@@ -28,13 +28,19 @@ function graceIfDoomed(pod: Pod, run: Container, turn: Turn): number | undefined
   return undefined;
 }
 
+const isStarting = ({ live }: Pod, { id }: Container): boolean =>
+  live.inFlight.some(({ operation }) => operation.kind === 'start-container' && operation.id === id);
+
 /** A sidecar outlives the containers that rely on it: all that come after it in the spec. */
 function hasDependants(pod: Pod, member: Member | undefined): boolean {
   if (member?.role !== 'sidecar' || !pod.spec) return false;
   const members = membersOf(pod.spec);
   return members.slice(members.indexOf(member) + 1).some(({ name, role }) => {
     const run = role === 'ephemeral' ? undefined : latestRun(pod, name);
-    return run !== undefined && isRunning(run) && run.context.stopRequest !== null;
+    if (!run) return false;
+    // A start that is under way will most likely succeed, and be followed by a stop.
+    if (pod.context.stop && isStarting(pod, run)) return true;
+    return isRunning(run) && run.context.stopRequest !== null;
   });
 }
 

@@ -1,5 +1,6 @@
 import type { ChangeListener, ChangeType } from '../world/changes.js';
 import type { World } from '../world/world.js';
+import { ADMISSION_INVARIANTS } from './admission.js';
 import type { Invariant } from './invariant.js';
 import { REPORTING_INVARIANTS } from './reporting.js';
 import { STARTING_INVARIANTS } from './starting.js';
@@ -10,6 +11,7 @@ export const INVARIANTS: readonly Invariant[] = [
   ...TEARDOWN_INVARIANTS,
   ...STOPPING_INVARIANTS,
   ...STARTING_INVARIANTS,
+  ...ADMISSION_INVARIANTS,
   ...REPORTING_INVARIANTS,
 ];
 

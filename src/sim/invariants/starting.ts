@@ -1,6 +1,6 @@
 // What must be true of a pod and its neighbours when something of it starts.
-import { formatDuration, SECOND, type PodSpec } from '../../events/index.js';
-import { isRunning, isTerminal, type Run, type WorldPod } from '../world/records.js';
+import { formatDuration, SECOND } from '../../events/index.js';
+import { isRunning, isTerminal, type Run } from '../world/records.js';
 import { referencesOfPod } from '../world/references.js';
 import type { World } from '../world/world.js';
 import { invariant, type Invariant } from './invariant.js';
@@ -42,26 +42,6 @@ function isRestartedTooSoon(run: Run, previous: Run, { clock }: World): boolean 
   return ranFor < BACK_OFF_RESET / 2 && clock.now - exit.at < BACK_OFF_FIRST;
 }
 
-const hostPortsOf = ({ containers }: PodSpec) =>
-  containers.flatMap(({ ports = [] }) =>
-    ports.flatMap(({ hostPort, hostIP, protocol = 'TCP' }) =>
-      hostPort && !hostIP ? [`${hostPort}/${protocol}`] : [],
-    ),
-  );
-
-/** A pod that has left the API no longer counts for admission, even while it is being stopped. */
-const isServing = (pod: WorldPod): boolean => pod.removedAt === null && pod.runs.some(isRunning);
-
-function portConflict(pod: WorldPod, world: World): string | undefined {
-  for (const port of hostPortsOf(pod.spec)) {
-    for (const other of world.pods.values()) {
-      if (other === pod || !isServing(other) || !hostPortsOf(other.spec).includes(port)) continue;
-      return `${pod.fullName} and ${other.fullName} both run on host port ${port}`;
-    }
-  }
-  return undefined;
-}
-
 export const STARTING_INVARIANTS: readonly Invariant[] = [
   invariant('one-run-at-a-time', {
     'container-started': ({ run, previous }) =>
@@ -92,10 +72,6 @@ export const STARTING_INVARIANTS: readonly Invariant[] = [
   invariant('runs-in-its-cgroup', {
     'container-started': ({ pod, run }) =>
       pod.hasCgroup ? undefined : `${nameOf(run)} started without its pod's cgroup`,
-  }),
-  invariant('host-ports-are-exclusive', {
-    'container-started': ({ pod }, world) =>
-      pod.removedAt === null ? portConflict(pod, world) : undefined,
   }),
   invariant('static-pods-need-no-api', {
     'sandbox-started': ({ pod }) => {

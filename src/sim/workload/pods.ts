@@ -105,9 +105,10 @@ function randomInitContainers(draft: Draft, pod: string): ContainerSpec[] {
 export function randomSpec(draft: Draft, pod: string): PodSpec {
   const { random } = draft;
   const volumes = VOLUMES.filter(() => random.chance(0.25));
+  const mounted = volumes.filter(() => random.chance(0.9));
   const initContainers = randomInitContainers(draft, pod);
   const port = draft.maybe(0.08, () => ({ ports: [{ containerPort: 80, hostPort: 8080 }] }));
-  const containers = [{ ...randomContainer(draft, 'app', volumes), ...port }];
+  const containers = [{ ...randomContainer(draft, 'app', mounted), ...port }];
   if (random.chance(0.15)) containers.push(randomContainer(draft, 'helper', []));
 
   const isJob = random.chance(0.25);

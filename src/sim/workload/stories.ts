@@ -30,7 +30,8 @@ export const ordinaryLife: Story = (draft, name, at) => {
     const containers = spec.containers.map((each) => ({ ...each, image: random.pick(IMAGES) }));
     draft.add(at + lifetime / 2, apply({ ...spec, containers }));
   } else if (random.chance(0.05)) {
-    const ephemeralContainers = [{ name: 'debugger', image: 'tools:latest' }];
+    const volumeMounts = spec.volumes?.map((volume) => ({ name: volume.name }));
+    const ephemeralContainers = [{ name: 'debugger', image: 'tools:latest', volumeMounts }];
     draft.add(at + lifetime / 2, apply({ ...spec, ephemeralContainers }));
   }
   if (random.chance(0.9)) deleteSometime(draft, name, at + lifetime);

@@ -1,0 +1,82 @@
+// A node must run no pod that does not fit, and turn none away that plainly does.
+import type { PodSpec } from '../../events/index.js';
+import { containersOf } from '../scenario/manifest.js';
+import { amountOf } from '../scenario/values.js';
+import { isRunning, type WorldPod } from '../world/records.js';
+import type { World } from '../world/world.js';
+import { invariant, type Invariant } from './invariant.js';
+
+const hostPortsOf = ({ containers }: PodSpec): string[] =>
+  containers.flatMap(({ ports = [] }) =>
+    ports.flatMap(({ hostPort, hostIP, protocol = 'TCP' }) =>
+      hostPort && !hostIP ? [`${hostPort}/${protocol}`] : [],
+    ),
+  );
+
+/** A pod that has left the API no longer counts for admission, even while it is being stopped. */
+const isServing = (pod: WorldPod): boolean => pod.removedAt === null && pod.runs.some(isRunning);
+
+function portConflict(pod: WorldPod, world: World): string | undefined {
+  for (const port of hostPortsOf(pod.spec)) {
+    for (const other of world.pods.values()) {
+      if (other === pod || !isServing(other) || !hostPortsOf(other.spec).includes(port)) continue;
+      return `${pod.fullName} and ${other.fullName} both run on host port ${port}`;
+    }
+  }
+  return undefined;
+}
+
+/** The least that a pod can be said to request: init containers and overhead only add to it. */
+function millicoresOf({ spec }: WorldPod): number {
+  const cores = spec.containers.map(({ resources }) => amountOf(resources?.requests?.cpu));
+  return Math.round(1000 * cores.reduce((sum, each) => sum + each, 0));
+}
+
+function overcommitment(pod: WorldPod, { pods, settings }: World): string | undefined {
+  if (millicoresOf(pod) === 0) return undefined;
+  const serving = [...pods.values()].filter(isServing);
+  const requested = serving.reduce((sum, each) => sum + millicoresOf(each), 0);
+  if (requested <= settings.cores * 1000) return undefined;
+  return `with ${pod.fullName}, running pods request ${requested}m of ${settings.cores} cores`;
+}
+
+function unmetSelector({ spec }: WorldPod, { settings }: World): string | undefined {
+  const wanted = Object.entries(spec.nodeSelector ?? {});
+  return wanted.find(([label, value]) => settings.labels[label] !== value)?.[0];
+}
+
+const asksFor =
+  (resource: string) =>
+  ({ spec }: WorldPod): boolean =>
+    spec.overhead?.[resource] !== undefined ||
+    [spec, ...containersOf(spec)].some(
+      ({ resources }) => resources?.requests?.[resource] ?? resources?.limits?.[resource],
+    );
+
+/** For each reason that a node may give, what a pod must have for that to be possible. */
+const GROUNDS: Readonly<Record<string, (pod: WorldPod, world: World) => boolean>> = {
+  OutOfcpu: asksFor('cpu'),
+  OutOfmemory: asksFor('memory'),
+  NodePorts: ({ spec }) => containersOf(spec).some(({ ports = [] }) => ports.length > 0),
+  NodeAffinity: (pod, world) => pod.spec.affinity !== undefined || !!unmetSelector(pod, world),
+};
+
+export const ADMISSION_INVARIANTS: readonly Invariant[] = [
+  invariant('host-ports-are-exclusive', {
+    'container-started': ({ pod }, world) =>
+      pod.removedAt === null ? portConflict(pod, world) : undefined,
+  }),
+  invariant('runs-only-where-it-fits', {
+    'container-started': ({ pod }, world) => {
+      const label = unmetSelector(pod, world);
+      if (label) return `${pod.fullName} runs on a node without its label ${label}`;
+      return pod.removedAt === null ? overcommitment(pod, world) : undefined;
+    },
+  }),
+  invariant('rejected-only-for-cause', {
+    'status-written': ({ pod, status: { reason = '' } }, world) => {
+      const isPossible = GROUNDS[reason]?.(pod, world) ?? true;
+      return isPossible ? undefined : `${pod.fullName} was rejected as ${reason} without grounds`;
+    },
+  }),
+];
