@@ -133,6 +133,14 @@ function noteSuccess(node: LiveNode, pod: LivePod | undefined, operation: Operat
   }
 }
 
+/** A restart whose reply was lost still counts towards the back-off. */
+const wasCreatedAfterAll = (pod: Pod | undefined, operation: Operation): boolean =>
+  operation.kind === 'create-container' &&
+  (pod?.containers ?? []).some(
+    ({ id, name, attempt }) =>
+      id !== null && name === operation.name && attempt === operation.attempt,
+  );
+
 function start(node: NodeState, event: Started): Pod | undefined {
   const { operation, operationId } = event;
   const pod = podOf(node, operation);
@@ -158,8 +166,12 @@ function finish(
   const log = pod?.live ?? node.live;
   if (event.type === 'operation.finished') {
     noteAttempt(log, operation, event);
-    if (event.outcome === 'succeeded') noteSuccess(node.live, pod?.live, operation);
   }
+  const hasWorked =
+    event.type === 'operation.finished'
+      ? event.outcome === 'succeeded'
+      : wasCreatedAfterAll(pod, operation);
+  if (hasWorked) noteSuccess(node.live, pod?.live, operation);
   if (event.type === 'operation.finished' && event.inDoubt) {
     node.live.doubts.set(event.operationId, event);
     return pod;

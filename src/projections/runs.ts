@@ -50,7 +50,8 @@ export function willRestart(pod: Pod, member: Member, run: Container): boolean {
   const policy = pod.spec?.restartPolicy ?? 'Always';
   if (policy === 'Never') return false;
   // What the node had to kill has not succeeded, however politely it left.
-  if (stopRequest || exit.exitCode !== 0) return true;
+  const wasKilled = stopRequest !== null && (exit.finishedAt ?? Infinity) >= stopRequest.at;
+  if (wasKilled || exit.exitCode !== 0) return true;
   return policy === 'Always' && member.role === 'app';
 }
 
