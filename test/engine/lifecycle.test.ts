@@ -99,6 +99,28 @@ describe('starting a pod', () => {
     expect(rig.calls('stop-container')).toHaveLength(1);
   });
 
+  it('does not restart a job that succeeded before its failed postStart hook could kill it', () => {
+    const hooked = container('app', { lifecycle: { postStart: { exec: {} } } });
+    const rig = new Rig().hold('postStart job');
+    rig.add('job', { restartPolicy: 'OnFailure', containers: [hooked] }).advance(0.2);
+    rig.end(rig.running('job', 'app'), 0);
+    rig.advance(0.2).fail('postStart').release('postStart job').advance(60);
+    expect(rig.calls('stop-container')).toHaveLength(1);
+    expect(started(rig)).toEqual(['app']);
+    expect(rig.status('job').phase).toBe('Succeeded');
+  });
+
+  it('backs off restarts whose creation worked but was not answered', () => {
+    const rig = new Rig().add('web');
+    rig.fail('create-container', 'reset', { uncertain: true, lands: true });
+    for (let crash = 0; crash < 4; crash += 1) {
+      const before = started(rig).length;
+      rig.exit('web', 'app', 1);
+      while (started(rig).length === before) rig.advance(1);
+    }
+    expect(rig.gaps('create-container').at(-1)).toBeGreaterThanOrEqual(40);
+  });
+
   it('runs an ephemeral container once', () => {
     const rig = new Rig()
       .add('web')

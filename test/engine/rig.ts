@@ -237,7 +237,7 @@ export class Rig {
     );
   }
 
-  private end(run, exitCode, reason?) {
+  end(run, exitCode, reason?) {
     if (run.state !== 'exited')
       Object.assign(run, { state: 'exited', exit: { exitCode, reason, finishedAt: this.now } });
     return run.exit;
