@@ -21,5 +21,7 @@ export type { Frame } from './machines/index.js';
 
 export type { Finding, FindingCode } from './projections/findings/index.js';
 export { forEachPod, forNode, perPod } from './projections/index.js';
+export { delayedDeletion, mirrorDeletion, sandboxCollection } from './projections/index.js';
+export { ledger, nodeHealth } from './projections/index.js';
 export { blocked, defaultPolicies, satisfied } from './projections/index.js';
 export type { PodStatus, Policies, Projection, Turn, Verdict } from './projections/index.js';

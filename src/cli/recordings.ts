@@ -19,13 +19,13 @@ export interface Opened {
   readonly gaps?: readonly Run[];
 }
 
-export function severalNodes(source: string, nodes: readonly string[]): InputError {
+function severalNodes(source: string, nodes: readonly string[]): InputError {
   const more = nodes.length > NODES_NAMED_MAX ? ` and ${nodes.length - NODES_NAMED_MAX} more` : '';
   const named = nodes.slice(0, NODES_NAMED_MAX).join(', ');
   return new InputError(`${source} has several nodes. Choose one with --node: ${named}${more}`);
 }
 
-export async function openTapeFile(path: string): Promise<Recording> {
+async function openTapeFile(path: string): Promise<Recording> {
   const { openTapeOrWreck } = await import('../tape/wreck.js');
   const recording = openTapeOrWreck(path);
   // Closing is what removes SQLite's side files.

@@ -24,7 +24,7 @@ function stillRuns(run: Container): Verdict {
     : blocked('container-running', `${containerName(run)} is still running`, [run.entered]);
 }
 
-export function haveContainersStopped(pod: Pod, node: NodeState): Verdict {
+function haveContainersStopped(pod: Pod, node: NodeState): Verdict {
   if (hasTerminated(pod)) return satisfied;
   const running = pod.containers.filter(isRunning);
   if (running.length > 0) return allOf(running.map(stillRuns));
@@ -62,7 +62,7 @@ function stillMounted(volume: Volume): Verdict {
     : blocked('volume-mounted', `${volumeName(volume)} is still mounted`, [volume.entered]);
 }
 
-export function areVolumesUnmounted(pod: Pod, node: NodeState): Verdict {
+function areVolumesUnmounted(pod: Pod, node: NodeState): Verdict {
   const mounted = pod.volumes.filter(mayBeMounted);
   if (mounted.length > 0) return allOf(mounted.map(stillMounted));
   return areVolumesKnown(pod, node)
@@ -70,15 +70,12 @@ export function areVolumesUnmounted(pod: Pod, node: NodeState): Verdict {
     : unknown('volumes-not-listed', 'nothing shows whether it has volumes left');
 }
 
-export function isCgroupRemoved(pod: Pod, node: NodeState): Verdict {
+function isCgroupRemoved(pod: Pod, node: NodeState): Verdict {
   if (pod.cgroup) return blocked('cgroup-present', 'its cgroup still exists', [pod.cgroup]);
   return node.isLive || pod.finish
     ? satisfied
     : unknown('cgroup-not-logged', 'nothing shows that its cgroup was removed');
 }
-
-/** Volumes come off only once no container can use them, and none can start. */
-export const mayReleaseVolumes = haveContainersStopped;
 
 export const TEARDOWN_STEPS = {
   'stop-containers': haveContainersStopped,

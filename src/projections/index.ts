@@ -2,7 +2,9 @@ export { isCritical, type AdmissionFailureHandler } from './admission/preemption
 export { forEachPod, forNode, Plan } from './decisions/index.js';
 export type { Decider, Turn } from './decisions/index.js';
 export { kubernetesEvents, type KubernetesEvent } from './kubernetes-events.js';
+export { ledger } from './ledger.js';
 export * from './mirror.js';
+export { nodeHealth } from './node-health.js';
 export { defaultPolicies, type Policies } from './policies.js';
 export { isImpaired, isUnderPressure, nodeConditions, nodeReadiness } from './readiness.js';
 export * from './sandbox-gc.js';

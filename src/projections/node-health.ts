@@ -1,15 +1,7 @@
 // When the node could not do its work, and whether it can again.
 import { map } from 'rxjs';
 import { MINUTE, SECOND } from '../events/index.js';
-import type {
-  EventOf,
-  Micros,
-  NodeEvent,
-  Pressure,
-  Source,
-  Stamp,
-  Subsystem,
-} from '../events/index.js';
+import type { EventOf, Micros, NodeEvent, Pressure, Stamp, Subsystem } from '../events/index.js';
 import type { Episode, NodeState, Pod, Streak } from '../machines/index.js';
 import type { Projection } from './projection.js';
 import { hasLapsed, silenceAfter, type Scene } from './scene.js';
@@ -139,5 +131,7 @@ export function healthOf(scene: Scene): NodeHealth {
   return { impairments, pressures };
 }
 
-export const nodeHealth = (sources: readonly Source[] = []): Projection<NodeHealth> =>
-  map(({ node, at }) => healthOf({ node, now: at, sources }));
+/** Every outage and spell of pressure of a live node, past or present. */
+export const nodeHealth: Projection<NodeHealth> = map(({ node, at }) =>
+  healthOf({ node, now: at, sources: [] }),
+);

@@ -1,6 +1,7 @@
 // Drives an engine against the least world that answers it. Every call succeeds at once, unless a
 // test has said to hold it or to fail it.
 import { isLeft } from 'fp-ts/lib/Either.js';
+import { Subject } from 'rxjs';
 import { Engine, nodeConfig } from '../../src/engine/index.js';
 import { decodeEvent, SECOND } from '../../src/events/index.js';
 
@@ -34,6 +35,7 @@ export class Rig {
   now = EPOCH;
   engine;
   readonly tape = [];
+  readonly frames = new Subject();
   readonly warnings = [];
   /** Every request made, with its time. */
   readonly requests = [];
@@ -209,12 +211,13 @@ export class Rig {
     return this.status(uid).conditions.find((condition) => condition.type === type);
   }
 
-  private take({ records, calls, abandoned, wakeAt, warnings }) {
+  private take({ records, frame, calls, abandoned, wakeAt, warnings }) {
     for (const record of records) {
       const stored = decodeEvent(JSON.parse(JSON.stringify(record)));
       if (isLeft(stored)) throw new Error(stored.left);
       this.tape.push(stored.right);
     }
+    if (frame) this.frames.next(frame);
     this.warnings.push(...warnings);
     this.wakeAt = wakeAt;
     this.held = this.held.filter(({ id }) => !abandoned.includes(id));

@@ -7,7 +7,7 @@ export const BUILT_IN_NAMES = words(`
   default kube-system kube-public kube-node-lease system-node-critical system-cluster-critical
 `);
 
-export const PUBLIC_WORDS = words(`
+const PUBLIC_WORDS = words(`
   bin dev etc lib lib64 log mnt opt proc run sbin sys tmp usr var fs net ns netns fd self shm
   kubelet kubernetes containerd cri cri-o crio runc crun docker dockershim systemd journal kernel
   k8s cgroup kubepods besteffort burstable system slice rootfs manifests plugins plugins_registry

@@ -14,7 +14,7 @@ export interface Misfit {
   readonly shortfall?: { readonly resource: string; readonly amount: number };
 }
 
-export function tolerates(spec: PodSpec, taint: Taint): boolean {
+function tolerates(spec: PodSpec, taint: Taint): boolean {
   return (spec.tolerations ?? []).some(
     ({ key, effect, operator, value = '' }) =>
       (!effect || effect === taint.effect) &&

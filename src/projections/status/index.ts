@@ -1,6 +1,5 @@
-import type { Micros, PodKey } from '../../events/index.js';
+import type { Micros } from '../../events/index.js';
 import type { NodeState, Pod } from '../../machines/index.js';
-import { perPod, type Projection } from '../projection.js';
 import { isTerminal, podIps } from '../runs.js';
 import { isInitial, type Member } from '../spec/containers.js';
 import { qosClassOf } from '../spec/resources.js';
@@ -55,8 +54,3 @@ export function podStatus(pod: Pod, node: NodeState, at: Micros): PodStatus {
     ),
   };
 }
-
-/** Each pod's status, as of the last frame that changed it. */
-export const podStatuses: Projection<ReadonlyMap<PodKey, PodStatus>> = perPod((pod, { node, at }) =>
-  podStatus(pod, node, at),
-);

@@ -18,7 +18,7 @@ function creationTimeOf(pod: WorldPod): string {
   return text;
 }
 
-export function apiJson(object: PodObject): unknown {
+function apiJson(object: PodObject): unknown {
   const { pod, resourceVersion, spec, finalizers, deletion, status } = object;
   const deadline = deadlineOf(object);
   const metadata = {

@@ -9,7 +9,7 @@ import { Mistake, read, readExactly, unknownWord, type Path } from './decoding.j
 import { readManifest, readPod, type Manifest, type PodManifest } from './manifest.js';
 import { Duration, integerFrom, Name, PodName, Quantity } from './values.js';
 
-export const SEED_MAX = 2 ** 48;
+const SEED_MAX = 2 ** 48;
 export const Seed = integerFrom(0, SEED_MAX);
 const Count = integerFrom(0, 1_000_000);
 

@@ -8,7 +8,7 @@ function where<A>(name: string, is: (value: unknown) => value is A): t.Type<A> {
   return new t.Type(name, is, validate, t.identity);
 }
 
-export const textWhere = (name: string, test: (text: string) => boolean): t.Type<string> =>
+const textWhere = (name: string, test: (text: string) => boolean): t.Type<string> =>
   where(name, (value): value is string => typeof value === 'string' && test(value));
 
 export const integerFrom = (least: number, most: number): t.Type<number> =>
