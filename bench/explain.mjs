@@ -1,6 +1,6 @@
 // Times `explain` on a long kubelet log beside lnav merely indexing it, and on a short one beside
 // bare node. Needs GNU time; lnav is optional.
-//   npm run build:cli && node bench/explain.mjs [MEGABYTES]
+//   npm run build:cli && node bench/explain.mjs
 import { spawnSync } from 'node:child_process';
 import {
   appendFileSync,
@@ -13,9 +13,10 @@ import {
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { SCALE } from './scale.mjs';
 
-const ROUNDS = 3;
-const megabytes = Number(process.argv[2] ?? 200);
+const ROUNDS = SCALE > 1 ? 1 : 3;
+const megabytes = 200 * SCALE;
 const fromRoot = (path) => fileURLToPath(new URL(`../${path}`, import.meta.url));
 const incidents = fromRoot('test/fixtures/incidents');
 

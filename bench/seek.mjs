@@ -10,8 +10,9 @@ import { fileURLToPath } from 'node:url';
 import { loadHistory } from '../src/cli/history.ts';
 import { Inspector } from '../src/inspector/inspector.ts';
 import { Fold } from '../src/machines/index.ts';
+import { SCALE } from './scale.mjs';
 
-const EVENTS = 1_000_000;
+const EVENTS = 1_000_000 * SCALE;
 const SEEKS = 200;
 const PODS_IN_VIEW = 40;
 const RATIO_MIN = 50;

@@ -3,7 +3,7 @@
 //   npm run build && node bench/tape.mjs [LIVE.tape]
 //
 // Without a tape it simulates one. Both sides of a ratio run in turn, and each keeps its best round.
-// EVENTS and COMMIT set the sizes, and CLOCK=cpu leaves out the wait for the disk.
+// COMMIT sets the events to a commit, and CLOCK=cpu leaves out the wait for the disk.
 import { execFileSync } from 'node:child_process';
 import { mkdtempSync, rmSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -15,9 +15,11 @@ import { Fold } from '../dist/lib/machines/index.js';
 import { eventsOf, TapeReader, TapeWriter } from '../dist/lib/tape/index.js';
 import { recordLine } from '../dist/lib/tape/jsonl.js';
 import { verify } from '../dist/lib/tape/verify.js';
+import { SCALE } from './scale.mjs';
 
 const BIN = fileURLToPath(new URL('../dist/cli/main.js', import.meta.url));
-const EVENTS_MIN = Number(process.env.EVENTS ?? 100_000);
+const EVENTS_MIN = 100_000 * SCALE;
+const SEEDS_MAX = 64;
 const COMMIT_EVENTS = Number(process.env.COMMIT ?? 100);
 const ROUNDS = 5;
 const [INGEST_RATIO_MIN, REPLAY_RATIO_MIN] = [0.5, 0.6];
@@ -44,7 +46,7 @@ function withReader(path, use) {
 const runs = [];
 const samples = [];
 for (let count = 0; count < EVENTS_MIN; count += runs.at(-1).length) {
-  const path = process.argv[2] ?? simulated(runs.length + 1);
+  const path = process.argv[2] ?? samples[runs.length % SEEDS_MAX] ?? simulated(runs.length + 1);
   runs.push(withReader(path, (reader) => [...eventsOf(reader.entries())]));
   if (!samples.includes(path)) samples.push(path);
 }

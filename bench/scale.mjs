@@ -1,0 +1,2 @@
+/** How many times the usual size a benchmark runs at. */
+export const SCALE = Number(process.env.SCALE ?? 1);
