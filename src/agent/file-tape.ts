@@ -1,17 +1,23 @@
 import { mkdirSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { TapeWriter, type WriterOptions } from '../tape/index.js';
+import { TapeWriter } from '../tape/index.js';
+import type { Retention } from '../tape/retention.js';
 import type { Tape } from './node/driver.js';
 
 export interface FileTape extends Tape {
   close(): void;
 }
 
+// Spelled out, since the writer's own options would make users install SQLite's types.
+interface TapeOptions {
+  readonly node?: string;
+  readonly retention?: Partial<Retention>;
+  /** Hears when retention holds back or drops records that have not been shipped. */
+  readonly onWarning?: (message: string) => void;
+}
+
 /** A live tape that `kubetape explain`, `replay`, `verify` and `export` can read as it grows. */
-export function openTape(
-  path: string,
-  options: Pick<WriterOptions, 'node' | 'retention' | 'onWarning'> = {},
-): FileTape {
+export function openTape(path: string, options: TapeOptions = {}): FileTape {
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
   const writer = TapeWriter.open(path, { ...options, kind: 'live' });
   return {

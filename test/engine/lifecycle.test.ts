@@ -340,6 +340,16 @@ describe('status', () => {
     expect(rig.calls('write-status')).toHaveLength(2);
   });
 
+  it('is written again when an old one lands on top of it', () => {
+    const rig = new Rig().add('web');
+    const old = rig.status('web');
+    rig.exit('web', 'app', 1).advance(5);
+    const writes = rig.calls('write-status').length;
+    rig.update('web', { status: old });
+    expect(rig.calls('write-status')).toHaveLength(writes + 1);
+    expect(appOf(rig, 'web').restartCount).toBe(1);
+  });
+
   it('is not written while an earlier write may still land', () => {
     const rig = new Rig().fail('write-status', 'connection reset', { uncertain: true });
     rig.add('job', { restartPolicy: 'Never' }).release('write-status').exit('job', 'app', 0);

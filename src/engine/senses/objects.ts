@@ -32,6 +32,13 @@ function view<Required extends t.Props, Optional extends t.Props = NoFields>(
 
 export const PodIdentity = view({ metadata: view({ uid: PodUid }) });
 
+const ContainerStatuses = t.readonlyArray(
+  view(
+    { name: t.string },
+    { containerID: t.string, state: view({}, { running: t.UnknownRecord }) },
+  ),
+);
+
 export const PodObject = view(
   {
     metadata: view(
@@ -56,6 +63,8 @@ export const PodObject = view(
         reason: t.string,
         startTime: t.string,
         conditions: t.readonlyArray(view({ type: t.string, status: t.string })),
+        initContainerStatuses: ContainerStatuses,
+        containerStatuses: ContainerStatuses,
       },
     ),
   },

@@ -2,9 +2,9 @@
 import { isLeft } from 'fp-ts/lib/Either.js';
 import { decode, parseTime, PodSpec, PodUid } from '../../events/index.js';
 import type { OperationOf, PodKey } from '../../events/index.js';
-import { isStatic, type Pod } from '../../machines/index.js';
+import { isRunning, isStatic, type Pod } from '../../machines/index.js';
 import { isInFlight } from '../../projections/decisions/turn.js';
-import { isTerminal } from '../../projections/runs.js';
+import { isTerminal, latestRun } from '../../projections/runs.js';
 import type { Core } from '../core.js';
 import type { ReplyOf } from '../ports.js';
 import type { PodSourceName } from '../protocol.js';
@@ -14,6 +14,16 @@ const sourceOf = (pod: Pod): PodSourceName => (isStatic(pod) ? 'file' : 'api');
 
 const holds = ({ status }: PodObject, type: string): boolean =>
   status?.conditions?.some((one) => one.type === type && one.status === 'True') ?? false;
+
+/** Does it name the runs that are running? An old write of ours that lands late may not. */
+function showsWhatRuns({ status }: PodObject, pod: Pod): boolean {
+  const shown = [...(status?.initContainerStatuses ?? []), ...(status?.containerStatuses ?? [])];
+  return shown.every(({ name, containerID, state }) => {
+    const run = latestRun(pod, name);
+    if (!run?.id || !isRunning(run)) return !state?.running;
+    return state?.running !== undefined && containerID?.endsWith(run.id) === true;
+  });
+}
 
 export class Sources {
   /** Observations that could not be used, since the list was last emptied. */
@@ -217,7 +227,8 @@ export class Sources {
     }
     const isCurrentTarget = core.policies.statusTarget(pod)?.uid === uid;
     if (!ours || pod.live.statusDigest === null || !isCurrentTarget) return;
-    if (phase === ours.phase && holds(object, 'Ready') === ours.ready) return;
+    const isSameOutline = phase === ours.phase && holds(object, 'Ready') === ours.ready;
+    if (isSameOutline && showsWhatRuns(object, pod)) return;
     core.record({ type: 'status.drifted', pod: pod.ref });
   }
 }

@@ -29,7 +29,7 @@ function forbidsRestart({ pod, role, image, sandbox }: Run, previous: Run): bool
   if (role === 'ephemeral' || policy === 'Never') return true;
   // A run that the node gave up on has failed, whatever its exit code.
   const wasGivenUp = previous.signalledAt !== null || previous.unpassedChecks > 0;
-  if (previous.exit?.code !== 0 || wasGivenUp) return false;
+  if (previous.exit?.code !== 0 || previous.exit.wasAdrift || wasGivenUp) return false;
   return role === 'init' ? previous.sandbox === sandbox : policy === 'OnFailure';
 }
 

@@ -212,8 +212,9 @@ export class Wire {
   private noteHeard({ call, checked }: Exchange, reply: Reply): void {
     const { clock, contact } = this.world;
     const { request, deadline } = call;
-    if (clock.now >= deadline - 10 * MILLISECOND) return;
     if (request.kind === 'list-runtime' && !request.podUid) contact.runtimeListedAt = clock.now;
+    // The node may or may not take a reply that comes at its deadline, and neither is held against it.
+    if (clock.now >= deadline - 10 * MILLISECOND) return;
     if (checked && (reply.kind !== 'probe' || reply.value.passed)) checked.unpassedChecks -= 1;
   }
 

@@ -22,6 +22,8 @@ export interface Exit {
   readonly code: number;
   /** `terminated` follows the node's SIGTERM and `killed` its SIGKILL. Faults cause accidents. */
   readonly cause: 'finished' | 'terminated' | 'killed' | 'out-of-memory' | 'accident';
+  /** Its sandbox was already dead, so the node may have been stopping it. */
+  readonly wasAdrift: boolean;
 }
 
 /** One run of a container. */

@@ -159,7 +159,7 @@ export class Runtime {
   end(run: Run, cause: Exit['cause'], code: number): void {
     if (!isRunning(run)) return;
     cancel(run.fate);
-    run.exit = { at: this.world.clock.now, code, cause };
+    run.exit = { at: this.world.clock.now, code, cause, wasAdrift: run.sandbox.state !== 'ready' };
     this.listing = null;
     this.world.changed('container-exited', { pod: run.pod, run });
     for (const notify of run.onExit.splice(0)) notify();
