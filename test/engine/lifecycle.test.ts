@@ -121,6 +121,14 @@ describe('starting a pod', () => {
     expect(rig.gaps('create-container').at(-1)).toBeGreaterThanOrEqual(40);
   });
 
+  it('keeps a container whose start is refused because it has started', () => {
+    const refusal = 'failed to set starting state: container is in CONTAINER_RUNNING state';
+    const rig = new Rig().fail('start-container', refusal, { lands: true });
+    rig.add('job', { restartPolicy: 'Never' }).advance(30);
+    expect(rig.calls('create-container')).toHaveLength(1);
+    expect(rig.status('job').phase).toBe('Running');
+  });
+
   it('runs an ephemeral container once', () => {
     const rig = new Rig()
       .add('web')

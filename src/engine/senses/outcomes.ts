@@ -111,6 +111,10 @@ export interface Trouble {
   readonly uncertain?: boolean;
 }
 
+/** How containerd and CRI-O refuse a start when an earlier one has landed. A listing then shows it. */
+const ALREADY_STARTED =
+  /is in CONTAINER_(?:RUNNING|EXITED) state|already in starting state|is not in created state/;
+
 function containerFailure(operation: Operation, trouble: Trouble, state: Pod): Fact | undefined {
   if (!('name' in operation)) return undefined;
   const { error, reason, uncertain } = trouble;
@@ -130,7 +134,8 @@ function containerFailure(operation: Operation, trouble: Trouble, state: Pod): F
       return { type: 'container.stop-failed', ...about, id: operation.id };
     // Either of these would write off a container that may be running well.
     case 'start-container':
-      return uncertain ? undefined : { type: 'container.start-failed', ...about, id: operation.id };
+      if (uncertain || ALREADY_STARTED.test(error)) return undefined;
+      return { type: 'container.start-failed', ...about, id: operation.id };
     case 'run-hook':
       if (uncertain) return undefined;
       return { type: 'container.hook-failed', ...about, id: operation.id, hook: operation.hook };
