@@ -3,6 +3,7 @@
 import type { Fact, PodRef, Pressure, ProbeKind } from '../../events/index.js';
 import {
   deferredForNetwork,
+  devicesNotPrepared,
   imageIn,
   isCanceled,
   sandboxCreateFailures,
@@ -167,6 +168,9 @@ const POD_EVENTS = new Map<string, (event: PodEvent) => Facts>(
     FailedKillPod: ({ pod, message }) => stepFailures(pod, message) ?? [],
     FailedSync: ({ pod, message }) => syncFailures(pod, message),
     FailedCreatePodContainer: ({ pod, message }) => syncFailures(pod, message),
+    FailedPrepareDynamicResources: ({ pod, message }) => [
+      devicesNotPrepared(pod, after(message, 'dynamic resources: ') ?? message),
+    ],
     Evicted: ({ pod, message }) => [eviction(pod, message)],
     Preempting: preempted,
     Preempted: preempted,

@@ -15,6 +15,7 @@ import {
   NO_POD,
   podOf,
   podOfRuntimeName,
+  podRef,
   sandboxIdOf,
 } from './values.js';
 
@@ -36,7 +37,7 @@ const API_REQUEST =
 const TRANSPORT_FAILURE =
   /dial tcp|connection (?:refused|reset|lost)|closed network connection|no route to host|i\/o timeout|Client\.Timeout|deadline exceeded|TLS handshake|x509: |tls: |http2: |\bEOF\b|broken pipe|Service Unavailable|Bad Gateway/;
 const SERVER_FAILURE =
-  /\bUnauthorized\b|server has asked for the client to provide credentials|server is currently unable to handle the request|server was unable to return a response in the time|an error on the server \(|etcdserver: |apiserver not ready|request did not complete within/;
+  /\bUnauthorized\b|User "system:anonymous" cannot|server has asked for the client to provide credentials|server is currently unable to handle the request|server was unable to return a response in the time|an error on the server \(|etcdserver: |apiserver not ready|request did not complete within/;
 
 export const isAlreadyGone = (error: string): boolean => ALREADY_GONE.test(error);
 export const isCanceled = (error: string): boolean => CANCELED.test(error);
@@ -95,12 +96,15 @@ export const deferredForNetwork = (pod: PodRef, status: string): Fact[] => [
 const SANDBOX_ID =
   /(?:network for sandbox|sandbox container|stop sandbox|sandbox task for|pod (?:network )?sandbox k8s_[^\s(]{1,600}\()(?: ")?([0-9a-f]{12,64})/;
 const NETWORKED_POD = /pod "([\w.-]{1,253}_[\w-]{1,63})" network/;
+const MULTUS_POD = /\[([a-z0-9-]{1,63})\/([a-z0-9.-]{1,253})\/([0-9a-f-]{36})[\]:]/;
 const RUNTIME_NAME = /(?:sandbox k8s_|name k8s_|(?:sandbox|container) name ")([\w.-]{1,600})/;
 
 /** The pod that a runtime's or network plugin's error names. */
 export function podInError(error: string): PodRef {
   const networked = NETWORKED_POD.exec(error)?.[1];
-  return networked ? podOf(networked) : podOfRuntimeName(RUNTIME_NAME.exec(error)?.[1]);
+  if (networked) return podOf(networked);
+  const [, namespace, name, uid] = MULTUS_POD.exec(error) ?? [];
+  return name ? podRef(namespace, name, uid) : podOfRuntimeName(RUNTIME_NAME.exec(error)?.[1]);
 }
 
 const completed = (pod: PodRef, more: PodRef): PodRef =>
@@ -229,6 +233,13 @@ export function volumeWaitFailures(pod: PodRef, error: string): Fact[] | undefin
   return names.map((name) => ({ type: 'volume.mount-failed', pod, name, error: reason }));
 }
 
+/** The kubelet cannot get the devices of a pod's resource claims. It stops short of the sandbox. */
+export const devicesNotPrepared = (pod: PodRef, error: string): Fact => ({
+  type: 'pod.sync-failed',
+  pod,
+  error: errorOf(`failed to prepare dynamic resources: ${error}`),
+});
+
 /** Everything that one failed sync of a pod reports. */
 export function syncFailures(pod: PodRef, error: string): (Fact | undefined)[] {
   const facts = stepFailures(pod, error) ?? volumeWaitFailures(pod, error);
@@ -242,5 +253,8 @@ export function syncFailures(pod: PodRef, error: string): (Fact | undefined)[] {
   if (error.includes('detected running containers after a successful KillPod')) {
     return [{ type: 'container.stop-failed', pod, error: errorOf(error) }];
   }
-  return [outage, { type: 'pod.sync-failed', pod, error: errorOf(error) }];
+  const failure: Fact = { type: 'pod.sync-failed', pod, error: errorOf(error) };
+  // Only a teardown gives devices back, and at verbosity 0 nothing else shows that one has begun.
+  const isTeardown = /unprepare/i.test(error);
+  return [outage, isTeardown ? { type: 'pod.teardown-started', pod } : undefined, failure];
 }

@@ -33,12 +33,20 @@ function noteLimitedCgroup(line: Line): undefined {
   line.memory.oomReport.cgroup ??= pathOf(line.get('cgroup'));
 }
 
+/** The kubelet gives guaranteed pods -997 (once -998), and all others 2 to 1000. */
+function hasPodsScore({ text }: Line): boolean {
+  const score = Number(/oom_score_adj:(-?\d{1,4})/.exec(text)?.[1]);
+  return score >= 2 || score === -997 || score === -998;
+}
+
 /** A report ends with its victim. That is news only if the line that names its cgroup was lost. */
 function victim(line: Line): Fact | undefined {
-  const { cgroup = '', isTold } = line.memory.oomReport;
-  const fact = isTold ? undefined : oomKill(line, cgroup, 'cgroup');
+  const { cgroup, isTold } = line.memory.oomReport;
+  const fact = cgroup === undefined || isTold ? undefined : oomKill(line, cgroup, 'cgroup');
   line.memory.oomReport = {};
-  return fact;
+  if (cgroup !== undefined || isTold || !hasPodsScore(line)) return fact;
+  const process = line.name('process');
+  return { type: 'container.oom-killed', pod: NO_POD, scope: 'cgroup', process };
 }
 
 const killedIn =

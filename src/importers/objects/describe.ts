@@ -1,9 +1,11 @@
 // Tells what a `kubectl describe`, or a part of one, is about. Here a witness takes the index of a
 // line as its path.
 import type { Micros } from '../../events/index.js';
+import { REJECTION } from '../messages/events.js';
 import { conditionRowsIn, reportDescribedNode } from './described-node.js';
 import { containersIn, reportDescribedPod } from './described-pod.js';
-import { eventRowsIn, podOfRows, reportEventRows } from './event-table.js';
+import { eventRowsIn, loneMessagesIn, type EventRow } from './event-rows.js';
+import { podOfRows, reportEventRows } from './event-table.js';
 import { child, outline, valueOf, type Field } from './outline.js';
 import type { Witness } from './witness.js';
 
@@ -11,13 +13,16 @@ const hasAny = (root: Field, ...keys: string[]): boolean => keys.some((key) => c
 
 const isNode = (root: Field, lines: readonly string[]): boolean =>
   hasAny(root, 'Roles', 'Unschedulable', 'System Info') ||
-  conditionRowsIn(lines).some(({ condition }) => /^Ready$|Pressure$/.test(condition.type ?? ''));
+  conditionRowsIn(lines).some(({ condition }) => /^Ready$|^OutOfDisk$|Pressure$/.test(condition.type ?? ''));
+
+const isDisruption = (reason = ''): boolean =>
+  reason === 'Evicted' || reason === 'Preempting' || REJECTION.test(reason);
 
 const isPod = (root: Field): boolean =>
   (hasAny(root, 'Name') && hasAny(root, 'Node', 'Containers')) ||
   containersIn(root).length > 0 ||
-  valueOf(root, 'Status')?.startsWith('Terminating (lasts') === true ||
-  valueOf(root, 'Reason') === 'Evicted';
+  valueOf(root, 'Status')?.startsWith('Terminating (') === true ||
+  isDisruption(valueOf(root, 'Reason'));
 
 /** Returns whether the lines describe a pod or a node. */
 export function reportDescription(
@@ -32,16 +37,20 @@ export function reportDescription(
   return true;
 }
 
+/** A pod gets a NodeNotReady Event too, but its message does not name the node. */
+const isNodeEvent = ({ cells: { reason = '' }, message }: EventRow): boolean =>
+  /^(?:Node(?:Has|Allocatable|Ready)|EvictionThresholdMet)/.test(reason) ||
+  /^Node \S{1,253} status is now/.test(message);
+
 /** For rows of Events with nothing around them. Returns whether there were any. */
 export function reportEventTable(
   lines: readonly string[],
   takenAt: Micros,
   witness: Witness,
 ): boolean {
-  const rows = eventRowsIn(lines);
-  const isOfNode = rows.some(({ cells }) =>
-    /^Node(?:Has|Allocatable|Ready)/.test(cells.reason ?? ''),
-  );
+  const table = eventRowsIn(lines);
+  const rows = table.length > 0 ? table : loneMessagesIn(lines);
+  const isOfNode = rows.some(isNodeEvent);
   reportEventRows(
     rows,
     isOfNode ? { node: undefined } : { pod: podOfRows(rows) },

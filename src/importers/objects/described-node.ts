@@ -1,13 +1,15 @@
 // Reads `kubectl describe node` back into the Node that it shows.
 import type { Micros } from '../../events/index.js';
-import { eventRowsIn, reportEventRows } from './event-table.js';
+import { eventRowsIn, type EventRow } from './event-rows.js';
+import { ageOf, reportEventRows } from './event-table.js';
 import { reportNode } from './nodes.js';
 import { child, DATE, timestampOf, valueOf, type Field } from './outline.js';
 import type { Condition } from './pod-object.js';
-import { estimate, momentOf, type Witness } from './witness.js';
+import { estimate, latestOf, momentOf, type Witness } from './witness.js';
 
+/** A narrow terminal cuts a row anywhere after its first date, and people delete the dates. */
 const CONDITION_ROW = new RegExp(
-  String.raw`^(\w{1,64}) (True|False|Unknown) (${DATE}) (${DATE}) (\w{1,64}) ?(.*)`,
+  String.raw`^(\w{1,64}) (True|False|Unknown) (?:(${DATE})(?: (${DATE}))?|(?=Kubelet|NodeStatus))(?: ?([A-Z]\w{3,63}) ?(.*))?`,
 );
 
 export interface ConditionRow {
@@ -27,13 +29,42 @@ export const conditionRowsIn = (lines: readonly string[]): ConditionRow[] =>
     return { index, condition: { type, status, reason, message, ...times } };
   });
 
+/** Event rows give ages, and only the node's own times can tell what those count back from. */
+function timeOfDescription(
+  root: Field,
+  conditions: readonly Condition[],
+  events: readonly EventRow[],
+): Micros | undefined {
+  const renewal = timestampOf(valueOf(child(root, 'Lease'), 'RenewTime'));
+  const heartbeats = conditions.map(({ lastHeartbeatTime }) => lastHeartbeatTime);
+  const lastHeard = latestOf([renewal, ...heartbeats].map(momentOf))?.at;
+  if (lastHeard === undefined || !conditions.some(isUnreported)) return lastHeard;
+  // A kubelet that has gone silent sent its last Event before it did.
+  const ages = events.flatMap(({ cells }) =>
+    cells.component === 'kubelet' ? (ageOf(cells.age) ?? []) : [],
+  );
+  return ages.length > 0 ? lastHeard + ages.reduce((a, b) => Math.min(a, b)) : undefined;
+}
+
+const isUnreported = ({ type, status }: Condition): boolean =>
+  type === 'Ready' && status === 'Unknown';
+
+/** The node controller marks every condition Unknown at once, so another can stand in for Ready. */
+function withReadiness(rows: readonly ConditionRow[]): readonly ConditionRow[] {
+  const marked = rows.find(
+    ({ condition: { type, status } }) => status === 'Unknown' && type?.endsWith('Pressure'),
+  );
+  if (!marked || rows.some(({ condition }) => condition.type === 'Ready')) return rows;
+  return [...rows, { ...marked, condition: { ...marked.condition, type: 'Ready' } }];
+}
+
 export function reportDescribedNode(
   root: Field,
   lines: readonly string[],
   fallback: Micros,
   witness: Witness,
 ): void {
-  const rows = conditionRowsIn(lines);
+  const rows = withReadiness(conditionRowsIn(lines));
   const conditions = rows.map(({ condition }) => condition);
   const name = valueOf(root, 'Name');
   const info = child(root, 'System Info');
@@ -44,9 +75,7 @@ export function reportDescribedNode(
   const byField = witness.locating(([, , position]) => [rows[Number(position)]?.index ?? 0]);
   reportNode({ metadata: { name }, status: { conditions, nodeInfo } }, byField, estimate(fallback));
 
-  // A kubelet that is Ready renews its lease every few seconds, which dates the description.
-  const isReady = conditions.some(({ type, status }) => type === 'Ready' && status === 'True');
-  const renewal = momentOf(timestampOf(valueOf(child(root, 'Lease'), 'RenewTime')))?.at;
-  const takenAt = (isReady ? renewal : undefined) ?? fallback;
-  reportEventRows(eventRowsIn(lines), { node: name }, takenAt, witness);
+  const events = eventRowsIn(lines);
+  const takenAt = timeOfDescription(root, conditions, events) ?? fallback;
+  reportEventRows(events, { node: name }, takenAt, witness);
 }

@@ -2,7 +2,8 @@
 import { SECOND, type Micros, type PodRef } from '../../events/index.js';
 import { between } from '../messages/strings.js';
 import { integerOf } from '../messages/values.js';
-import { ageOf, eventRowsIn, podOfRows, reportEventRows, type EventRow } from './event-table.js';
+import { eventRowsIn, type EventRow } from './event-rows.js';
+import { ageOf, podOfRows, reportEventRows } from './event-table.js';
 import { child, timestampOf, valueOf, type Field } from './outline.js';
 import { refOf, workloadOf, type ContainerStatus, type PodObject } from './pod-object.js';
 import { lastChangeOf, reportCreation, reportStatus } from './pods.js';
@@ -91,7 +92,10 @@ function reportTermination(root: Field, pod: PodObject, takenAt: Micros, witness
   const grace = ageOf(valueOf(root, 'Termination Grace Period'));
   // It has lasted this long since the deadline. Before the deadline, the age shows as <invalid>.
   const overdue = ageOf(between(status.value, '(lasts ', ')'));
-  const requestedAt = overdue === undefined ? takenAt : takenAt - overdue - (grace ?? 0);
+  // An old kubectl prints the deadline itself.
+  const expiry = momentOf(timestampOf(between(status.value, '(expires ', ')')))?.at;
+  const deadline = overdue === undefined ? expiry : takenAt - overdue;
+  const requestedAt = deadline === undefined ? takenAt : deadline - (grace ?? 0);
   const graceSeconds = grace === undefined ? undefined : Math.round(grace / SECOND);
   witness.report(
     { type: 'pod.deletion-requested', pod: refOf(pod), graceSeconds },

@@ -35,6 +35,10 @@ function changesIn({ type, status, reason, message = '', lastHeartbeatTime }: Co
       { type: status === 'True' ? 'node.pressure-raised' : 'node.pressure-cleared', pressure },
     ];
   }
+  // Old kubelets set this beside DiskPressure, whose end its own does not show.
+  if (type === 'OutOfDisk' && status === 'True') {
+    return [{ type: 'node.pressure-raised', pressure: 'disk' }];
+  }
   if (type !== 'Ready') return [];
   const heartbeatAt = momentOf(lastHeartbeatTime)?.at;
   return [
@@ -49,13 +53,13 @@ function changesIn({ type, status, reason, message = '', lastHeartbeatTime }: Co
   ];
 }
 
-function reportCondition(condition: Condition, witness: Witness): void {
+function reportCondition(condition: Condition, witness: Witness, asOf?: Moment): void {
   const { type = '', status = '', message = '' } = condition;
   const citation = { path: [], quote: `${type}=${status}: ${message}` };
   const transition = momentOf(condition.lastTransitionTime);
   const heartbeat = momentOf(condition.lastHeartbeatTime);
   for (const fact of changesIn(condition)) {
-    witness.report(fact, transition ?? heartbeat, citation);
+    witness.report(fact, transition ?? heartbeat ?? asOf, citation);
     const isTrouble = fact.type === 'node.impaired' || fact.type === 'node.pressure-raised';
     const stillHolds = transition && heartbeat && heartbeat.at > transition.at;
     if (isTrouble && stillHolds) witness.report(fact, heartbeat, citation);
@@ -86,6 +90,6 @@ export function reportNode(
     { path: ['metadata', 'name'], quote: `Node ${name ?? ''}` },
   );
   conditions.forEach((condition, index) => {
-    reportCondition(condition, witness.within('status', 'conditions', index));
+    reportCondition(condition, witness.within('status', 'conditions', index), asOf);
   });
 }

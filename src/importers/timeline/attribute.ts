@@ -1,6 +1,20 @@
 // Decides which pod each observation is filed under. What belongs to none is left with no `pod`.
-import { podKey, type FactType, type PodRef } from '../../events/index.js';
+import { podKey, SECOND, type FactType, type PodRef } from '../../events/index.js';
 import type { PodMention } from './mention.js';
+
+/** containerd returns from a failed creation as soon as it has tried to undo it. */
+const ROLLBACK_TO_RETURN = SECOND / 4;
+
+/** A failed rollback gives only the sandbox's id, and the failed creation after it only the pod. */
+function linkRollback(rollback: PodMention, next: PodMention): void {
+  const { object } = rollback;
+  const isItsCreation =
+    next.type === 'sandbox.create-failed' &&
+    next.id === undefined &&
+    next.event.origin?.program === rollback.event.origin?.program &&
+    next.at - rollback.at < ROLLBACK_TO_RETURN;
+  if (object && isItsCreation) object.pod ??= next.pod;
+}
 
 class Attribution {
   private readonly volumeUsers = new Map<string, PodRef>();
@@ -8,8 +22,12 @@ class Attribution {
   private readonly attributedFailures = new Set<FactType>();
 
   constructor(mentions: readonly PodMention[]) {
-    for (const { pod, traits } of mentions) {
-      if (pod && traits.isFailure) this.attributedFailures.add(traits.type);
+    let previous: PodMention | undefined;
+    for (const mention of mentions) {
+      if (!mention.traits.isFailure) continue;
+      if (mention.pod) this.attributedFailures.add(mention.type);
+      if (previous?.type === 'sandbox.rollback-failed') linkRollback(previous, mention);
+      previous = mention;
     }
   }
 

@@ -6,6 +6,7 @@ import { Mirrors } from './mirrors.js';
 import type { PodEvent } from './observation.js';
 import { fullName, type PodIdentities } from './pod-names.js';
 import type { RuntimeIds } from './runtime-ids.js';
+import { Stops } from './stops.js';
 import { asItsKind } from './tasks.js';
 
 /** With the pod, the whole id and the container's name in place of what the line gave. */
@@ -65,6 +66,7 @@ export function filedEvents(
   ids: RuntimeIds,
 ): NodeEvent[] {
   const mirrors = new Mirrors(mentions, pods);
+  const stops = new Stops();
   const introduced = new Set<PodRef>();
   const filed: NodeEvent[] = [];
 
@@ -88,7 +90,7 @@ export function filedEvents(
     const { event, pod } = mention;
     if (mentionsPod(mention)) {
       if (pod && !isUnhandledExit(mention)) file(mention, pod);
-    } else if (event.type !== 'source.read') {
+    } else if (event.type !== 'source.read' && !stops.isEcho(event)) {
       filed.push(event.type === 'lease.listed' ? withLeaseHolder(event, ids) : event);
     }
   }

@@ -1,6 +1,7 @@
 // Records in which a log store keeps a line beside what it knows about it.
 import { isRecord } from '../../events/index.js';
 import { readTimeField } from '../clock/stamps.js';
+import { holdsEvent, objectInCloudRecord } from './cloud-logging.js';
 import type { Line, Wrapper } from './line.js';
 
 type Fields = Readonly<Record<string, unknown>>;
@@ -73,7 +74,7 @@ export const isMessageKey = (name: string): boolean => MESSAGE_KEYS.some(([key])
 
 /** API objects, and programs' own JSON lines, have a `message` too. */
 const isContent = (fields: Fields): boolean =>
-  'kind' in fields || 'involvedObject' in fields || 'msg' in fields;
+  'kind' in fields || 'involvedObject' in fields || 'msg' in fields || holdsEvent(fields);
 
 /** Google's agent takes klog's header apart, and keeps the level and the caller beside the text. */
 function withKlogHeader(fields: Fields, message: string): string {
@@ -140,6 +141,8 @@ export function recordsIn(value: unknown): readonly unknown[] | undefined {
   }
   if (!isRecord(value)) return undefined;
   if (isRecord(value.stream)) return lokiRecords(value);
+  const object = objectInCloudRecord(value);
+  if (object) return [object];
   const list = [...LIST_KEYS, 'data.result', 'hits.hits']
     .map((path) => valueAt(value, path))
     .find(Array.isArray);

@@ -33,6 +33,9 @@ export const podField = (pod: Pod, field: string): string | null =>
 export const previousLogs = (pod: Pod, container: string | null): string | null =>
   sh`kubectl -n ${pod.ref.namespace} logs ${nameInApi(pod)} -c ${container} --previous`;
 
+export const resourceClaims = (pod: Pod): string | null =>
+  sh`kubectl -n ${pod.ref.namespace} get resourceclaims`;
+
 export const describeNode = ({ node }: Scene): string =>
   sh`kubectl describe node ${node.name}` ?? 'kubectl describe nodes';
 

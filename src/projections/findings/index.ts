@@ -18,7 +18,7 @@ import {
   shutdownIncomplete,
 } from './node-outages.js';
 import { runsByName, type Runs } from './runs.js';
-import { finalizerPending, gracePeriodRunning, terminationStalled } from './slow-deletion.js';
+import { devicesNotReleased, finalizerPending, gracePeriodRunning, terminationStalled } from './slow-deletion.js';
 import { startStalled } from './slow-start.js';
 import {
   containerStopFailed,
@@ -52,6 +52,7 @@ const POD_RULES: readonly PodRule[] = [
   containerStopFailed,
   networkTeardownFailed,
   volumeTeardownFailed,
+  devicesNotReleased,
   gracePeriodRunning,
   finalizerPending,
   ipLeaked,

@@ -12,8 +12,8 @@ import {
   type Scene,
 } from '../scene.js';
 import { allOf, blockersOf } from '../verdict.js';
-import { podField, sh } from './commands.js';
-import { cite, citeStreak, compose, lasted, resolvedBy } from './compose.js';
+import { podField, resourceClaims, sh } from './commands.js';
+import { cite, citeStreak, compose, composeRetried, lasted, resolvedBy, withCause } from './compose.js';
 import type { Finding } from './finding.js';
 import { citeDeletion } from './teardown-failures.js';
 
@@ -125,6 +125,26 @@ function whatWouldSettle(pod: Pod, scene: Scene): string {
   return verbosity < 4
     ? 'At -v=4 the kubelet logs each step of a teardown. The runtime’s log may show it too.'
     : 'The runtime’s log, or a goroutine dump of the kubelet, would show what it waits for.';
+}
+
+/** The kubelet keeps a pod until its DRA driver has taken the devices back, however long that is. */
+export function devicesNotReleased(pod: Pod, scene: Scene): Finding[] {
+  const failures = pod.troubles['pod.sync-failed'];
+  if (!failures || !/unprepare/i.test(failures.last.error ?? '')) return [];
+  const isOver = [pod.finish, pod.directoryCleaned].some((end) => end && end.at > failures.last.at);
+  if (isOver || hasLapsed(scene, failures, 4 * CLEAN_UP)) return [];
+  return [
+    composeRetried(failures, 'giving the devices back failed', {
+      code: 'termination-stalled',
+      pods: [pod],
+      summary: withCause('the pod’s devices cannot be given back', failures.telling.error),
+      explanation:
+        'The kubelet does not finish with a pod until the DRA driver has unprepared the devices ' +
+        'that it claimed. Check that the driver runs on this node.',
+      evidence: citeDeletion(pod),
+      nextSteps: [resourceClaims(pod), 'ls -l /var/lib/kubelet/plugins_registry'],
+    }),
+  ];
 }
 
 export function terminationStalled(pod: Pod, scene: Scene): Finding[] {

@@ -149,14 +149,17 @@ function unmountFailed(pod: Pod, volume: Volume, scene: Scene): Finding[] {
   const path = mountPath(pod, volume, scene.node);
   const driver = /\/csi\/([^^]+)\^/.exec(volume.uniqueName ?? '')?.[1];
   const unmounter = driver ? ` Only its CSI driver, ${driver}, can unmount it.` : '';
+  // UnmountDevice runs once the last pod has let go of the volume, so no pod waits for it.
+  const isDevice = failures.last.origin?.quote?.startsWith('UnmountDevice') === true;
+  const effect = isDevice
+    ? 'No pod here waits for this, but the volume cannot be detached and used on another node.'
+    : consequence(pod, resolution, 'every volume is unmounted');
   return [
     composeRetried(failures, 'the unmount failed', {
       code: 'volume-teardown-failed',
       pods: [pod],
       summary: withCause(`${volumeName(volume)} cannot be unmounted`, failures.telling.error),
-      explanation:
-        `${consequence(pod, resolution, 'every volume is unmounted')}${unmounter} The kubelet retries, ` +
-        'backing off to every two minutes.',
+      explanation: `${effect}${unmounter} The kubelet retries, backing off to every two minutes.`,
       evidence: citeDeletion(pod),
       nextSteps: [
         sh`fuser -vm ${path}`,

@@ -62,6 +62,10 @@ const STAGES = {
   ],
 } as const;
 
+const NAME_RESERVED =
+  'An earlier attempt timed out, but the runtime is still working on it and holds the ' +
+  'container’s name. The usual causes are a slow disk, and SELinux relabelling a large volume.';
+
 /** PLEG may report the start of a run a moment after the kubelet has given up on it. */
 const PLEG_LAG = 2 * SECOND;
 
@@ -84,7 +88,8 @@ export function containerCreateFailed(pod: Pod, runs: Runs, scene: Scene): Findi
     endedWithPod(pod) ??
     (hasLapsed(scene, failures, quiet) ? lapsed(failures) : null);
   const { type, error, reason } = failures.telling;
-  const [what, explanation] = STAGES[type];
+  const [what, meaning] = STAGES[type];
+  const explanation = /is reserved|stuck at stage/.test(error ?? '') ? NAME_RESERVED : meaning;
   return [
     composeRetried(failures, 'the launch failed', {
       code: 'container-create-failed',

@@ -11,6 +11,7 @@ import {
   LIST_LEASES,
   NETWORK_PODS,
   podField,
+  resourceClaims,
   runtimeLog,
   sh,
 } from './commands.js';
@@ -113,6 +114,20 @@ function causeOf({ telling, last }: Streak<EventOf<'sandbox.create-failed'>>): S
   return telling.cause ?? last.cause ?? 'other';
 }
 
+/** Plugins that keep no leases on the node's disk, by their errors, and where each keeps count. */
+const ADDRESS_POOLS: readonly (readonly [error: RegExp, command: string])[] = [
+  [/add cmd: |aws-cni/, 'grep -i "pool stats" /var/log/aws-routed-eni/ipamd.log | tail'],
+  [/Azure CNS|AllocateIPConfig/, 'kubectl -n kube-system get nodenetworkconfigs -o wide'],
+  [/cilium/, 'kubectl get ciliumnodes -o yaml'],
+  [/Assigned 0 out of/i, 'calicoctl ipam show --show-blocks'],
+];
+
+/** Any plugin may hand the choice of an address to host-local, which speaks of a range set. */
+function poolCommand(error = ''): string | undefined {
+  if (error.includes('range set')) return undefined;
+  return ADDRESS_POOLS.find(([pattern]) => pattern.test(error))?.[1];
+}
+
 function createFailed(pod: Pod, sandbox: Sandbox, scene: Scene): Finding[] {
   const { createFailures: failures, start } = sandbox.context;
   if (!failures) return [];
@@ -124,6 +139,7 @@ function createFailed(pod: Pod, sandbox: Sandbox, scene: Scene): Finding[] {
     seenRunningAfter(pod, failures.last.at) ??
     endedWithPod(pod) ??
     (hasLapsed(scene, failures, 6 * MINUTE) ? lapsed(failures) : null);
+  const pool = poolCommand(failures.telling.error);
   const headline = isExhausted ? 'no IP address is free' : 'the sandbox cannot be created';
   return [
     composeRetried(failures, 'creating the sandbox failed', {
@@ -132,11 +148,11 @@ function createFailed(pod: Pod, sandbox: Sandbox, scene: Scene): Finding[] {
       summary: withCause(headline, failures.telling.error),
       explanation: `${SANDBOX_CAUSES[cause]} No container starts without a sandbox.`,
       nextSteps: isExhausted
-        ? [`${LIST_LEASES} > leases.txt`, 'crictl pods --state ready']
+        ? [pool ?? `${LIST_LEASES} > leases.txt`, 'crictl pods --state ready']
         : [runtimeLog(scene, pod.ref.name), cause === 'network' ? NETWORK_PODS : describePod(pod)],
       resolution,
       wouldSettle:
-        isExhausted && scene.node.leases.size === 0
+        isExhausted && !pool && scene.node.leases.size === 0
           ? 'Give leases.txt and the pods as further input, to tell a full node from leaked leases.'
           : null,
     }),
@@ -248,15 +264,19 @@ export function mirrorPodFailed(pod: Pod, scene: Scene): Finding[] {
 export function syncFailed(pod: Pod, scene: Scene): Finding[] {
   const failures = pod.troubles['pod.sync-failed'];
   if (!failures || pod.context.stop || pod.containers.some(isRunning)) return [];
-  if (failures.count < 2 || hasLapsed(scene, failures, 3 * MINUTE)) return [];
+  // An error of no known kind is often a race that the next sync wins.
+  const isAboutDevices = failures.last.error?.includes('prepare dynamic resources') === true;
+  if ((failures.count < 2 && !isAboutDevices) || hasLapsed(scene, failures, 3 * MINUTE)) return [];
+  if (isAboutDevices && seenRunningAfter(pod, failures.last.at)) return [];
   return [
     composeRetried(failures, 'the sync failed', {
       code: 'sync-failed',
       pods: [pod],
       summary: withCause('the kubelet cannot start the pod', failures.telling.error),
-      explanation:
-        'The kubelet’s own error is all that is known. It retries every 10 to 15 seconds.',
-      nextSteps: [describePod(pod), podField(pod, '.status')],
+      explanation: isAboutDevices
+        ? 'The pod gets no sandbox until the DRA driver has prepared the devices that it claims.'
+        : 'The kubelet’s own error is all that is known. It retries every 10 to 15 seconds.',
+      nextSteps: [describePod(pod), isAboutDevices ? resourceClaims(pod) : podField(pod, '.status')],
     }),
   ];
 }

@@ -141,6 +141,11 @@ export const containerRows: readonly Row[] = [
     gives: (line) => startFailed(line, line.text),
   },
   {
+    // Old kubelets name neither the pod nor the container here.
+    says: ['container start failed: {reason}: {err}', 'init container start failed: {reason}: {err}'],
+    gives: (line) => startFailure(line.pod, undefined, line.get('reason') ?? '', line.rawError),
+  },
+  {
     says: [
       'StartContainer from runtime service failed',
       'StartContainer "{containerID}" from runtime service failed: {err}',

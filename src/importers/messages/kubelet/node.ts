@@ -60,6 +60,16 @@ function unhandledError(line: Line): Facts {
   return stepFailures(line.pod, rawError) ?? outageIn(rawError);
 }
 
+/** A runtime that answers, but not in the kubelet's version of CRI, is as good as none. */
+function fatalError(line: Line): Facts {
+  const { rawError } = line;
+  const isRuntimeUnusable = /validate service connection|unknown service runtime\./.test(rawError);
+  return [
+    isRuntimeUnusable ? impaired('runtime', rawError) : runtimeOutageIn(rawError),
+    { type: 'node.stopped', error: line.error ?? errorOf(line.text) },
+  ];
+}
+
 export const nodeRows: readonly Row[] = [
   {
     says: ['Kubelet version', 'Version: v{kubeletVersion}'],
@@ -101,18 +111,14 @@ export const nodeRows: readonly Row[] = [
       'failed to run Kubelet: {err}',
       'Failed to start ContainerManager…',
       'Failed to start cAdvisor…',
+      'Failed to load kubelet config file',
+      'failed to load Kubelet config file …',
     ],
-    gives: (line) => [
-      runtimeOutageIn(line.rawError),
-      { type: 'node.stopped', error: line.error ?? errorOf(line.text) },
-    ],
+    gives: fatalError,
   },
   {
     says: ['command failed'],
-    gives: (line) =>
-      /kubelet/i.test(line.rawError)
-        ? [runtimeOutageIn(line.rawError), { type: 'node.stopped', error: line.error }]
-        : undefined,
+    gives: (line) => (/kubelet/i.test(line.rawError) ? fatalError(line) : undefined),
   },
 
   { says: ['Node became not ready', 'Node became not ready: {condition}'], gives: becameNotReady },
@@ -190,6 +196,13 @@ export const nodeRows: readonly Row[] = [
       "Unable to write event: '{err}' (may retry after sleeping)",
     ],
     gives: apiOutage,
+  },
+  {
+    says: [
+      'The currently active client certificate has expired…',
+      'It has been … since a valid client cert was found…',
+    ],
+    gives: (line) => impaired('api', line.text),
   },
   {
     says: [

@@ -1,6 +1,8 @@
 // Pod sandboxes and their networks, dockershim's part included.
 import {
+  devicesNotPrepared,
   isAlreadyGone,
+  isCanceled,
   networkNotReady,
   networkSetupFailure,
   runtimeOutageIn,
@@ -72,6 +74,22 @@ export const sandboxRows: readonly Row[] = [
     gives: (line) => [
       runtimeOutageIn(line.rawError),
       sandboxStopFailure(line.pod, line.rawError, line.sandboxId),
+    ],
+  },
+  {
+    says: ['Failed to prepare dynamic resources'],
+    gives: ({ pod, rawError }) =>
+      isCanceled(rawError) ? undefined : devicesNotPrepared(pod, rawError),
+  },
+  {
+    // When a sandbox hangs, this may be the only line that says whose it is.
+    says: [
+      'PodSandboxStatus of sandbox for pod',
+      'PodSandboxStatus of sandbox "{podSandboxID}" for pod "{pod}" error: {err}',
+    ],
+    gives: ({ pod, sandboxId: id, rawError }) => [
+      runtimeOutageIn(rawError),
+      id && !isAlreadyGone(rawError) ? { type: 'sandbox.seen', pod, id } : undefined,
     ],
   },
   {

@@ -1,0 +1,18 @@
+// Dashboards and bug reports quote an Event's message alone. Its opening words tell the reason.
+
+const OPENINGS: readonly (readonly [reason: string, opening: RegExp])[] = [
+  ['FailedCreatePodSandBox', /^Failed (?:to )?create pod sandbox: /],
+  ['FailedMount', /^(?:(?:Unm|M)ountVolume\.\w{1,32} failed|error cleaning subPath mounts) for vol/],
+  ['FailedMount', /^Unable to (?:attach or )?mount volumes/],
+  ['FailedAttachVolume', /^(?:AttachVolume\.Attach failed|Multi-Attach error) for volume "/],
+  ['FailedKillPod', /^error killing pod: \[?failed to "/],
+  ['Failed', /^Failed to pull image "/],
+  ['BackOff', /^Back-off (?:pulling image "|restarting failed container)/],
+  ['Evicted', /^The node was low on resource: |^Pod ephemeral local storage usage exceeds /],
+  ['NetworkNotReady', /^network is not ready: /],
+  ['UnexpectedAdmissionError', /^(?:Pod (?:was rejected: )?)?Allocate failed due to /],
+  ['FailedPrepareDynamicResources', /^Failed to prepare dynamic resources: /],
+];
+
+export const reasonOfMessage = (message: string): string | undefined =>
+  OPENINGS.find(([, opening]) => opening.test(message))?.[0];

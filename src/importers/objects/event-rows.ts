@@ -1,0 +1,108 @@
+// Finds Events in text: the rows that each era of kubectl prints, and messages quoted alone.
+import { reasonOfMessage } from './event-messages.js';
+
+const DURATION = String.raw`\d[\dsmhdy]{1,11}|<\w{7}>`;
+const AGE = String.raw`(?<age>${DURATION})(?: \(x(?<count>\d{1,9}) over (?<span>\S{2,12})\))?`;
+const REASON = String.raw`(?<reason>[A-Z][\w./-]{1,127})`;
+const TYPE = '(?:Normal|Warning)';
+const NAMESPACE = String.raw`(?:(?<namespace>[a-z][\w-]{0,62}) )?`;
+const COUNT = String.raw`(?<count>\d{1,9})`;
+const FIELD_PATH = String.raw`(?:(?<fieldPath>spec\.\S{1,128}) )?`;
+/** `kubelet`, `kubelet, node-1` or, up to 1.5, `{kubelet node-1}`. */
+const SOURCE = String.raw`\{?(?<component>[\w./-]{1,128})(?:, (?<host>\S{1,253})| (?<bracedHost>[\w.-]{0,253})\})?`;
+const TIME = String.raw`(?<time>\d{4}-\d\d-\d\dT[\d:.]{8,18}Z)`;
+
+/** Each takes a row whose runs of spaces are collapsed, as they often are in a paste anyway. */
+const LAYOUTS = [
+  // describe
+  String.raw`${TYPE} ${REASON} ${AGE} ${SOURCE}`,
+  // get events, and events
+  String.raw`${NAMESPACE}${AGE} ${TYPE} ${REASON} (?<kind>[\w.]{1,64})/(?<name>\S{1,253})(?: (?<fieldPath>spec\.\S{1,128}))?(?: (?<component>kubelet), (?<host>\S{1,253}))?`,
+  // get events of 1.12 and 1.13, which names no object
+  String.raw`${NAMESPACE}${AGE} ${TYPE} ${REASON} (?<kind>Pod|Node)`,
+  // get events up to 1.11
+  String.raw`${NAMESPACE}(?<age>${DURATION}) (?<span>${DURATION}) ${COUNT} (?<name>\S{1,253}?)(?:\.[0-9a-f]{16})? (?<kind>[A-Z]\w{1,63}) ${FIELD_PATH}${TYPE} ${REASON} ${SOURCE}`,
+  // describe up to 1.7
+  String.raw`(?<span>${DURATION}) (?<age>${DURATION}) ${COUNT} ${SOURCE} ${FIELD_PATH}${TYPE} ${REASON}`,
+  // custom columns
+  String.raw`(?:${TIME}|<nil>) (?:${TYPE} )?${REASON}(?<isCustom>)`,
+].map((cells) => new RegExp(`^${cells} (?<message>.*)`));
+
+/** Any program's log can begin with a time and a word, so only these make such a line an Event. */
+const WELL_KNOWN_REASON =
+  /^(?:Scheduled|Pulling|Pulled|Started|Killing|Unhealthy|BackOff|Evicted|Preempting|SandboxChanged|NetworkNotReady|Failed[A-Z]\w{1,32})$/;
+
+type Cells = Readonly<Partial<Record<string, string>>>;
+
+export interface EventRow {
+  /** Counts from 0 in the lines given. */
+  readonly index: number;
+  readonly cells: Cells;
+  message: string;
+}
+
+function cellsOfTable(text: string): Cells | undefined {
+  for (const layout of LAYOUTS) {
+    const cells = layout.exec(text)?.groups;
+    if (!cells) continue;
+    if (cells.isCustom === undefined) return cells;
+    const reason = cells.reason ?? '';
+    const isEvent = WELL_KNOWN_REASON.test(reason) || reasonOfMessage(cells.message ?? '') === reason;
+    return isEvent ? cells : undefined;
+  }
+  return undefined;
+}
+
+/** The key under which a status or a dump holds the message, or the label that a dashboard gives. */
+const LABEL = /^(?:"?[mM]essage"?: ['"]?|Error: (?=\w{1,16}Volume\.))/;
+
+function cellsOfMessage(text: string): Cells | undefined {
+  const message = text.replace(LABEL, '');
+  const reason = reasonOfMessage(message);
+  return reason === undefined ? undefined : { reason, message };
+}
+
+/** Without its spacing, and the marks that make it bold or code. */
+function plain(line: string): string {
+  const text = line.trim().replace(/\s+/g, ' ');
+  const marks = /^(?:\*\*|`)/.exec(text)?.[0];
+  if (marks === undefined) return text;
+  return text.slice(marks.length, text.endsWith(marks) ? -marks.length : undefined).trim();
+}
+
+/** A mount error takes a few lines. More than this is the text that follows the table. */
+const CONTINUATION_LINES_MAX = 8;
+const CONTINUATION =
+  /^(?:Mounting (?:command|arguments)|Output|mount[.:]|, stderr|err: |stdout|stderr)/;
+
+/** A line that was wrapped between two words is long, and keeps the space at its end. */
+const WRAPPED_CHARS_MIN = 60;
+const isWrapped = (line = ''): boolean => line.length >= WRAPPED_CHARS_MIN && /\S $/.test(line);
+
+function rowsIn(lines: readonly string[], cellsIn: (text: string) => Cells | undefined): EventRow[] {
+  const rows: EventRow[] = [];
+  let lastIndex = -1;
+  lines.forEach((line, index) => {
+    const text = plain(line);
+    const last = rows.at(-1);
+    const mayContinue = last !== undefined && index - last.index <= CONTINUATION_LINES_MAX;
+    const cells = cellsIn(text);
+    if (cells) {
+      rows.push({ index, cells, message: cells.message ?? '' });
+    } else if (mayContinue && CONTINUATION.test(text)) {
+      last.message += `\n${text}`;
+    } else if (mayContinue && lastIndex === index - 1 && isWrapped(lines[lastIndex])) {
+      last.message += ` ${text}`;
+    } else {
+      return;
+    }
+    lastIndex = index;
+  });
+  return rows;
+}
+
+export const eventRowsIn = (lines: readonly string[]): EventRow[] => rowsIn(lines, cellsOfTable);
+
+/** Messages that were copied without the rest of their rows. */
+export const loneMessagesIn = (lines: readonly string[]): EventRow[] =>
+  rowsIn(lines, cellsOfMessage);
