@@ -13,7 +13,9 @@ const hasAny = (root: Field, ...keys: string[]): boolean => keys.some((key) => c
 
 const isNode = (root: Field, lines: readonly string[]): boolean =>
   hasAny(root, 'Roles', 'Unschedulable', 'System Info') ||
-  conditionRowsIn(lines).some(({ condition }) => /^Ready$|^OutOfDisk$|Pressure$/.test(condition.type ?? ''));
+  conditionRowsIn(lines).some(({ condition }) =>
+    /^Ready$|^OutOfDisk$|Pressure$/.test(condition.type ?? ''),
+  );
 
 const isDisruption = (reason = ''): boolean =>
   reason === 'Evicted' || reason === 'Preempting' || REJECTION.test(reason);

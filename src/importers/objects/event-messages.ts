@@ -2,9 +2,13 @@
 
 const OPENINGS: readonly (readonly [reason: string, opening: RegExp])[] = [
   ['FailedCreatePodSandBox', /^Failed (?:to )?create pod sandbox: /],
-  ['FailedMount', /^(?:(?:Unm|M)ountVolume\.\w{1,32} failed|error cleaning subPath mounts) for vol/],
+  [
+    'FailedMount',
+    /^(?:(?:Unm|M)ountVolume\.\w{1,32} failed|error cleaning subPath mounts) for vol/,
+  ],
   ['FailedMount', /^Unable to (?:attach or )?mount volumes/],
   ['FailedAttachVolume', /^(?:AttachVolume\.Attach failed|Multi-Attach error) for volume "/],
+  ['FailedCreatePodContainer', /^unable to ensure pod container exists: /],
   ['FailedKillPod', /^error killing pod: \[?failed to "/],
   ['Failed', /^Failed to pull image "/],
   ['BackOff', /^Back-off (?:pulling image "|restarting failed container)/],

@@ -47,7 +47,8 @@ function cellsOfTable(text: string): Cells | undefined {
     if (!cells) continue;
     if (cells.isCustom === undefined) return cells;
     const reason = cells.reason ?? '';
-    const isEvent = WELL_KNOWN_REASON.test(reason) || reasonOfMessage(cells.message ?? '') === reason;
+    const isEvent =
+      WELL_KNOWN_REASON.test(reason) || reasonOfMessage(cells.message ?? '') === reason;
     return isEvent ? cells : undefined;
   }
   return undefined;
@@ -79,7 +80,10 @@ const CONTINUATION =
 const WRAPPED_CHARS_MIN = 60;
 const isWrapped = (line = ''): boolean => line.length >= WRAPPED_CHARS_MIN && /\S $/.test(line);
 
-function rowsIn(lines: readonly string[], cellsIn: (text: string) => Cells | undefined): EventRow[] {
+function rowsIn(
+  lines: readonly string[],
+  cellsIn: (text: string) => Cells | undefined,
+): EventRow[] {
   const rows: EventRow[] = [];
   let lastIndex = -1;
   lines.forEach((line, index) => {

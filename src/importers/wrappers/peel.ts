@@ -2,6 +2,7 @@ import { isKlog } from '../formats/klog.js';
 import { WRAPPER_LAYERS_MAX } from '../limits.js';
 import { withoutDamage } from './damage.js';
 import { ENVELOPES } from './envelopes.js';
+import { isRelayedByK0s, k0s } from './k0s.js';
 import type { Line, Wrapper } from './line.js';
 import { PREFIXES, uptime } from './prefixes.js';
 
@@ -17,7 +18,11 @@ export function parseJson(text: string): unknown {
 export function peel(line: Line): void {
   while (line.layers.length < WRAPPER_LAYERS_MAX && !line.isPartial) {
     if (line.json === undefined) {
-      if (isKlog(line.text) || line.text.startsWith('time="')) return;
+      if (isKlog(line.text)) return;
+      if (line.text.startsWith('time="')) {
+        if (isRelayedByK0s(line.text) && peelOne(line, [k0s])) continue;
+        return;
+      }
       if (line.text.startsWith('{') && line.text.endsWith('}')) line.json = parseJson(line.text);
     }
     if (!peelOne(line, wrappersFor(line))) return;

@@ -3,6 +3,7 @@ import { SECOND } from '../../events/index.js';
 import { readDated, readSyslog, readTimeField } from '../clock/stamps.js';
 import { prefix, type Line, type Wrapper } from './line.js';
 import { logrusVariant } from './logrus.js';
+import { loneMessage } from './lone-messages.js';
 
 const KLOG_HEADER = String.raw`[IWEF]\d{4} \d\d:\d\d:\d\d`;
 const RECORD = String.raw`${KLOG_HEADER}|time="\d{4}-|level=\w{4,7} msg=|\{"(?:ts|level)":`;
@@ -204,9 +205,10 @@ export const PREFIXES: readonly Wrapper[] = [
   syslogWithoutTime,
   talosKernel,
   talosNode,
+  logrusVariant,
   lineNumber,
   fileName,
   markdown,
-  logrusVariant,
+  loneMessage,
   unknownPrefix,
 ];

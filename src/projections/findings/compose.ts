@@ -86,15 +86,23 @@ export function composeRetried(
 const CAUSE_CHARS_MAX = 160;
 
 /** What mount(8) and its callers put before the cause. The evidence keeps the whole error. */
-const MOUNT_PREAMBLE = /^(?:un)?mount failed: exit status \d+: (?:u?mount: \/\S+: )?/;
+const MOUNT_PREAMBLE =
+  /^(?:un)?mount failed: exit status \d+: (?:Running scope as unit:? \S+ )?(?:u?mount: \/\S+: )?/;
 
 /** Layers of the kubelet that repeat the pod's name and the step, which the finding gives. */
 const STEP_PREAMBLE =
   /^(?:CreatePodSandbox for pod "[^"]{1,400}" failed: )?(?:failed to set up sandbox container "\w{1,64}" network for pod "[^"]{1,253}": )?(?:[nN]etworkPlugin \w{1,16} failed to (?:set up|teardown) pod "[^"]{1,400}" network: )?/;
 
+/** When a pull fails, CRI-O tries the image as an OCI artifact, and adds why that failed too. */
+const ARTIFACT_POSTSCRIPT = /; artifact err: .*/;
+
 /** Go wraps errors from the outside in, so when one is too long its end is the part to keep. */
 function innermost(whole: string): string {
-  const error = whole.replace(STEP_PREAMBLE, '').replace(MOUNT_PREAMBLE, '').replace(/\.$/, '');
+  const error = whole
+    .replace(STEP_PREAMBLE, '')
+    .replace(MOUNT_PREAMBLE, '')
+    .replace(ARTIFACT_POSTSCRIPT, '')
+    .replace(/\.$/, '');
   if (error.length <= CAUSE_CHARS_MAX) return error;
   const boundary = error.indexOf(': ', error.length - CAUSE_CHARS_MAX);
   return boundary < 0 ? error : error.slice(boundary + 2);

@@ -109,6 +109,9 @@ function lossOf(pod: Pod, sandbox: Sandbox, scene: Scene): Finding[] {
 /** Losses that are further apart, as those of reboots are, have nothing to do with each other. */
 const RECURRENCE_MAX = 15 * MINUTE;
 
+const CGROUP_DRIVERS =
+  'If it happens every few minutes, check that the kubelet and the runtime use the same cgroup driver.';
+
 /** A sandbox that is lost again and again is one trouble, which one more replacement does not end. */
 export function sandboxLost(pod: Pod, scene: Scene): Finding[] {
   const losses = pod.sandboxes.flatMap((sandbox) => lossOf(pod, sandbox, scene));
@@ -124,7 +127,10 @@ export function sandboxLost(pod: Pod, scene: Scene): Finding[] {
     scene.now - last.since <= 3 * period &&
     endedWithPod(pod) === null;
   const merged = { ...last, since: first.since, attempts };
-  return [isRecurring ? { ...merged, state: 'open', resolvedAt: null } : merged];
+  if (!isRecurring) return [merged];
+  const explanation = `${last.explanation} ${CGROUP_DRIVERS}`;
+  const nextSteps = [...last.nextSteps, 'crictl info | grep -i SystemdCgroup'];
+  return [{ ...merged, state: 'open', resolvedAt: null, explanation, nextSteps }];
 }
 
 export function staleStatusWrite(pod: Pod): Finding[] {

@@ -18,7 +18,12 @@ import {
   shutdownIncomplete,
 } from './node-outages.js';
 import { runsByName, type Runs } from './runs.js';
-import { devicesNotReleased, finalizerPending, gracePeriodRunning, terminationStalled } from './slow-deletion.js';
+import {
+  devicesNotReleased,
+  finalizerPending,
+  gracePeriodRunning,
+  terminationStalled,
+} from './slow-deletion.js';
 import { startStalled } from './slow-start.js';
 import {
   containerStopFailed,

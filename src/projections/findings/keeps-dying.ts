@@ -1,7 +1,7 @@
 // Why a container that does start does not stay up.
 import { formatDuration, SECOND, type Stamp } from '../../events/index.js';
 import { isRunning, joinStreaks, type Container, type Pod } from '../../machines/index.js';
-import { kubeletVerbosity, type Scene } from '../scene.js';
+import { isWholeLog, kubeletVerbosity, type Scene } from '../scene.js';
 import { describeNode, describePod, previousLogs } from './commands.js';
 import { cite, compose } from './compose.js';
 import type { Finding } from './finding.js';
@@ -82,6 +82,20 @@ function isLoop(crashes: readonly Stamp[]): boolean {
   });
 }
 
+/** Reboots count as attempts too, so a few prove nothing. */
+const ATTEMPTS_MIN = 10;
+
+/** An excerpt may show only one crash, but the runtime says how many runs came before it. */
+function isLateAttempt({ all }: Runs, crashes: readonly Stamp[], scene: Scene): boolean {
+  const run = all.at(-1);
+  const { start, exit } = run?.context ?? {};
+  if (!start || !exit || !crashes.includes(exit) || exit.origin?.program !== 'containerd') {
+    return false;
+  }
+  const isBrief = exit.at - start.at < STEADY_MAX;
+  return isBrief && (run?.attempt ?? 0) >= ATTEMPTS_MIN && !isWholeLog(scene, 'containerd');
+}
+
 function whatWouldSettleCrash(exitCode: number | undefined, scene: Scene): string | null {
   if (exitCode === 137) return 'The runtime’s or the kernel’s log would show an OOM kill.';
   if (exitCode !== undefined || (kubeletVerbosity(scene) ?? 0) >= 2) return null;
@@ -96,7 +110,8 @@ export function crashLoop(pod: Pod, runs: Runs, scene: Scene): Finding[] {
       : [],
   );
   const crashes = exits.filter(({ exitCode }) => exitCode !== 0);
-  if (!backOffs && (runs.name === null || !isLoop(crashes))) return [];
+  const isLooping = isLoop(crashes) || isLateAttempt(runs, crashes, scene);
+  if (!backOffs && (runs.name === null || !isLooping)) return [];
   const first = exits[0] ?? backOffs?.first;
   if (!first) return [];
 

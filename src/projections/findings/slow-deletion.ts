@@ -13,7 +13,15 @@ import {
 } from '../scene.js';
 import { allOf, blockersOf } from '../verdict.js';
 import { podField, resourceClaims, sh } from './commands.js';
-import { cite, citeStreak, compose, composeRetried, lasted, resolvedBy, withCause } from './compose.js';
+import {
+  cite,
+  citeStreak,
+  compose,
+  composeRetried,
+  lasted,
+  resolvedBy,
+  withCause,
+} from './compose.js';
 import type { Finding } from './finding.js';
 import { citeDeletion } from './teardown-failures.js';
 

@@ -264,10 +264,11 @@ export function mirrorPodFailed(pod: Pod, scene: Scene): Finding[] {
 export function syncFailed(pod: Pod, scene: Scene): Finding[] {
   const failures = pod.troubles['pod.sync-failed'];
   if (!failures || pod.context.stop || pod.containers.some(isRunning)) return [];
+  const { error = '', at } = failures.last;
+  const isAboutDevices = error.includes('prepare dynamic resources');
   // An error of no known kind is often a race that the next sync wins.
-  const isAboutDevices = failures.last.error?.includes('prepare dynamic resources') === true;
-  if ((failures.count < 2 && !isAboutDevices) || hasLapsed(scene, failures, 3 * MINUTE)) return [];
-  if (isAboutDevices && seenRunningAfter(pod, failures.last.at)) return [];
+  const isTelling = failures.count > 1 || isAboutDevices || error.includes('pod container exists');
+  if (!isTelling || hasLapsed(scene, failures, 3 * MINUTE) || seenRunningAfter(pod, at)) return [];
   return [
     composeRetried(failures, 'the sync failed', {
       code: 'sync-failed',
@@ -276,7 +277,10 @@ export function syncFailed(pod: Pod, scene: Scene): Finding[] {
       explanation: isAboutDevices
         ? 'The pod gets no sandbox until the DRA driver has prepared the devices that it claims.'
         : 'The kubelet’s own error is all that is known. It retries every 10 to 15 seconds.',
-      nextSteps: [describePod(pod), isAboutDevices ? resourceClaims(pod) : podField(pod, '.status')],
+      nextSteps: [
+        describePod(pod),
+        isAboutDevices ? resourceClaims(pod) : podField(pod, '.status'),
+      ],
     }),
   ];
 }

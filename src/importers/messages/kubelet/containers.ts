@@ -142,7 +142,10 @@ export const containerRows: readonly Row[] = [
   },
   {
     // Old kubelets name neither the pod nor the container here.
-    says: ['container start failed: {reason}: {err}', 'init container start failed: {reason}: {err}'],
+    says: [
+      'container start failed: {reason}: {err}',
+      'init container start failed: {reason}: {err}',
+    ],
     gives: (line) => startFailure(line.pod, undefined, line.get('reason') ?? '', line.rawError),
   },
   {

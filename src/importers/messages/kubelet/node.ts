@@ -200,6 +200,7 @@ export const nodeRows: readonly Row[] = [
   {
     says: [
       'The currently active client certificate has expired…',
+      'No valid client certificate is found but the server is not responsive…',
       'It has been … since a valid client cert was found…',
     ],
     gives: (line) => impaired('api', line.text),

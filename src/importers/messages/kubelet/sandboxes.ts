@@ -1,4 +1,5 @@
 // Pod sandboxes and their networks, dockershim's part included.
+import type { PodRef } from '../../../events/index.js';
 import {
   devicesNotPrepared,
   isAlreadyGone,
@@ -10,8 +11,15 @@ import {
   sandboxFailure,
   sandboxStopFailure,
 } from '../failures.js';
+import type { Line } from '../line.js';
 import type { Row } from '../table.js';
-import { nameOf, podOf } from '../values.js';
+import { nameOf, podRef } from '../values.js';
+
+/** dockershim's CNI driver writes `namespace_name`, the reverse of the rest of the kubelet. */
+function cniPod(line: Line): PodRef {
+  const [namespace, name] = line.get('cniPod')?.split('_', 2) ?? [];
+  return name === undefined ? line.pod : podRef(namespace, name);
+}
 
 export const sandboxRows: readonly Row[] = [
   {
@@ -117,16 +125,19 @@ export const sandboxRows: readonly Row[] = [
   {
     says: [
       'Error adding pod to network',
-      'Error adding {pod}/{podSandboxID} to network …: {err}',
+      'Error adding {cniPod}/{podSandboxID} to network …: {err}',
       'Error adding network: {err}',
       'Error while adding to cni network: {err}',
     ],
-    gives: (line) => networkSetupFailure(line.pod, line.rawError, line.sandboxId),
+    gives: (line) => networkSetupFailure(cniPod(line), line.rawError, line.sandboxId),
   },
   {
     // dockershim prints this for a rollback too; the line that follows says which it was.
-    says: ['Error deleting pod from network', 'Error deleting {pod}/{podSandboxID} from network …'],
+    says: [
+      'Error deleting pod from network',
+      'Error deleting {cniPod}/{podSandboxID} from network …',
+    ],
     gives: (line) =>
-      line.sandboxId && { type: 'sandbox.seen', pod: podOf(line.get('pod')), id: line.sandboxId },
+      line.sandboxId && { type: 'sandbox.seen', pod: cniPod(line), id: line.sandboxId },
   },
 ];

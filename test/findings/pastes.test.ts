@@ -1,0 +1,118 @@
+// Evidence as people paste it, and as GKE exports it.
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { afterAll, describe, expect, it } from 'vitest';
+import { readEvidence } from '../../src/importers/read.js';
+import { buildTimeline } from '../../src/importers/timeline/index.js';
+import { diagnose, type Finding } from '../../src/projections/findings/index.js';
+
+const UID = '2e7eb846-8810-4b0f-9f3a-d26d6457a00a';
+
+const folder = mkdtempSync(join(tmpdir(), 'kubetape-pastes-'));
+afterAll(() => rmSync(folder, { recursive: true }));
+
+async function openFindingsIn(text: string): Promise<Finding[]> {
+  const file = join(folder, 'paste');
+  writeFileSync(file, text);
+  // An empty list is evidence, so a paste that is rightly refused still gives a timeline.
+  const none = join(folder, 'none');
+  writeFileSync(none, '{"kind":"List","items":[]}\n');
+  const { findings } = diagnose(buildTimeline(await readEvidence([file, none])));
+  return findings.filter(({ state }) => state === 'open');
+}
+
+const PASTES = readFileSync(new URL('pastes.txt', import.meta.url), 'utf8')
+  .replaceAll('@U', UID)
+  .replaceAll('@S', '5a'.repeat(32))
+  .replaceAll('@C', '7c'.repeat(32))
+  .split(/^=== /m)
+  .slice(1)
+  .map((part) => {
+    const [heading = '', ...lines] = part.split('\n');
+    const [title = '', code, pod, words = ''] = heading.split('|').map((cell) => cell.trim());
+    return { title, code, pod, words, text: lines.join('\n') };
+  });
+
+const paste = (title: string): string => PASTES.find((each) => each.title === title)?.text ?? '';
+
+describe('a paste', () => {
+  it.each(PASTES)('of $title', async ({ code, pod, words, text }) => {
+    const [first] = await openFindingsIn(text);
+    expect(first?.code ?? 'none').toBe(code);
+    expect(first?.summary ?? '').toContain(words);
+    if (pod) expect(first?.pods.map(({ ref }) => ref.name)).toEqual([pod]);
+  });
+
+  it('from the AWS plugin is not sent to host-local’s leases', async () => {
+    const [finding] = await openFindingsIn(paste('dockershim’s words around a plugin’s error'));
+    expect(finding?.nextSteps[0]).toContain('ipamd.log');
+    expect(finding?.wouldSettle).toBeNull();
+  });
+
+  it('of a device that cannot be unmounted says that no pod waits for it', async () => {
+    const [finding] = await openFindingsIn(
+      'E0918 18:10:49.956810 7 nestedpendingoperations.go:348] Operation for "{volumeName:x}" failed. ' +
+        'Error: UnmountDevice failed for volume "data" (UniqueName: "kubernetes.io/csi/disk.example.com^1") on node "node1" : busy\n',
+    );
+    expect(finding?.explanation).toContain('cannot be detached');
+  });
+});
+
+const asLines = (records: readonly object[]): string =>
+  records.map((record) => `${JSON.stringify(record)}\n`).join('');
+const asList = (records: readonly object[]): string => JSON.stringify(records, null, 2);
+
+describe.each([
+  ['lines', asLines],
+  ['a list', asList],
+])('Cloud Logging records as %s', (_, print) => {
+  const deletion = (namespace: string, status: object): object => ({
+    timestamp: '2026-01-31T12:00:05.123456Z',
+    operation: { id: '1', first: true, last: true },
+    protoPayload: {
+      '@type': 'type.googleapis.com/google.cloud.audit.AuditLog',
+      methodName: 'io.k8s.core.v1.pods.delete',
+      resourceName: `core/v1/namespaces/${namespace}/pods/web`,
+      authenticationInfo: { principalEmail: 'system:node:node1' },
+      status,
+      response: {
+        kind: 'Pod',
+        metadata: { namespace, name: 'web', uid: UID, finalizers: ['example.com/hold'] },
+        spec: { nodeName: 'node1' },
+      },
+    },
+  });
+  const eviction = (namespace: string): object => ({
+    timestamp: '2026-01-31T12:00:00Z',
+    protoPayload: {
+      methodName: 'io.k8s.core.v1.pods.eviction.create',
+      resourceName: `core/v1/namespaces/${namespace}/pods/web/eviction`,
+      authenticationInfo: { principalEmail: 'ops@example.com' },
+    },
+  });
+
+  it.each(['shop', 'pods'])('give the audit entries of namespace %s', async (namespace) => {
+    const [finding] = await openFindingsIn(print([deletion(namespace, {}), eviction(namespace)]));
+    expect(finding?.code).toBe('finalizer-pending');
+    expect(finding?.pods[0]?.deletion?.by).toBe('ops@example.com');
+  });
+
+  it('give nothing for a request that failed', async () => {
+    expect(await openFindingsIn(print([deletion('shop', { code: 7 }), eviction('shop')]))).toEqual(
+      [],
+    );
+  });
+
+  it('give Events', async () => {
+    const jsonPayload = {
+      kind: 'Event',
+      involvedObject: { kind: 'Pod', namespace: 'shop', name: 'web' },
+      reason: 'Failed',
+      message: 'Failed to pull image "shop/app": not found',
+      lastTimestamp: '2026-01-31T12:00:00Z',
+    };
+    const [finding] = await openFindingsIn(print([{ jsonPayload }]));
+    expect([finding?.code, finding?.pods[0]?.ref.name]).toEqual(['image-pull-failed', 'web']);
+  });
+});
