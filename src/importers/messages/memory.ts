@@ -10,6 +10,8 @@ export interface Memory {
   oomReport: { limitBytes?: number; cgroup?: string; isTold?: boolean };
   /** Pods whose name and UID were tied together lately, so that repeats can be left out. */
   readonly linkedPods: Set<PodUid>;
+  /** Where reports name their cgroups, a victim without one belongs to the report before it. */
+  hasOomCgroups?: boolean;
 }
 
 export const newMemory = (): Memory => ({

@@ -8,6 +8,7 @@ import { containerIdOf, errorOf, nameOf, NO_POD, pathOf, podOfCgroup } from './v
 function oomKill(line: Line, cgroup: string, scope: 'cgroup' | 'node'): Fact | undefined {
   const { limitBytes } = line.memory.oomReport;
   line.memory.oomReport = { isTold: true };
+  line.memory.hasOomCgroups = true;
   const pod = podOfCgroup(cgroup);
   if (pod.uid === undefined) return undefined;
   const process = nameOf(between(line.text, ',task=', ',') ?? line.get('process'));
@@ -44,7 +45,7 @@ function victim(line: Line): Fact | undefined {
   const { cgroup, isTold } = line.memory.oomReport;
   const fact = cgroup === undefined || isTold ? undefined : oomKill(line, cgroup, 'cgroup');
   line.memory.oomReport = {};
-  if (cgroup !== undefined || isTold || !hasPodsScore(line)) return fact;
+  if (line.memory.hasOomCgroups || !hasPodsScore(line)) return fact;
   const process = line.name('process');
   return { type: 'container.oom-killed', pod: NO_POD, scope: 'cgroup', process };
 }
