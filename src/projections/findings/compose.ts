@@ -91,7 +91,7 @@ const MOUNT_PREAMBLE =
 
 /** Layers of the kubelet that repeat the pod's name and the step, which the finding gives. */
 const STEP_PREAMBLE =
-  /^(?:CreatePodSandbox for pod "[^"]{1,400}" failed: )?(?:failed to set up sandbox container "\w{1,64}" network for pod "[^"]{1,253}": )?(?:[nN]etworkPlugin \w{1,16} failed to (?:set up|teardown) pod "[^"]{1,400}" network: )?/;
+  /^(?:CreatePodSandbox for pod "[^"]{1,400}" failed: )?(?:failed to set up sandbox container "\w{1,64}" network for pod "[^"]{1,253}": )?(?:[nN]etworkPlugin \w{1,16} failed to set up pod "[^"]{1,400}" network: )?/;
 
 /** When a pull fails, CRI-O tries the image as an OCI artifact, and adds why that failed too. */
 const ARTIFACT_POSTSCRIPT = /; artifact err: .*/;
