@@ -15,6 +15,7 @@ import { EmbeddedNode, type NodeOptions } from './node/node.js';
 import { allPorts } from './node/ports.js';
 import { noReferences } from './pods/references.js';
 import { ManifestFolder } from './pods/static-source.js';
+import { withManifestDetails } from './pods/status.js';
 import { findUnsupported } from './pods/support.js';
 import { Prober } from './probes/prober.js';
 import { CriRuntime } from './runtime/cri-runtime.js';
@@ -102,9 +103,16 @@ export class AssembledNode {
     const description = describeNode(config, settings, versions);
     const pods = {
       podObject: (pod: PodRef) => this.node.objects.object(pod.uid ?? ''),
-      completeStatus: (status: PodStatus) => this.runtime.completeStatus(status),
+      completeStatus: (status: PodStatus, pod: PodRef) => this.completeStatus(status, pod),
     };
     return clusterOf(api, description, pods, log, this.stopped.signal);
+  }
+
+  private async completeStatus(status: PodStatus, { uid = '' }: PodRef): Promise<PodStatus> {
+    // A pod that was refused for its manifest has none.
+    const manifest = this.node.objects.manifest(uid);
+    const complete = await this.runtime.completeStatus(status);
+    return manifest ? withManifestDetails(complete, manifest) : complete;
   }
 
   private nodeOptions(host: Host): NodeOptions {

@@ -1,6 +1,7 @@
 import { MILLISECOND } from '../events/index.js';
 import { podStatus } from '../projections/status/index.js';
 import type { EmbeddedNode } from './node/node.js';
+import { withManifestDetails } from './pods/status.js';
 import type { HostedPod, NodeView } from './server/node-view.js';
 
 /** The server's window on the node, which is built after it since it needs the server's ports. */
@@ -16,9 +17,11 @@ export function viewOf(nodeOf: () => EmbeddedNode, addresses: readonly string[])
       }
     },
     statusOf(uid) {
-      const { engine, lastStepAt } = nodeOf();
+      const { engine, objects, lastStepAt } = nodeOf();
       const pod = engine?.node.pods.get(uid);
-      return engine && pod && podStatus(pod, engine.node, lastStepAt);
+      const status = engine && pod && podStatus(pod, engine.node, lastStepAt);
+      const manifest = objects.manifest(uid);
+      return status && manifest ? withManifestDetails(status, manifest) : status;
     },
     nanoCores: (sample, reader) => nodeOf().engine?.nanoCores(sample, reader),
     addresses: () => [...addresses],

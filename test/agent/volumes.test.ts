@@ -7,6 +7,7 @@ import { writeAtomically } from '../../src/agent/volumes/atomic-writer.js';
 import { prepareHostPath } from '../../src/agent/volumes/host-path.js';
 import { LocalVolumes } from '../../src/agent/volumes/local-volumes.js';
 import { parseMountTable } from '../../src/agent/volumes/mounts.js';
+import { payloadOf } from '../../src/agent/volumes/payload.js';
 import { openSubPath } from '../../src/agent/volumes/sub-path.js';
 import { scratchDir } from '../support/cli.js';
 import { placement, podWith, referencesTo, signalForTest } from './support.js';
@@ -103,9 +104,9 @@ test('a hostPath is checked against its type', async () => {
 });
 
 describe('local volumes', () => {
-  function setUp(volume: object, objects = {}) {
+  function setUp(volume: object, objects = {}, container = {}) {
     const root = scratchDir();
-    const manifest = podWith({}, { volumes: [{ name: 'v', ...volume }] });
+    const manifest = podWith(container, { volumes: [{ name: 'v', ...volume }] });
     const mounted = new Set<string>();
     const volumes = new LocalVolumes({
       layout: new Layout(root, join(root, 'logs'), join(root, 'links')),
@@ -158,6 +159,43 @@ describe('local volumes', () => {
     expect(fs.existsSync(pathOf('configmap'))).toBe(false);
   });
 
+  test('hold the mount points of the volumes nested in them, through updates', async () => {
+    const volumeMounts = [
+      { name: 'v', mountPath: '/etc/app/' },
+      { name: 'tls', mountPath: '/etc/app/private/tls' },
+      { name: 'deeper', mountPath: '/etc/app/private/tls/ca' },
+      { name: 'beside', mountPath: '/etc/application' },
+    ];
+    const objects = { 'configmap/c': { mode: 'fast' } };
+    const configMap = { name: 'c' };
+    const { volumes, request, pathOf } = setUp({ configMap }, objects, { volumeMounts });
+    await volumes.mountVolume(request, signalForTest());
+    objects['configmap/c'] = { mode: 'slow' };
+    await volumes.refresh();
+    const dir = pathOf('configmap');
+    const visible = fs.readdirSync(dir).filter((name) => !name.startsWith('..'));
+    expect(visible).toEqual(['mode', 'private']);
+    expect(fs.readdirSync(join(dir, 'private'), { recursive: true })).toEqual(['tls']);
+    expect(read(dir, 'mode')).toBe('slow');
+  });
+
+  test.each([
+    ['', 0o777],
+    ['Memory', 0o1777],
+  ])('of the medium %j have the kubelet’s mode', async (medium, mode) => {
+    const { volumes, request, pathOf } = setUp({ emptyDir: { medium } });
+    await volumes.mountVolume(request, signalForTest());
+    expect(modeOf(pathOf('empty-dir'))).toBe(mode);
+  });
+
+  test('name a missing key in the kubelet’s words', async () => {
+    const configMap = { name: 'c', items: [{ key: 'absent', path: 'a' }] };
+    const { volumes, request } = setUp({ configMap }, { 'configmap/c': {} });
+    await expect(volumes.mountVolume(request, signalForTest())).rejects.toThrow(
+      'configmap references non-existent config key: absent',
+    );
+  });
+
   test('never delete across a mount that is not theirs', async () => {
     const { volumes, request, mounted, pathOf } = setUp({ emptyDir: {} });
     await volumes.mountVolume(request, signalForTest());
@@ -175,4 +213,13 @@ describe('local volumes', () => {
     const { volumes } = setUp({ emptyDir: {} });
     await expect(volumes.removeDirectory({ pod: { uid: '..' } })).rejects.toThrow('cannot name');
   });
+});
+
+test('a token stays private to the pod’s user when a debugger joins', async () => {
+  const ephemeralContainers = [{ name: 'debugger', image: 'tools' }];
+  const pod = podWith({ securityContext: { runAsUser: 1000 } }, { ephemeralContainers });
+  const volume = { name: 'v', projected: { sources: [{ serviceAccountToken: { path: 't' } }] } };
+  const references = { token: async () => 'a-token' };
+  const files = await payloadOf(volume, { pod, placement, references });
+  expect(files.get('t')).toMatchObject({ uid: 1000, mode: 0o600 });
 });

@@ -14,7 +14,7 @@ export interface PodWriterSources {
   readonly podObject: (pod: PodRef) => unknown;
   readonly nodeOwner: () => Promise<object>;
   /** Adds what the engine is never told. */
-  readonly completeStatus: (status: PodStatus) => Promise<PodStatus>;
+  readonly completeStatus: (status: PodStatus, pod: PodRef) => Promise<PodStatus>;
 }
 
 /** Every write names the UID that it is meant for, since a pod's name can be reused at any time. */
@@ -29,7 +29,7 @@ export class PodWriter {
     signal: AbortSignal,
   ): Promise<ReplyOf<'write-status'>> {
     const { pod, uid } = request;
-    const status = await this.sources.completeStatus(request.status);
+    const status = await this.sources.completeStatus(request.status, pod);
     // By now a newer status may be on its way.
     signal.throwIfAborted();
     const patch = {

@@ -95,11 +95,13 @@ const VolumeMount = struct(
   { name: t.string, mountPath: t.string },
   {
     readOnly: t.boolean,
+    recursiveReadOnly: t.string,
     subPath: t.string,
     subPathExpr: t.string,
     mountPropagation: oneOf('None', 'HostToContainer', 'Bidirectional'),
   },
 );
+export type VolumeMount = t.TypeOf<typeof VolumeMount>;
 
 const Port = struct(
   { containerPort: Integer },
@@ -212,7 +214,7 @@ const Spec = struct(
 export const PodManifest = struct({
   metadata: struct(
     { name: t.string, namespace: t.string, uid: PodUid },
-    { labels: StringMap, annotations: StringMap },
+    { labels: StringMap, annotations: StringMap, generation: Integer },
   ),
   spec: Spec,
 });

@@ -5,7 +5,8 @@ import { CriError, type CriClient } from '../cri/client.js';
 import { expand } from '../pods/environment.js';
 import { containerNamed, type Action, type ContainerManifest } from '../pods/manifest.js';
 import type { PodManifest } from '../pods/manifest.js';
-import { grpcHealth, httpStatus, openTcp } from './network.js';
+import { callHttpHook, requestHttp, type HttpAnswer } from './http.js';
+import { grpcHealth, openTcp } from './network.js';
 
 type Verdict = ReplyOf<'probe'>;
 
@@ -19,6 +20,8 @@ interface Target {
 }
 
 const UNLIMITED_MS = 24 * 3_600_000;
+const PROBE_AGENT = 'kube-probe/1.34';
+const HOOK_AGENT = 'kube-lifecycle/1.34';
 const PASSED: Verdict = { passed: true };
 
 // Messages go on the tape, so none quotes a command, its output, a URL's path or a response.
@@ -67,7 +70,7 @@ export class Prober implements ProbePort {
     if (sleep) {
       await pause(sleep.seconds * 1000, timeLimit(target));
     } else if (httpGet) {
-      await httpStatus(httpGet, addressOf(httpGet, target), 'kube-lifecycle', timeLimit(target));
+      await callHttpHook(httpGet, addressOf(httpGet, target), HOOK_AGENT, timeLimit(target));
     } else if (exec) {
       const { passed, message } = await this.exec(exec.command ?? [], target);
       if (!passed) throw new Error(message);
@@ -91,13 +94,18 @@ export class Prober implements ProbePort {
   }
 }
 
+function judgeHttp({ status, isWhole }: HttpAnswer): Verdict {
+  // As in the kubelet's `DoHTTPProbe`, such a round counts neither for nor against the container.
+  if (!isWhole) throw new Error('the body of the response did not arrive whole');
+  if (status >= 200 && status < 400) return PASSED;
+  return failed(`HTTP probe failed with statuscode: ${status}`);
+}
+
 async function overNetwork({ httpGet, tcpSocket, grpc }: Action, target: Target): Promise<Verdict> {
   if (httpGet) {
-    const judge = (code: number) =>
-      code >= 200 && code < 400 ? PASSED : failed(`HTTP probe failed with statuscode: ${code}`);
     const address = addressOf(httpGet, target);
-    return httpStatus(httpGet, address, 'kube-probe/1.34', timeLimit(target)).then(
-      judge,
+    return requestHttp(httpGet, address, PROBE_AGENT, timeLimit(target)).then(
+      judgeHttp,
       unreachable,
     );
   }

@@ -6,7 +6,7 @@ import { unlessMissing } from '../files.js';
 import type { Host } from '../host.js';
 import { hostNetworkHostsFile, podHostsFile } from '../pods/dns.js';
 import { expand, type Environment } from '../pods/environment.js';
-import type { ContainerManifest, PodManifest } from '../pods/manifest.js';
+import type { ContainerManifest, PodManifest, VolumeMount } from '../pods/manifest.js';
 import { isProjection, volumeNamed, volumePathOf } from '../volumes/paths.js';
 import { bindSubPath } from '../volumes/sub-path.js';
 import { messagePathOf } from './labels.js';
@@ -28,8 +28,6 @@ export interface Launch {
   readonly environment: Environment;
 }
 
-type VolumeMount = NonNullable<ContainerManifest['volumeMounts']>[number];
-
 function subPathOf({ subPath = '', subPathExpr }: VolumeMount, environment: Environment): string {
   if (!subPathExpr) return subPath;
   for (const [, name] of subPathExpr.matchAll(/\$(?:\$|\(([^)]*)\))/g)) {
@@ -40,6 +38,10 @@ function subPathOf({ subPath = '', subPathExpr }: VolumeMount, environment: Envi
 
 async function volumeMount(host: Host, launch: Launch, mount: VolumeMount, index: number) {
   const { pod, container, environment } = launch;
+  // An ephemeral container comes after admission, which refuses this in any other.
+  if (mount.recursiveReadOnly === 'Enabled') {
+    throw new Error('this node does not support recursiveReadOnly');
+  }
   const volume = volumeNamed(pod, mount.name);
   const subPath = subPathOf(mount, environment);
   let hostPath = volume.hostPath?.path ?? volumePathOf(host.layout, pod, volume);

@@ -63,7 +63,7 @@ async function tidy(directory: string, version: string, payload: Payload): Promi
   for (const entry of await fs.readdir(directory, { withFileTypes: true })) {
     const { name } = entry;
     if (missing.delete(name) || name === CURRENT || name === version) continue;
-    // Anything else is a mount point that the runtime made for a volume nested in this one.
+    // Anything else is the mount point of a volume nested in this one.
     const isOurs = entry.isSymbolicLink() || name.startsWith('..');
     if (isOurs) await fs.rm(join(directory, name), { recursive: true });
   }

@@ -12,11 +12,16 @@ import { removePodLogs } from '../runtime/log-files.js';
 import { writeAtomically } from './atomic-writer.js';
 import { prepareHostPath } from './host-path.js';
 import { mountsWithin, removeUnmounted } from './mounts.js';
+import { nestedMountPoints } from './nested-mounts.js';
 import { grantGroup, grantGroupReading } from './ownership.js';
 import { isProjection, volumeNamed, volumePathOf } from './paths.js';
 import { payloadOf } from './payload.js';
 
 type VolumeHost = Omit<Host, 'config' | 'cgroups'>;
+
+const DIRECTORY_MODE = 0o777;
+/** The kubelet leaves a tmpfs as the kernel makes it, which is sticky. */
+const TMPFS_MODE = 0o1777;
 
 const keyOf = (pod: PodRef, name: string): string => `${pod.uid ?? ''}/${name}`;
 
@@ -100,10 +105,14 @@ export class LocalVolumes implements VolumePort {
     const { layout, placement, references } = this.host;
     const payload = await payloadOf(volume, { pod, placement, references });
     await prepare?.();
+    const directory = volumePathOf(layout, pod, volume);
+    for (const point of nestedMountPoints(pod, volume.name)) {
+      await mkdir(join(directory, point), { recursive: true, mode: 0o755 });
+    }
     const fsGroup = pod.spec.securityContext?.fsGroup;
     const share =
       fsGroup === undefined ? undefined : (path: string) => grantGroupReading(path, fsGroup);
-    await writeAtomically(volumePathOf(layout, pod, volume), payload, share);
+    await writeAtomically(directory, payload, share);
   }
 
   private async prepareDirectory(pod: PodManifest, volume: VolumeManifest): Promise<void> {
@@ -116,7 +125,7 @@ export class LocalVolumes implements VolumePort {
     }
     // Once it holds anything, its mode is the pod's own business.
     if ((await readdir(directory)).length > 0) return;
-    await chmod(directory, 0o777);
+    await chmod(directory, isInMemory(volume) ? TMPFS_MODE : DIRECTORY_MODE);
     const fsGroup = pod.spec.securityContext?.fsGroup;
     if (fsGroup !== undefined) await grantGroup(directory, fsGroup, 'rw');
   }

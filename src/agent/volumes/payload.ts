@@ -1,11 +1,15 @@
 import { podField, resourceField, type Placement } from '../pods/downward.js';
-import { containersOf, type PodManifest, type Projection } from '../pods/manifest.js';
-import type { VolumeManifest } from '../pods/manifest.js';
+import type { PodManifest, Projection, VolumeManifest } from '../pods/manifest.js';
 import { referencedObject, type ObjectKind, type References } from '../pods/references.js';
 import type { Payload, ProjectedFile } from './atomic-writer.js';
 
 const MODE_DEFAULT = 0o644;
 const MODE_PRIVATE = 0o600;
+
+const MISSING_KEY = {
+  configmap: 'configmap references non-existent config key',
+  secret: 'references non-existent secret key',
+} as const;
 
 export interface PayloadSources {
   readonly pod: PodManifest;
@@ -29,7 +33,7 @@ async function objectFiles(
     const data = values.get(item.key);
     if (data) return [[item.path, { data, mode: item.mode ?? mode }]];
     if (source.optional) return [];
-    throw new Error(`${kind} "${source.name}" has no key "${item.key}"`);
+    throw new Error(`${MISSING_KEY[kind]}: ${item.key}`);
   });
 }
 
@@ -46,10 +50,10 @@ function downwardFiles(
   });
 }
 
-/** The user that all of the pod's containers run as, if there is one. */
-function soleUserOf(pod: PodManifest): number | undefined {
-  const users = containersOf(pod).map(
-    ({ securityContext }) => securityContext?.runAsUser ?? pod.spec.securityContext?.runAsUser,
+/** The user that all of the pod's containers run as, if there is one. A debugger does not count. */
+function soleUserOf({ spec }: PodManifest): number | undefined {
+  const users = [...(spec.initContainers ?? []), ...spec.containers].map(
+    ({ securityContext }) => securityContext?.runAsUser ?? spec.securityContext?.runAsUser,
   );
   return new Set(users).size === 1 ? users[0] : undefined;
 }

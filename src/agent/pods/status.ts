@@ -1,0 +1,36 @@
+// What a kubelet's pod status repeats from the manifest, which the engine is never shown.
+import type { ContainerStatus, PodStatus } from '../../projections/status/shape.js';
+import { containersOf, type PodManifest, type VolumeMount } from './manifest.js';
+
+const mountStatusOf = ({ name, mountPath, readOnly }: VolumeMount) => ({
+  name,
+  mountPath,
+  ...(readOnly && { readOnly, recursiveReadOnly: 'Disabled' }),
+});
+
+// `resources` is left out on purpose. The API server takes it to mean that the node can resize a
+// running container, and without it refuses the request.
+function detailed(status: ContainerStatus, pod: PodManifest) {
+  const container = containersOf(pod).find(({ name }) => name === status.name);
+  return {
+    ...status,
+    volumeMounts: container?.volumeMounts?.map(mountStatusOf),
+    allocatedResources: status.containerID ? container?.resources?.requests : undefined,
+  };
+}
+
+const byName = (a: ContainerStatus, b: ContainerStatus): number => (a.name < b.name ? -1 : 1);
+
+/** Init containers keep their order, and the others go by name, as clients that index them expect. */
+export function withManifestDetails(status: PodStatus, pod: PodManifest) {
+  const detail = (container: ContainerStatus) => detailed(container, pod);
+  const observedGeneration = pod.metadata.generation;
+  return {
+    ...status,
+    observedGeneration,
+    conditions: status.conditions.map((condition) => ({ ...condition, observedGeneration })),
+    initContainerStatuses: status.initContainerStatuses?.map(detail),
+    containerStatuses: status.containerStatuses.map(detail).sort(byName),
+    ephemeralContainerStatuses: status.ephemeralContainerStatuses?.map(detail).sort(byName),
+  };
+}
