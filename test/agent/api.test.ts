@@ -56,6 +56,78 @@ test('a watch resumes where it ended, and lists again after an expiry or a broke
   ]);
 });
 
+test.each([
+  ['joins its pages', 200, ['1', '2']],
+  ['is fetched whole when its pages expire', 410, ['3']],
+])('a long list %s', async (_, status, expected) => {
+  const port = await serve(({ url }, response) => {
+    const query = new URL(url, 'http://api').searchParams;
+    const first = { metadata: { resourceVersion: '7', continue: 'a+b' }, items: [object('1')] };
+    if (query.has('watch')) return;
+    if (query.get('continue') === 'a+b') response.writeHead(status).end(list('7', object('2')));
+    else
+      response.end(query.get('limit') === '500' ? JSON.stringify(first) : list('8', object('3')));
+  });
+  const listed = vi.fn();
+  void listAndWatch(clientOf(port), { path: '/services' }, { listed }, signalForTest());
+  await vi.waitFor(() => expect(listed).toHaveBeenCalled(), PATIENCE);
+  expect(listed.mock.calls).toEqual([[expected.map((version) => object(version))]]);
+});
+
+describe('a server that says Retry-After', () => {
+  async function refusing(times: number, status: number, seconds?: string) {
+    const askedAtMs: number[] = [];
+    const port = await serve((_, response) => {
+      if (askedAtMs.push(performance.now()) > times) return response.end('{}');
+      response.writeHead(status, seconds && { 'retry-after': seconds }).end('{}');
+    });
+    return { client: clientOf(port), askedAtMs };
+  }
+
+  test('is asked again after that long', async () => {
+    const { client, askedAtMs } = await refusing(1, 429, '1');
+    await client.request('POST', '/', {});
+    expect(askedAtMs[1] - askedAtMs[0]).toBeGreaterThan(950);
+  });
+
+  test.each([
+    [503, '0', 11],
+    [429, '30', 1],
+    [403, '0', 1],
+    [500, undefined, 1],
+  ])('with %d and %s is asked %d times in all', async (status, seconds, times) => {
+    const { client, askedAtMs } = await refusing(Infinity, status, seconds);
+    await expect(client.request('GET', '/')).rejects.toMatchObject({ status });
+    expect(askedAtMs).toHaveLength(times);
+  });
+
+  test('is not sent a write that has been abandoned meanwhile', async () => {
+    const { client, askedAtMs } = await refusing(1, 429, '5');
+    await expect(client.request('PATCH', '/', {}, AbortSignal.timeout(200))).rejects.toThrow();
+    expect(askedAtMs.length).toBeLessThan(2);
+  });
+
+  test('still gets its Event', async () => {
+    const { client, askedAtMs } = await refusing(11, 429, '0');
+    const recorder = new EventRecorder(client, 'node-1', silentLogger, signalForTest());
+    recorder.record({ type: 'Normal', reason: 'Starting', message: '' });
+    await vi.waitFor(() => expect(askedAtMs).toHaveLength(12), PATIENCE);
+  });
+});
+
+test('a read, but no write, is repeated when an idle connection turns out closed', async () => {
+  const used = new Set();
+  const port = await serve(({ socket }, response) => {
+    if (used.has(socket)) socket.destroy();
+    else response.end('{}');
+    used.add(socket);
+  });
+  const client = clientAs({}, port);
+  await client.request('GET', '/');
+  await client.request('GET', '/');
+  await expect(client.request('POST', '/', {})).rejects.toThrow('socket hang up');
+});
+
 test('credentials are read again once they are refused', async () => {
   const port = await serve(({ headers }, response) =>
     response.writeHead(headers.authorization === '2' ? 200 : 401).end('{"message": "expired"}'),
@@ -68,22 +140,38 @@ test('credentials are read again once they are refused', async () => {
   expect(reads).toBe(2);
 });
 
+function clientAs(user: object, port: number, folder = scratchDir()) {
+  const file = join(folder, 'kubeconfig');
+  const cluster = { server: `http://127.0.0.1:${port}`, 'insecure-skip-tls-verify': true };
+  const kubeconfig = {
+    'current-context': 'a',
+    contexts: [{ name: 'a', context: { cluster: 'a', user: 'a' } }],
+    clusters: [{ name: 'a', cluster }],
+    users: [{ name: 'a', user }],
+  };
+  writeFileSync(file, JSON.stringify(kubeconfig));
+  return new ApiClient(loadKubeconfig(file), 'test');
+}
+
+test('a kubeconfig’s tokenFile is read beside it, and again once it is refused', async () => {
+  const port = await serve(({ headers }, response) =>
+    response.writeHead(headers.authorization === 'Bearer new' ? 200 : 401).end('{}'),
+  );
+  const folder = scratchDir();
+  const client = clientAs({ tokenFile: 'token' }, port, folder);
+  writeFileSync(join(folder, 'token'), 'old\n');
+  await expect(client.request('GET', '/')).rejects.toThrow('401');
+  writeFileSync(join(folder, 'token'), 'new\n');
+  expect(await client.request('GET', '/')).toEqual({});
+});
+
 test('a kubeconfig’s token is sent, over one connection', async () => {
   const seen = new Set<string>();
   const port = await serve(({ headers, socket }, response) => {
     seen.add(`${headers.authorization} from ${socket.remotePort}`);
     response.end('{}');
   });
-  const file = join(scratchDir(), 'kubeconfig');
-  const cluster = { server: `http://127.0.0.1:${port}`, 'insecure-skip-tls-verify': true };
-  const kubeconfig = {
-    'current-context': 'a',
-    contexts: [{ name: 'a', context: { cluster: 'a', user: 'a' } }],
-    clusters: [{ name: 'a', cluster }],
-    users: [{ name: 'a', user: { token: 'letmein' } }],
-  };
-  writeFileSync(file, JSON.stringify(kubeconfig));
-  const client = new ApiClient(loadKubeconfig(file), 'test');
+  const client = clientAs({ token: 'letmein' }, port);
   await client.request('GET', '/');
   await client.request('DELETE', '/', {});
   expect([...seen]).toEqual([expect.stringMatching(/^Bearer letmein from/)]);

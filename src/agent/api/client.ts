@@ -5,9 +5,13 @@ import { text } from 'node:stream/consumers';
 import { isLeft } from 'fp-ts/lib/Either.js';
 import type * as t from 'io-ts';
 import { decode, isRecord } from '../../events/index.js';
+import { pause, retryDelayMs } from '../async.js';
+import { errorCode } from '../files.js';
 import type { Credentials } from './credentials.js';
 
 const REQUEST_MS_MAX = 10_000;
+const RETRIES_MAX = 10;
+const RETRY_AFTER_MS_MAX = 60_000;
 const CREDENTIALS_AGE_MS_MAX = 5 * 60_000;
 const IDLE_CONNECTIONS_MAX = 8;
 
@@ -18,6 +22,8 @@ export class ApiError extends Error {
   constructor(
     readonly status: number,
     message: string,
+    /** How long it asked to be left alone, if it did. */
+    readonly retryAfterMs?: number,
   ) {
     super(message);
   }
@@ -25,6 +31,10 @@ export class ApiError extends Error {
 
 export const hasStatus = (error: unknown, ...statuses: number[]): boolean =>
   error instanceof ApiError && statuses.includes(error.status);
+
+/** The wait before a background task's next try: its own back-off, or longer if the server asks. */
+export const delayAfter = (error: unknown, failures: number): number =>
+  Math.max(retryDelayMs(failures), (error instanceof ApiError && error.retryAfterMs) || 0);
 
 export function decodeObject<Value>(codec: t.Decoder<unknown, Value>, object: unknown): Value {
   const decoded = decode(codec, object);
@@ -40,6 +50,15 @@ export function pathOf(resource: string, namespace: string, name?: string): stri
 
 type Method = 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
 
+interface Call {
+  readonly method: Method;
+  readonly path: string;
+  readonly body?: object;
+  /** The longest silence, in milliseconds. */
+  readonly timeout: number;
+  readonly signal?: AbortSignal;
+}
+
 /** JSON over kept-alive connections. Every PATCH is a strategic merge patch. */
 export class ApiClient {
   private session: { options: Promise<RequestOptions>; expiresAtMs: number } | undefined;
@@ -49,8 +68,13 @@ export class ApiClient {
     private readonly userAgent: string,
   ) {}
 
-  async request(method: Method, path: string, body?: object): Promise<unknown> {
-    const response = await this.send(method, path, body, REQUEST_MS_MAX);
+  async request(
+    method: Method,
+    path: string,
+    body?: object,
+    signal?: AbortSignal,
+  ): Promise<unknown> {
+    const response = await this.send({ method, path, body, timeout: REQUEST_MS_MAX, signal });
     return JSON.parse(await text(response));
   }
 
@@ -66,7 +90,7 @@ export class ApiClient {
 
   /** The objects of a watch, until the server ends it or falls silent for `silenceMsMax`. */
   async *stream(path: string, silenceMsMax: number, signal: AbortSignal): AsyncIterable<unknown> {
-    const response = await this.send('GET', path, undefined, silenceMsMax, signal);
+    const response = await this.send({ method: 'GET', path, timeout: silenceMsMax, signal });
     try {
       for await (const line of createInterface({ input: response })) yield JSON.parse(line);
     } finally {
@@ -74,13 +98,26 @@ export class ApiClient {
     }
   }
 
-  private async send(
-    method: Method,
-    path: string,
-    body: object | undefined,
-    timeout: number,
-    signal?: AbortSignal,
-  ): Promise<IncomingMessage> {
+  /** Asks again when the server says to, as client-go does, for as long as the caller can wait. */
+  private async send(call: Call): Promise<IncomingMessage> {
+    const giveUpAtMs = Date.now() + REQUEST_MS_MAX;
+    for (let retries = 0; ; retries++) {
+      const response = await this.exchange(call);
+      const status = response.statusCode ?? 0;
+      if (status < 300) return response;
+      if (status === 401) this.session = undefined;
+      const message = refusalOf(await text(response)) ?? `HTTP status ${status}`;
+      const waitMs = retryAfterMsOf(response);
+      if (waitMs === undefined || retries === RETRIES_MAX || Date.now() + waitMs > giveUpAtMs) {
+        throw new ApiError(status, message, waitMs);
+      }
+      await pause(waitMs, call.signal);
+      call.signal?.throwIfAborted();
+    }
+  }
+
+  private async exchange(call: Call): Promise<IncomingMessage> {
+    const { method, path, body, timeout, signal } = call;
     const options = await this.options();
     const url = new URL(this.credentials.server.replace(/\/$/, '') + path);
     const headers = {
@@ -90,18 +127,21 @@ export class ApiClient {
       'content-type': `application/${method === 'PATCH' ? 'strategic-merge-patch+' : ''}json`,
     };
     const payload = body && Buffer.from(JSON.stringify(body));
-    const response = await new Promise<IncomingMessage>((resolve, reject) => {
-      const transport = url.protocol === 'http:' ? http : https;
-      const request = transport.request(url, { ...options, method, headers, timeout, signal });
-      // Node frames the body of a DELETE only when told its length.
-      if (payload) request.setHeader('content-length', payload.length);
-      request.on('timeout', () => request.destroy(new Error('The API server did not answer')));
-      request.on('response', resolve).on('error', reject).end(payload);
-    });
-    const status = response.statusCode ?? 0;
-    if (status < 300) return response;
-    if (status === 401) this.session = undefined;
-    throw new ApiError(status, refusalOf(await text(response)) ?? `HTTP status ${status}`);
+    const transport = url.protocol === 'http:' ? http : https;
+    const request = transport.request(url, { ...options, method, headers, timeout, signal });
+    // Node frames the body of a DELETE only when told its length.
+    if (payload) request.setHeader('content-length', payload.length);
+    request.on('timeout', () => request.destroy(new Error('The API server did not answer')));
+    try {
+      return await new Promise<IncomingMessage>((resolve, reject) => {
+        request.on('response', resolve).on('error', reject).end(payload);
+      });
+    } catch (error) {
+      // The server may close an idle connection just as it is reused. Each try uses up one of them.
+      const wasStale = request.reusedSocket && errorCode(error) === 'ECONNRESET';
+      if (wasStale && method === 'GET') return this.exchange(call);
+      throw error;
+    }
   }
 
   private options(): Promise<RequestOptions> {
@@ -114,6 +154,12 @@ export class ApiClient {
     this.session = { options, expiresAtMs: Date.now() + CREDENTIALS_AGE_MS_MAX };
     return options;
   }
+}
+
+function retryAfterMsOf({ statusCode = 0, headers }: IncomingMessage): number | undefined {
+  const seconds = headers['retry-after'] ?? '';
+  if ((statusCode !== 429 && statusCode < 500) || !/^\d+$/.test(seconds)) return undefined;
+  return Math.min(Number(seconds) * 1000, RETRY_AFTER_MS_MAX);
 }
 
 function refusalOf(body: string): string | undefined {

@@ -1,7 +1,7 @@
 import type { PodRef } from '../../events/index.js';
-import { pause, retryDelayMs } from '../async.js';
+import { pause } from '../async.js';
 import type { Logger } from '../log.js';
-import { ApiError, hasStatus, pathOf, type ApiClient } from './client.js';
+import { ApiError, delayAfter, hasStatus, pathOf, type ApiClient } from './client.js';
 
 export interface EventReport {
   /** Absent when it is about the node. */
@@ -73,8 +73,8 @@ export class EventRecorder {
           break;
         } catch (error) {
           this.log.debug('Could not send an Event', { pod: series.report.pod, error });
-          if (error instanceof ApiError) break;
-          await pause(retryDelayMs(attempt), this.signal);
+          if (error instanceof ApiError && error.retryAfterMs === undefined) break;
+          await pause(delayAfter(error, attempt), this.signal);
         }
       }
     }

@@ -1,17 +1,23 @@
 import * as t from 'io-ts';
 import { Integer, struct } from '../../events/index.js';
-import { pause, retryDelayMs } from '../async.js';
-import { ApiError, decodeObject, hasStatus, type ApiClient } from './client.js';
+import { pause } from '../async.js';
+import { ApiError, decodeObject, delayAfter, hasStatus, type ApiClient } from './client.js';
 
 const Versioned = struct({ metadata: struct({ resourceVersion: t.string }) });
-const List = struct(Versioned.required, { items: t.readonlyArray(t.unknown) });
+const Page = struct(
+  { metadata: struct({ resourceVersion: t.string }, { continue: t.string }) },
+  { items: t.readonlyArray(t.unknown) },
+);
 const WatchEvent = struct({ type: t.string, object: t.unknown });
 const Failure = struct({ code: Integer, message: t.string });
 
+const PAGE_ITEMS_MAX = 500;
 const WATCH_SECONDS_MIN = 300;
 /** The server sends a bookmark every minute, so a longer silence is a dead connection. */
 const SILENCE_MS_MAX = 150_000;
 const WATCH_MS_MIN = 1000;
+/** A watch that breaks after this long says nothing about the failures before it. */
+const HEALTHY_WATCH_MS_MIN = 60_000;
 
 export interface WatchHandlers {
   /** Everything that exists now. Whatever it lacks was deleted while nobody watched. */
@@ -36,14 +42,11 @@ export async function listAndWatch(
   const selection = `${path}?fieldSelector=${encodeURIComponent(fieldSelector)}`;
   let failures = 0;
   while (!signal.aborted) {
+    let beganMs = Infinity;
     try {
-      // No resourceVersion: a cached list could be older than what this node has already acted on.
-      const list = await client.request('GET', selection);
-      if (signal.aborted) return;
-      let version = decodeObject(Versioned, list).metadata.resourceVersion;
-      handlers.listed(decodeObject(List, list).items ?? []);
+      let version = await list(client, selection, handlers, signal);
       while (!signal.aborted) {
-        const beganMs = Date.now();
+        beganMs = Date.now();
         version = await watch(client, selection, version, handlers, signal);
         failures = 0;
         if (Date.now() - beganMs < WATCH_MS_MIN) await pause(WATCH_MS_MIN, signal);
@@ -51,9 +54,39 @@ export async function listAndWatch(
     } catch (error) {
       if (signal.aborted) return;
       if (!hasStatus(error, 410)) handlers.failed(error);
-      await pause(retryDelayMs(failures++), signal);
+      if (Date.now() - beganMs > HEALTHY_WATCH_MS_MIN) failures = 0;
+      await pause(delayAfter(error, failures++), signal);
     }
   }
+}
+
+/** Reports the whole collection, and returns its version. */
+async function list(
+  client: ApiClient,
+  selection: string,
+  handlers: WatchHandlers,
+  signal: AbortSignal,
+): Promise<string> {
+  // No resourceVersion: a cached list could be older than what this node has already acted on.
+  const get = async (query: string) =>
+    decodeObject(Page, await client.request('GET', selection + query, undefined, signal));
+  let page = await get(`&limit=${PAGE_ITEMS_MAX}`);
+  let items = page.items ?? [];
+  while (page.metadata.continue) {
+    const next = encodeURIComponent(page.metadata.continue);
+    try {
+      page = await get(`&limit=${PAGE_ITEMS_MAX}&continue=${next}`);
+      items = items.concat(page.items ?? []);
+    } catch (error) {
+      if (!hasStatus(error, 410)) throw error;
+      // The snapshot was compacted away between pages, and might be again.
+      page = await get('');
+      items = page.items ?? [];
+    }
+  }
+  signal.throwIfAborted();
+  handlers.listed(items);
+  return page.metadata.resourceVersion;
 }
 
 /** Follows one watch to its end, and returns the version to go on from. */

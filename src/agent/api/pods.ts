@@ -44,7 +44,7 @@ export class PodWriter {
       },
     };
     try {
-      const stored = await this.client.request('PATCH', `${podPath(pod)}/status`, patch);
+      const stored = await this.client.request('PATCH', `${podPath(pod)}/status`, patch, signal);
       return { resourceVersion: decodeObject(Stored, stored).metadata.resourceVersion };
     } catch (error) {
       if (hasStatus(error, 404)) return null;
