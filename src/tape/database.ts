@@ -120,6 +120,15 @@ function connectToCopy(path: string, name: string): Database {
   }
 }
 
+/** Changes whenever the tape is written. */
+export function writeStamp(name: string): string {
+  const path = realpathSync(name);
+  const files = [path, `${path}-wal`].map((file) => statSync(file, { throwIfNoEntry: false }));
+  return files.map((stats) => `${stats?.size} ${stats?.mtimeMs}`).join();
+}
+
+export const isCopy = (db: Database, name: string): boolean => db.name !== realpathSync(name);
+
 function isWritable(path: string): boolean {
   try {
     accessSync(path, constants.W_OK);

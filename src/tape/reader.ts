@@ -2,7 +2,7 @@ import { statSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Database } from 'better-sqlite3';
 import { InputError } from '../events/index.js';
-import { openForReading } from './database.js';
+import { isCopy, openForReading, writeStamp } from './database.js';
 import { batchesOf, foldable, openingOf } from './entries.js';
 import type { Batch, Entry, Recording } from './entries.js';
 import { attempt, TapeDamage } from './errors.js';
@@ -28,9 +28,10 @@ export class TapeReader implements Recording {
 
   static open(path: string): TapeReader {
     return attempt('read', path, () => {
+      const stamp = writeStamp(path);
       const db = openForReading(path);
       try {
-        return new TapeReader(db, path);
+        return new TapeReader(db, path, isCopy(db, path) ? stamp : undefined);
       } catch (error) {
         db.close();
         throw error;
@@ -41,6 +42,8 @@ export class TapeReader implements Recording {
   private constructor(
     private readonly db: Database,
     readonly name: string,
+    /** Set if this reads a copy, which later writes do not reach. */
+    private readonly copiedAt: string | undefined,
   ) {
     this.inode = statSync(name).ino;
     this.rows = new Rows(db, name);
@@ -82,6 +85,10 @@ export class TapeReader implements Recording {
   checkStillInPlace(): void {
     const stats = attempt('read', this.name, () => statSync(this.name, { throwIfNoEntry: false }));
     if (stats?.ino !== this.inode) throw new InputError(`${this.name} was removed or replaced`);
+    if (this.copiedAt === undefined) return;
+    if (this.copiedAt !== attempt('read', this.name, () => writeStamp(this.name))) {
+      throw new InputError(`${this.name} could only be read as a copy, and has changed since`);
+    }
   }
 
   /** Yields batches as they are committed, until the signal aborts. */
