@@ -7,8 +7,9 @@ import type { OtlpRequest } from './otlp.js';
 const RETRYABLE: ReadonlySet<number> = new Set([429, 502, 503, 504]);
 const REQUEST_TIMEOUT_MS = 10_000;
 const RETRY_AFTER_MS_MAX = 5 * 60_000;
-const RESPONSE_BYTES_MAX = 64 * 1024;
+const RESPONSE_BYTES_MAX = 4 * 1024 * 1024;
 const MESSAGE_CHARS_MAX = 300;
+const UNREADABLE = ': its answer is not OTLP, so it may not have kept every record';
 
 export interface Endpoint {
   readonly url: URL;
@@ -52,24 +53,27 @@ export function requestHeaders(pairs: readonly string[], variable = ''): Headers
   return headers;
 }
 
-async function bodyOf(response: Response): Promise<Record<string, unknown>> {
+/** Undefined if it is cut short, too large or no JSON object. An empty one is a plain success. */
+async function bodyOf(response: Response): Promise<Record<string, unknown> | undefined> {
   const chunks: Uint8Array[] = [];
   let bytes = 0;
   try {
     for await (const chunk of (response.body ?? []) as AsyncIterable<Uint8Array>) {
       chunks.push(chunk);
-      if ((bytes += chunk.length) > RESPONSE_BYTES_MAX) break;
+      if ((bytes += chunk.length) > RESPONSE_BYTES_MAX) return undefined;
     }
-    const body: unknown = JSON.parse(Buffer.concat(chunks).toString());
-    return isRecord(body) ? body : {};
+    const body: unknown = JSON.parse(Buffer.concat(chunks).toString() || '{}');
+    return isRecord(body) ? body : undefined;
   } catch {
-    return {};
+    return undefined;
   }
 }
 
 function retryAfterMs(response: Response): number | undefined {
   const text = response.headers.get('retry-after') ?? '';
-  const ms = /^\d+$/.test(text) ? Number(text) * 1000 : Date.parse(text) - Date.now();
+  // `Date.parse` alone would take `1.5` or `-1` for a day long past, and so for no wait at all.
+  const dateMs = text.endsWith(' GMT') ? Date.parse(text) : NaN;
+  const ms = /^\d+$/.test(text) ? Number(text) * 1000 : dateMs - Date.now();
   return Number.isNaN(ms) ? undefined : Math.min(Math.max(ms, 0), RETRY_AFTER_MS_MAX);
 }
 
@@ -80,7 +84,10 @@ type Reply =
   | { readonly rejected: number; readonly remark: string }
   | { readonly failure: string; readonly isRetryable: boolean; readonly waitMs?: number };
 
-async function post({ url, headers }: Endpoint, body: string): Promise<Reply> {
+async function post(
+  { url, headers }: Endpoint,
+  { json: body, records }: OtlpRequest,
+): Promise<Reply> {
   const signal = AbortSignal.timeout(REQUEST_TIMEOUT_MS);
   let response: Response;
   try {
@@ -90,20 +97,23 @@ async function post({ url, headers }: Endpoint, body: string): Promise<Reply> {
     const cause = error instanceof Error && error.cause ? error.cause : error;
     return { failure: messageOf(cause) || 'no connection', isRetryable: true };
   }
-  const { message, partialSuccess } = await bodyOf(response);
+  const answer = await bodyOf(response);
   if (!response.ok) {
-    const failure = `HTTP ${response.status}${excerpt(message)}`;
+    const failure = `HTTP ${response.status}${excerpt(answer?.message)}`;
     return { failure, isRetryable: RETRYABLE.has(response.status), waitMs: retryAfterMs(response) };
   }
+  if (!answer) return { rejected: 0, remark: UNREADABLE };
+  const { partialSuccess } = answer;
   const { rejectedLogRecords, errorMessage } = isRecord(partialSuccess) ? partialSuccess : {};
-  return { rejected: Number(rejectedLogRecords) || 0, remark: excerpt(errorMessage) };
+  const rejected = Math.min(Math.max(Number(rejectedLogRecords) || 0, 0), records);
+  return { rejected, remark: excerpt(errorMessage) };
 }
 
 /** Returns how many records were rejected. Those are never sent again. */
 async function deliver(endpoint: Endpoint, request: OtlpRequest): Promise<number> {
   const { url, retries, onNotice } = endpoint;
   for (let failures = 1; ; failures += 1) {
-    const reply = await post(endpoint, request.json);
+    const reply = await post(endpoint, request);
     if ('rejected' in reply) {
       const what =
         reply.rejected > 0 ? `rejected ${reply.rejected} of ${request.records}` : 'warns';

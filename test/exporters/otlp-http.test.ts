@@ -74,6 +74,29 @@ it('reports partial success and warnings, and sends neither again', async () => 
   expect(notices).toEqual([`${origin} rejected 3 of 10: too old`, `${origin} warns: slow down`]);
 });
 
+it('counts rejections behind a long message, and never more than it sent', async () => {
+  const { send } = await collector(
+    reply(200, { partialSuccess: { errorMessage: 'x'.repeat(500_000), rejectedLogRecords: 3 } }),
+    reply(200, { partialSuccess: { rejectedLogRecords: 99 } }),
+  );
+  expect(await send()).toEqual({ accepted: 7, rejected: 13 });
+});
+
+it('warns of a success that is not OTLP, but not of an empty one', async () => {
+  const { send, notices } = await collector(
+    (response) => response.end('<html>Please sign in</html>'),
+    (response) => response.writeHead(204).end(),
+  );
+  await send();
+  expect(notices).toEqual([expect.stringContaining('its answer is not OTLP')]);
+});
+
+it('backs off when Retry-After is malformed', async () => {
+  const { send, received } = await collector(reply(503, {}, { 'retry-after': '1.5' }));
+  await send();
+  expect(received[1].atMs - received[0].atMs).toBeGreaterThan(120);
+});
+
 it('posts a tape with the headers given, and exits 1 if records are rejected', async () => {
   const partly = reply(200, { partialSuccess: { rejectedLogRecords: 1 } });
   const { origin, received } = await collector(partly);

@@ -66,6 +66,12 @@ export async function openSession(address: StreamAddress, given: Credentials): P
 export const isStreamMissing = (error: unknown): boolean =>
   error instanceof JetStreamApiError && error.code === JetStreamApiCodes.StreamNotFound;
 
+/** The server's `JSStreamMessageExceedsMaximumErr`, which the client has no name for. */
+const OVER_MAX_MSG_SIZE = 10054;
+
+export const isTooLargeForStream = (error: unknown): boolean =>
+  error instanceof JetStreamApiError && error.code === OVER_MAX_MSG_SIZE;
+
 function causesOf(error: unknown): unknown[] {
   return error instanceof Error && error.cause ? [error, ...causesOf(error.cause)] : [error];
 }

@@ -10,7 +10,7 @@ import { markShipped, shippedThrough } from '../../tape/shipped.js';
 import { backoffMs } from '../backoff.js';
 import { subjectFor, type StreamAddress } from './address.js';
 import { isPermanent, isStreamMissing, openSession, streamError } from './connection.js';
-import type { Credentials, Session } from './connection.js';
+import { isTooLargeForStream, type Credentials, type Session } from './connection.js';
 
 const MESSAGE_BYTES_MAX = 256 * 1024;
 const HEADER_BYTES_MAX = 512;
@@ -46,6 +46,7 @@ export class Shipper {
   private sent = 0;
   private failures = 0;
   private canMark = true;
+  private messageBytesMax = MESSAGE_BYTES_MAX;
 
   constructor(
     private readonly tape: TapeReader,
@@ -151,7 +152,7 @@ export class Shipper {
     for (const record of this.tape.recordsFrom(from)) {
       const line = `${recordLine(record)}\n`;
       bytes += Buffer.byteLength(line);
-      if (chunk && bytes > Math.min(MESSAGE_BYTES_MAX, payloadBytesMax)) break;
+      if (chunk && bytes > Math.min(this.messageBytesMax, payloadBytesMax)) break;
       if (bytes > payloadBytesMax) {
         throw new InputError(`record ${record.seq} is larger than the server's max_payload`);
       }
@@ -166,13 +167,30 @@ export class Shipper {
   }
 
   /** One message is in flight at a time, so the stream's order is the tape's. */
-  private async publish({ manager }: Session, { from, through, text }: Chunk): Promise<void> {
+  private async publish({ manager }: Session, chunk: Chunk): Promise<void> {
+    const { from, through, text } = chunk;
     const msgID = `${this.subject}:${from}-${through}`;
-    await manager.jetstream().publish(this.subject, text, { msgID });
+    try {
+      const { duplicate } = await manager.jetstream().publish(this.subject, text, { msgID });
+      // The server remembers an ID even after its message has been removed, so look again.
+      if (duplicate)
+        throw new Error(`the stream dropped records ${from} to ${through} as a repeat`);
+    } catch (error) {
+      if (!isTooLargeForStream(error)) throw error;
+      return this.shrinkBelow(chunk);
+    }
     this.sent += through - from + 1;
     this.acknowledged = through;
     this.failures = 0;
     this.mark();
+  }
+
+  /** A node may not read the stream's settings, so it finds the limit by trying. */
+  private shrinkBelow({ from, through, text }: Chunk): void {
+    if (from === through) {
+      throw new InputError(`record ${from} is larger than the stream's max_msg_size`);
+    }
+    this.messageBytesMax = Buffer.byteLength(text) / 2;
   }
 
   /** A full or read-only disk is no reason to stop getting the tape off it. */

@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { copyFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { nkeys } from '@nats-io/transport-node';
+import { nanos, nkeys } from '@nats-io/transport-node';
 import { describe, expect, it, vi } from 'vitest';
 import { TapeWriter } from '../../../src/tape/index.js';
 import { incidentPath, kubetape, kubetapeJson, scratchDir } from '../../support/cli.js';
@@ -67,6 +67,31 @@ describe('shipping', () => {
     expect(exported(url)).toEqual(exportLines(path));
     writer.append([nth(0, 'x'.repeat(5000))]);
     expect(ship(path, url).stderr).toContain("record 1505 is larger than the server's max_payload");
+  });
+
+  it('keeps within the stream’s own message size', async () => {
+    const server = await startServer();
+    const { streams } = await manage(server);
+    await streams.add({ name: 'KUBETAPE', subjects: ['kubetape.>'], max_msg_size: 4096 });
+    const { path, writer } = newWriter();
+    writer.append(numbered(0, 500));
+    expect(ship(path, server.url)).toMatchObject({ status: 0, stderr: '' });
+    expect(exported(server.url)).toEqual(exportLines(path));
+    writer.append([nth(0, 'x'.repeat(5000))]);
+    expect(ship(path, server.url).stderr).toContain("502 is larger than the stream's max_msg_size");
+  });
+
+  it('does not take a remembered ID for a stored message', async () => {
+    const server = await startServer();
+    const { streams } = await manage(server);
+    await streams.add({ name: 'KUBETAPE', subjects: ['kubetape.>'] });
+    const path = tapeWith([numbered(0, 5)]);
+    ship(path, server.url);
+    await streams.deleteMessage('KUBETAPE', 1);
+    const shipper = startKubetape('ship', path, server.url);
+    await vi.waitUntil(() => shipper.log().includes('1 to 6 as a repeat'), PATIENTLY);
+    await streams.update('KUBETAPE', { duplicate_window: nanos(100) });
+    await vi.waitFor(() => expect(exported(server.url)).toEqual(exportLines(path)), PATIENTLY);
   });
 
   it('holds retention back while the server is down, and catches up', async () => {
