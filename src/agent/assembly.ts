@@ -9,7 +9,8 @@ import { repeat } from './async.js';
 import type { NodeSettings } from './config/node-settings.js';
 import type { CriClient } from './cri/client.js';
 import type { Host } from './host.js';
-import { builtInLabelsOf, describeNode, kubeletVersionOf, type Versions } from './machine.js';
+import { builtInLabelsOf, describeNode, hasAppArmor, kubeletVersionOf } from './machine.js';
+import type { Versions } from './machine.js';
 import type { Tape } from './node/driver.js';
 import { EmbeddedNode, type NodeOptions } from './node/node.js';
 import { allPorts } from './node/ports.js';
@@ -122,6 +123,7 @@ export class AssembledNode {
       fields.staticPodPath &&
       new ManifestFolder(fields.staticPodPath, nodeName, config.fileCheckMs, log);
     const labels = { ...builtInLabelsOf(nodeName), ...config.nodeLabels };
+    const abilities = { unsafeSysctls: fields.allowedUnsafeSysctls ?? [], appArmor: hasAppArmor() };
     return {
       name: nodeName,
       config: { ...settings, labels, runtimeName: versions.runtimeName },
@@ -133,7 +135,7 @@ export class AssembledNode {
       probes: new Prober(cri, host.manifestOf),
       api: this.cluster?.port,
       periods: { lease: Math.round((config.leaseSeconds * SECOND) / LEASE_RENEWALS_PER_DURATION) },
-      findUnsupported: (pod) => findUnsupported(pod, fields.allowedUnsafeSysctls ?? []),
+      findUnsupported: (pod) => findUnsupported(pod, abilities),
       cgroups,
       tape,
       log,

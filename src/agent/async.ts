@@ -1,8 +1,11 @@
 import { setTimeout as delay } from 'node:timers/promises';
 
+/** About 25 days. Node fires any longer timer at once, and a pod may ask for one. */
+export const TIMER_MS_MAX = 2 ** 31 - 1;
+
 /** Resolves after the delay, or as soon as the signal aborts. */
 export async function pause(ms: number, signal?: AbortSignal): Promise<void> {
-  await delay(ms, undefined, { signal }).catch(() => undefined);
+  await delay(Math.min(ms, TIMER_MS_MAX), undefined, { signal }).catch(() => undefined);
 }
 
 /** Runs `task` now, and again `intervalMs` after each run ends, until the signal aborts. */

@@ -31,6 +31,8 @@ export function capacityOf({ rootDirectory, maxPods }: AgentConfig): Amounts {
   };
 }
 
+export const hasAppArmor = (): boolean => textOf('/sys/module/apparmor/parameters/enabled') === 'Y';
+
 /** Those given, or else the IPv4 address of the interface with the default route. */
 export function hostIpsOf({ nodeIps }: AgentConfig): readonly string[] {
   if (nodeIps.length > 0) return nodeIps;

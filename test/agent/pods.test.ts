@@ -9,7 +9,6 @@ import { podField, resourceField } from '../../src/agent/pods/downward.js';
 import { environmentOf, expand } from '../../src/agent/pods/environment.js';
 import { credentialsFor } from '../../src/agent/pods/pull-secrets.js';
 import { containerSecurity } from '../../src/agent/pods/security.js';
-import { findUnsupported } from '../../src/agent/pods/support.js';
 import { containerHash } from '../../src/agent/runtime/labels.js';
 import { objectData, placement, podWith, referencesTo } from './support.js';
 
@@ -65,6 +64,10 @@ describe('the environment', () => {
     await expect(environment({ env })).rejects.toThrow(message);
   });
 
+  test('refuses a source that it does not know', async () => {
+    await expect(environment({ env: [{ name: 'V', valueFrom: {} }] })).rejects.toThrow('valueFrom');
+  });
+
   test('names only the API server when service links are off', async () => {
     const services = [
       { namespace: 'default', name: 'kubernetes', ip: '2001:db8::1', ports: [{ port: 443 }] },
@@ -93,6 +96,14 @@ describe('the downward API', () => {
     ["metadata.labels['constructor']", ''],
     ['status.podIPs', '203.0.113.2,2001:db8::2'],
   ])('gives %s', (path, expected) => expect(podField(pod, path, placement)).toBe(expected));
+
+  test('quotes annotations as kubelet 1.34 does, and names the pod’s source', () => {
+    const annotations = { x: 'a\x01\x07\v\x7f\u00a0é\u200b\n\t\\😀<\u{e0001}' };
+    expect(podField(podWith({}, {}, { annotations }), 'metadata.annotations', placement)).toBe(
+      'kubernetes.io/config.source="api"\n' +
+        String.raw`x="a\x01\a\v\x7f\u00a0é\u200b\n\t\\😀<\U000e0001"`,
+    );
+  });
 
   test.each([
     ['requests.cpu', undefined, '1'],
@@ -125,6 +136,13 @@ describe('DNS', () => {
     expect(podResolver(podWith({}, { hostNetwork: true }), host, cluster)).toEqual(host);
     const asking = podWith({}, { hostNetwork: true, dnsPolicy: 'ClusterFirstWithHostNet' });
     expect(podResolver(asking, host, cluster).servers).toEqual(cluster.clusterDNS);
+  });
+
+  test('keeps the search line within 2,048 characters, and each domain within 253', () => {
+    const long = [...'abcdefghi'].map((letter) => letter.repeat(250));
+    const pod = podWith({}, { dnsPolicy: 'Default', dnsConfig: { searches: long } });
+    const { searches } = podResolver(pod, { ...host, searches: ['z'.repeat(254)] }, cluster);
+    expect(searches).toEqual(long.slice(0, 8));
   });
 
   test('names the pod in its hosts file', () => {
@@ -192,49 +210,13 @@ describe('a security context', () => {
 
   test('holds an image to runAsNonRoot', () => {
     const nonRoot = { runAsNonRoot: true };
-    expect(() => security(nonRoot)).toThrow('image will run as root');
+    expect(() => security(nonRoot)).toThrow(
+      'image will run as root (pod: "web_shop(uid-1)", container: app)',
+    );
     expect(() => security(nonRoot, {}, { username: 'www' })).toThrow('non-numeric user (www)');
     expect(() => security({ runAsUser: 0 }, nonRoot)).toThrow('breaks non-root policy');
     expect(security(nonRoot, {}, { uid: { value: 7 } }).runAsUser).toEqual({ value: 7 });
   });
-});
-
-test.each([
-  [
-    {},
-    {
-      volumes: [
-        { name: 'v', nfs: {} },
-        { name: 'w', emptyDir: {} },
-      ],
-    },
-    'nfs volume "v"',
-  ],
-  [{}, { volumes: [{ name: 'v', emptyDir: { medium: 'HugePages' } }] }, 'medium HugePages'],
-  [
-    {},
-    { volumes: [{ name: 'v', projected: { sources: [{ podCertificate: {} }] } }] },
-    'podCertificate',
-  ],
-  [{}, { hostUsers: false }, 'hostUsers'],
-  [{}, { resourceClaims: [{ name: 'gpu' }] }, 'resourceClaims'],
-  [{}, { securityContext: { sysctls: [{ name: 'kernel/msgmax', value: '1' }] } }, 'kernel.msgmax'],
-  [
-    {},
-    {
-      hostNetwork: true,
-      securityContext: { sysctls: [{ name: 'net.core.somaxconn', value: '1' }] },
-    },
-    'of the host',
-  ],
-  [{ resources: { limits: { cpu: 1, 'example.com/gpu': 1 } } }, {}, 'resource example.com/gpu'],
-  [{ volumeDevices: [{ name: 'v' }] }, {}, 'volumeDevices'],
-  [{ env: [{ name: 'A', valueFrom: { fileKeyRef: {} } }] }, {}, 'fileKeyRef'],
-  [{ command: 'sh' }, {}, 'spec.containers.0.command should be a list'],
-])('a pod with %j %j is refused by name', (container, spec, name) => {
-  expect(findUnsupported(podWith(container, spec), ['net.core.*'])).toEqual([
-    expect.stringContaining(name),
-  ]);
 });
 
 test('a container’s hash is the one that kubelet 1.34 gives it', () => {

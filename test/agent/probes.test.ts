@@ -141,3 +141,11 @@ test('an HTTPS hook falls back to HTTP without its credentials, and a probe does
   expect(requests[1]).not.toContain('Authorization');
   expect(await probe({ httpGet })).toMatchObject({ passed: false });
 });
+
+test('a hook may take its time under a grace period that no timer can hold', async () => {
+  const pod = podWith({ lifecycle: { preStop: { sleep: { seconds: 9_000_000 } } } });
+  const request = { name: 'app', id: 'c', hook: 'preStop', timeoutSeconds: 9_999_999 };
+  const signal = AbortSignal.timeout(100);
+  await new Prober({}, () => pod).runHook(request, signal);
+  expect(signal.aborted).toBe(true);
+});

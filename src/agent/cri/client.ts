@@ -1,7 +1,7 @@
 import { Client, credentials, status, type ServiceError } from '@grpc/grpc-js';
 import { PortError } from '../../engine/index.js';
 import { InputError } from '../../events/index.js';
-import { pause } from '../async.js';
+import { pause, TIMER_MS_MAX } from '../async.js';
 import { CALLS, CONTAINERD_EVENTS } from './calls.js';
 import type { Rpc } from './protobuf.js';
 
@@ -16,8 +16,16 @@ const RECONNECT_MS = 500;
 const DRAIN_MS_MAX = 5000;
 const LAUNCHES = new Set<keyof Calls>(['runPodSandbox', 'createContainer', 'startContainer']);
 
-/** Without an answer from the runtime, there is no telling whether it did the work. */
-const UNANSWERED = [status.DEADLINE_EXCEEDED, status.UNAVAILABLE, status.CANCELLED];
+/**
+ * Without an answer from the runtime, there is no telling whether it did the work. gRPC says
+ * `INTERNAL` of a stream that was reset and of an answer that it cannot decode.
+ */
+const UNANSWERED = [
+  status.DEADLINE_EXCEEDED,
+  status.UNAVAILABLE,
+  status.CANCELLED,
+  status.INTERNAL,
+];
 
 /** runc quotes a command that it cannot start, and errors go on the tape. */
 const withoutCommand = (message: string): string =>
@@ -76,8 +84,9 @@ export class CriClient {
     signal?: AbortSignal,
   ): Promise<CriResponse<Name>> {
     const { path, encode, decode } = TYPED_CALLS[name];
-    const options = { deadline: Date.now() + timeoutMs };
+    const options = { deadline: Date.now() + Math.min(timeoutMs, TIMER_MS_MAX) };
     const reply = new Promise<CriResponse<Name>>((resolve, reject) => {
+      signal?.throwIfAborted();
       const settle = (error: ServiceError | null, response?: CriResponse<Name>) => {
         signal?.removeEventListener('abort', cancel);
         if (error) reject(new CriError(error));

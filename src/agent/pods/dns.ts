@@ -14,6 +14,8 @@ export interface ClusterDns {
 // What resolvers accept; the kubelet cuts to the same limits.
 const SERVERS_MAX = 3;
 const SEARCHES_MAX = 32;
+const SEARCH_LINE_LENGTH_MAX = 2048;
+const DOMAIN_LENGTH_MAX = 253;
 const HOSTNAME_LENGTH_MAX = 63;
 
 export function parseResolvConf(text: string): Resolver {
@@ -44,6 +46,13 @@ function inheritedResolver(pod: PodManifest, host: Resolver, cluster: ClusterDns
   };
 }
 
+/** Some versions of glibc abort on a domain that is too long. */
+function withinLimits(searches: readonly string[]): string[] {
+  const kept = searches.slice(0, SEARCHES_MAX).filter(({ length }) => length <= DOMAIN_LENGTH_MAX);
+  while (kept.join(' ').length > SEARCH_LINE_LENGTH_MAX) kept.pop();
+  return kept;
+}
+
 /** The pod's resolv.conf, after the kubelet's `GetPodDNS`. */
 export function podResolver(pod: PodManifest, host: Resolver, cluster: ClusterDns): Resolver {
   const base = inheritedResolver(pod, host, cluster);
@@ -52,7 +61,7 @@ export function podResolver(pod: PodManifest, host: Resolver, cluster: ClusterDn
   const byName = new Map([...base.options, ...own].map((option) => [option.split(':')[0], option]));
   return {
     servers: [...new Set([...base.servers, ...nameservers])].slice(0, SERVERS_MAX),
-    searches: [...new Set([...base.searches, ...searches])].slice(0, SEARCHES_MAX),
+    searches: withinLimits([...new Set([...base.searches, ...searches])]),
     options: [...byName.values()],
   };
 }

@@ -11,10 +11,40 @@ export interface Placement {
 
 type StringMap = Readonly<Record<string, string>>;
 
+const ESCAPES = new Map([
+  ['\x07', 'a'],
+  ['\b', 'b'],
+  ['\f', 'f'],
+  ['\n', 'n'],
+  ['\r', 'r'],
+  ['\t', 't'],
+  ['\v', 'v'],
+  ['"', '"'],
+  ['\\', '\\'],
+]);
+
+function escaped(char: string): string {
+  const code = char.codePointAt(0) ?? 0;
+  const hex = (digits: number) => code.toString(16).padStart(digits, '0');
+  if (ESCAPES.has(char)) return `\\${ESCAPES.get(char)}`;
+  if (code < 0x80) return `\\x${hex(2)}`;
+  return code <= 0xffff ? `\\u${hex(4)}` : `\\U${hex(8)}`;
+}
+
+/** Go's `%q`, which readers of these files undo with `strconv.Unquote`. */
+const quoted = (text: string): string =>
+  `"${text.replace(/["\\]|[^\p{L}\p{M}\p{N}\p{P}\p{S} ]/gu, escaped)}"`;
+
+/** A static pod already says that it comes from a file. */
+export const annotationsOf = ({ metadata }: PodManifest): StringMap => ({
+  'kubernetes.io/config.source': 'api',
+  ...metadata.annotations,
+});
+
 const formatMap = (map: StringMap = {}): string =>
   Object.keys(map)
     .sort()
-    .map((key) => `${key}=${JSON.stringify(map[key])}`)
+    .map((key) => `${key}=${quoted(map[key] ?? '')}`)
     .join('\n');
 
 const FIELDS = new Map<string, (pod: PodManifest, placement: Placement) => string | undefined>([
@@ -22,7 +52,7 @@ const FIELDS = new Map<string, (pod: PodManifest, placement: Placement) => strin
   ['metadata.namespace', (pod) => pod.metadata.namespace],
   ['metadata.uid', (pod) => pod.metadata.uid],
   ['metadata.labels', (pod) => formatMap(pod.metadata.labels)],
-  ['metadata.annotations', (pod) => formatMap(pod.metadata.annotations)],
+  ['metadata.annotations', (pod) => formatMap(annotationsOf(pod))],
   ['spec.nodeName', (pod) => pod.spec.nodeName],
   ['spec.serviceAccountName', (pod) => pod.spec.serviceAccountName],
   ['status.hostIP', (_, { hostIps }) => hostIps[0]],
@@ -34,7 +64,7 @@ const FIELDS = new Map<string, (pod: PodManifest, placement: Placement) => strin
 export function podField(pod: PodManifest, fieldPath: string, placement: Placement): string {
   const [, map, key = ''] = /^metadata\.(labels|annotations)\['(.*)'\]$/s.exec(fieldPath) ?? [];
   if (map) {
-    const values = (map === 'labels' ? pod.metadata.labels : pod.metadata.annotations) ?? {};
+    const values = (map === 'labels' ? pod.metadata.labels : annotationsOf(pod)) ?? {};
     return Object.hasOwn(values, key) ? (values[key] ?? '') : '';
   }
   const read = FIELDS.get(fieldPath);

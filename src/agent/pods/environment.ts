@@ -61,7 +61,8 @@ async function valueOf(sources: EnvironmentSources, from: EnvSource): Promise<st
   if (from.secretKeyRef) return keyValue(sources, 'secret', from.secretKeyRef);
   if (from.configMapKeyRef) return keyValue(sources, 'configmap', from.configMapKeyRef);
   if (from.fieldRef) return podField(pod, from.fieldRef.fieldPath, placement);
-  if (!from.resourceFieldRef) return '';
+  // An ephemeral container comes after admission, which refuses other sources in any other.
+  if (!from.resourceFieldRef) throw new Error('this node does not support that kind of valueFrom');
   const { containerName, ...ref } = from.resourceFieldRef;
   return resourceField(pod, { ...ref, containerName: containerName || container.name }, placement);
 }

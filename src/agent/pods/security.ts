@@ -77,6 +77,12 @@ function appArmorOf(pod: PodManifest, container: ContainerManifest): cri.Contain
   return { apparmor: { profileType: profile.type, localhostRef: profile.localhostProfile } };
 }
 
+export const needsAppArmor = (pod: PodManifest): boolean =>
+  containersOf(pod).some((container) => {
+    const { apparmor, apparmorProfile = 'unconfined' } = appArmorOf(pod, container);
+    return apparmor ? apparmor.profileType !== 'Unconfined' : apparmorProfile !== 'unconfined';
+  });
+
 type User = Pick<cri.ContainerSecurity, 'runAsUser' | 'runAsUsername'>;
 
 function userOf(runAsUser: number | undefined, image: cri.Image): User {
@@ -85,18 +91,15 @@ function userOf(runAsUser: number | undefined, image: cri.Image): User {
   return { runAsUser: { value: image.uid?.value ?? 0 } };
 }
 
-function requireNonRoot({ runAsUser, runAsUsername }: User, isImageUser: boolean): void {
+/** Why that user may be root, if it may. */
+function rootRiskOf({ runAsUser, runAsUsername }: User, isImageUser: boolean): string | undefined {
   if (runAsUsername) {
-    throw new Error(
-      `container has runAsNonRoot and image has non-numeric user (${runAsUsername}), cannot verify user is non-root`,
-    );
+    return `container has runAsNonRoot and image has non-numeric user (${runAsUsername}), cannot verify user is non-root`;
   }
-  if (runAsUser?.value !== 0) return;
-  throw new Error(
-    isImageUser
-      ? 'container has runAsNonRoot and image will run as root'
-      : "container's runAsUser breaks non-root policy",
-  );
+  if (runAsUser?.value !== 0) return undefined;
+  return isImageUser
+    ? 'container has runAsNonRoot and image will run as root'
+    : "container's runAsUser breaks non-root policy";
 }
 
 export function containerSecurity(
@@ -109,7 +112,11 @@ export function containerSecurity(
 ): cri.ContainerSecurity {
   const context = { ...pod.spec.securityContext, ...container.securityContext };
   const user = userOf(context.runAsUser, image);
-  if (context.runAsNonRoot) requireNonRoot(user, context.runAsUser === undefined);
+  const risk = context.runAsNonRoot && rootRiskOf(user, context.runAsUser === undefined);
+  if (risk) {
+    const { name, namespace, uid } = pod.metadata;
+    throw new Error(`${risk} (pod: "${name}_${namespace}(${uid})", container: ${container.name})`);
+  }
   const isMasked = context.procMount !== 'Unmasked';
   return {
     ...user,

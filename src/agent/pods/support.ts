@@ -2,9 +2,17 @@
 import { isLeft } from 'fp-ts/lib/Either.js';
 import { decode, isRecord } from '../../events/index.js';
 import { fieldsOf, itemsOf } from './defaults.js';
-import { PodManifest } from './manifest.js';
+import { amountOf } from './downward.js';
+import { containersOf, PodManifest } from './manifest.js';
+import { needsAppArmor } from './security.js';
 
 type Fields = Readonly<Record<string, unknown>>;
+
+/** What depends on the machine and its settings. */
+export interface Abilities {
+  readonly unsafeSysctls: readonly string[];
+  readonly appArmor: boolean;
+}
 
 const VOLUMES = ['emptyDir', 'hostPath', 'configMap', 'secret', 'downwardAPI', 'projected'];
 const PROJECTIONS = ['secret', 'configMap', 'downwardAPI', 'serviceAccountToken'];
@@ -47,19 +55,34 @@ function* inVolume(volume: Fields): Iterable<string> {
 function* inContainer(container: Fields): Iterable<string> {
   if (itemsOf(container.volumeDevices).length > 0) yield 'volumeDevices';
   if (itemsOf(container.restartPolicyRules).length > 0) yield 'restartPolicyRules';
-  if (container.restartPolicy && container.restartPolicy !== 'Always') {
-    yield 'a container’s own restartPolicy';
-  }
-  const { requests, limits } = fieldsOf(container.resources);
-  for (const name of Object.keys({ ...fieldsOf(requests), ...fieldsOf(limits) })) {
-    if (!RESOURCES.includes(name)) yield `resource ${name}`;
-  }
   if (fieldsOf(container.lifecycle).stopSignal) yield 'lifecycle.stopSignal';
   if (itemsOf(container.volumeMounts).some((mount) => mount.recursiveReadOnly === 'Enabled')) {
     yield 'recursiveReadOnly';
   }
   for (const { valueFrom } of itemsOf(container.env)) yield* kindsBeyond(ENV_SOURCES, valueFrom);
 }
+
+/** Charts often ask for none of a resource, such as `nvidia.com/gpu: 0`, and that needs nothing. */
+function* inResources(pod: PodManifest): Iterable<string> {
+  const lists = [pod.spec, ...containersOf(pod)].flatMap(({ resources }) => [
+    resources?.requests,
+    resources?.limits,
+  ]);
+  for (const list of [...lists, pod.spec.overhead]) {
+    for (const [name, quantity] of Object.entries(list ?? {})) {
+      if (!RESOURCES.includes(name) && amountOf(name, quantity) > 0) yield `resource ${name}`;
+    }
+  }
+}
+
+/** Only a sidecar may have one. */
+const hasOwnRestartPolicy = ({ spec }: PodManifest): boolean =>
+  spec.containers.some(({ restartPolicy }) => restartPolicy) ||
+  (spec.initContainers ?? []).some(({ restartPolicy = 'Always' }) => restartPolicy !== 'Always');
+
+/** As on the kubelet, a volume that no container mounts is never set up. */
+const isMounted = (pod: PodManifest, { name }: Fields): boolean =>
+  containersOf(pod).some(({ volumeMounts }) => volumeMounts?.some((mount) => mount.name === name));
 
 /** A sysctl may be written with slashes for dots, and dots for slashes. */
 export const dottedSysctl = (name: string): string =>
@@ -80,15 +103,21 @@ function* inSysctls({ spec }: PodManifest, allowed: readonly string[]): Iterable
 export const containerFieldsOf = (spec: Fields): Fields[] =>
   [spec.initContainers, spec.containers, spec.ephemeralContainers].flatMap(itemsOf);
 
-export function findUnsupported(pod: unknown, allowedSysctls: readonly string[]): string[] {
+export function findUnsupported(pod: unknown, abilities: Abilities): string[] {
   const manifest = decode(PodManifest, pod);
   if (isLeft(manifest)) return [`a manifest in which ${manifest.left.message}`];
   const spec = fieldsOf(fieldsOf(pod).spec);
+  const volumes = itemsOf(spec.volumes).filter((volume) => isMounted(manifest.right, volume));
   const found = [
-    ...itemsOf(spec.volumes).flatMap((volume) => [...inVolume(volume)]),
+    ...volumes.flatMap((volume) => [...inVolume(volume)]),
     ...containerFieldsOf(spec).flatMap((container) => [...inContainer(container)]),
-    ...inSysctls(manifest.right, allowedSysctls),
+    ...inResources(manifest.right),
+    ...inSysctls(manifest.right, abilities.unsafeSysctls),
   ];
+  if (hasOwnRestartPolicy(manifest.right)) found.push('a container’s own restartPolicy');
+  if (!abilities.appArmor && needsAppArmor(manifest.right)) {
+    found.push('appArmorProfile, since AppArmor is not enabled on the host');
+  }
   if (spec.hostUsers === false) found.push('hostUsers: false');
   if (spec.hostnameOverride) found.push('hostnameOverride');
   if (itemsOf(spec.resourceClaims).length > 0) found.push('resourceClaims');

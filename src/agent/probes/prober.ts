@@ -1,6 +1,6 @@
 import type { ProbePort, ReplyOf, RequestOf } from '../../engine/index.js';
 import { messageOf, type PodRef } from '../../events/index.js';
-import { pause } from '../async.js';
+import { pause, TIMER_MS_MAX } from '../async.js';
 import { CriError, type CriClient } from '../cri/client.js';
 import { expand } from '../pods/environment.js';
 import { containerNamed, type Action, type ContainerManifest } from '../pods/manifest.js';
@@ -38,7 +38,8 @@ function addressOf(action: { host?: string; port: number | string }, target: Tar
 
 function timeLimit({ timeoutSeconds, signal }: Target): AbortSignal {
   if (timeoutSeconds === 0) return signal;
-  return AbortSignal.any([signal, AbortSignal.timeout(timeoutSeconds * 1000)]);
+  const timeoutMs = Math.min(timeoutSeconds * 1000, TIMER_MS_MAX);
+  return AbortSignal.any([signal, AbortSignal.timeout(timeoutMs)]);
 }
 
 const unreachable = (error: unknown): Verdict =>

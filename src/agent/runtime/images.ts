@@ -1,8 +1,11 @@
 import { PortError, type ReplyOf, type RequestOf } from '../../engine/index.js';
-import type { CriClient } from '../cri/client.js';
+import { messageOf } from '../../events/index.js';
+import { qosClassOf } from '../../projections/spec/resources.js';
+import type { CriClient, CriRequest } from '../cri/client.js';
 import type { AuthConfig, Image } from '../cri/messages.js';
 import type { Host } from '../host.js';
 import { credentialsFor } from '../pods/pull-secrets.js';
+import { sandboxConfigOf } from './sandbox-config.js';
 
 const PULL_MS_MAX = 3_600_000;
 
@@ -11,11 +14,23 @@ const WORD = '[a-z0-9]+(?:(?:[._]|__|-+)[a-z0-9]+)*';
 const TAG_AND_DIGEST = String.raw`(?::\w[\w.-]{0,127})?(?:@[A-Za-z][\w+.-]*:[0-9a-fA-F]{32,})?`;
 const REFERENCE = new RegExp(`^(?:${REGISTRY})?${WORD}(?:/${WORD})*${TAG_AND_DIGEST}$`);
 
+/** It would be taken for an image's ID, and so is no name. */
+const BARE_ID = /^[0-9a-f]{64}$/;
+
 /** As the runtime names it in a container's status. */
 export const imageRefOf = ({ repoDigests, id }: Image): string => repoDigests[0] ?? id;
 
 export async function findImage(client: CriClient, image: string): Promise<Image | null> {
   return (await client.call('imageStatus', { image: { image } })).image;
+}
+
+async function inspect(client: CriClient, image: string): Promise<Image | null> {
+  try {
+    return await findImage(client, image);
+  } catch (error) {
+    const message = `Failed to inspect image "${image}": ${messageOf(error)}`;
+    throw new PortError(message, { reason: 'ImageInspectError' });
+  }
 }
 
 async function loginsFor(host: Host, request: RequestOf<'pull-image'>): Promise<AuthConfig[]> {
@@ -31,13 +46,18 @@ async function loginsFor(host: Host, request: RequestOf<'pull-image'>): Promise<
 }
 
 /** Tries each login in turn, or none if none applies. */
-async function pull(client: CriClient, image: string, logins: AuthConfig[], signal: AbortSignal) {
+async function pull(
+  client: CriClient,
+  wanted: CriRequest<'pullImage'>,
+  logins: AuthConfig[],
+  signal: AbortSignal,
+): Promise<void> {
   const [auth, ...others] = logins;
   try {
-    await client.call('pullImage', { image: { image }, auth }, PULL_MS_MAX, signal);
+    await client.call('pullImage', { ...wanted, auth }, PULL_MS_MAX, signal);
   } catch (error) {
     if (others.length === 0 || signal.aborted) throw error;
-    await pull(client, image, others, signal);
+    await pull(client, wanted, others, signal);
   }
 }
 
@@ -48,17 +68,21 @@ export async function ensureImage(
   signal: AbortSignal,
 ): Promise<ReplyOf<'pull-image'>> {
   const { image, policy } = request;
-  if (!REFERENCE.test(image)) {
-    const message = `couldn't parse image name "${image}": invalid reference format`;
+  if (!REFERENCE.test(image) || BARE_ID.test(image)) {
+    const cause = `couldn't parse image name "${image}": invalid reference format`;
+    const message = `Failed to apply default image tag "${image}": ${cause}`;
     throw new PortError(message, { reason: 'InvalidImageName' });
   }
-  const present = policy === 'Always' ? null : await findImage(client, image);
+  const present = policy === 'Always' ? null : await inspect(client, image);
   if (present) return { imageRef: imageRefOf(present), wasPresent: true };
   if (policy === 'Never') {
     const message = `Container image "${image}" is not present with pull policy of Never`;
     throw new PortError(message, { reason: 'ErrImageNeverPull' });
   }
-  await pull(client, image, await loginsFor(host, request), signal);
+  // Runtimes choose a snapshotter, a signature policy or a cgroup for the pull by its pod.
+  const pod = host.manifestOf(request.pod);
+  const sandboxConfig = await sandboxConfigOf(host, pod, 0, qosClassOf(pod.spec));
+  await pull(client, { image: { image }, sandboxConfig }, await loginsFor(host, request), signal);
   const pulled = await findImage(client, image);
   if (!pulled) throw new Error(`image "${image}" was removed as soon as it was pulled`);
   return { imageRef: imageRefOf(pulled), wasPresent: false };

@@ -51,10 +51,23 @@ async function readMountPoints(): Promise<string[]> {
   return [...points];
 }
 
+/** Keeps Secrets out of swap. Linux has the option from 6.4, and not in a user namespace. */
+let mayRefuseSwap = true;
+
+async function mountTmpfs(target: string, sizeBytes: number): Promise<void> {
+  const mount = (options: string) => run('mount', ['-t', 'tmpfs', '-o', options, 'tmpfs', target]);
+  if (!mayRefuseSwap) return mount(`size=${sizeBytes}`);
+  try {
+    await mount(`size=${sizeBytes},noswap`);
+  } catch {
+    await mount(`size=${sizeBytes}`);
+    mayRefuseSwap = false;
+  }
+}
+
 export const systemMounter: Mounter = {
   mountPoints: readMountPoints,
-  mountTmpfs: (target, sizeBytes) =>
-    run('mount', ['-t', 'tmpfs', '-o', `size=${sizeBytes}`, 'tmpfs', target]),
+  mountTmpfs,
   bind: (descriptor, target) =>
     run('mount', ['--no-canonicalize', '--bind', '/proc/self/fd/3', target], descriptor),
   unmount: (target) => run('umount', ['--no-canonicalize', target]),
