@@ -27,6 +27,11 @@ describe('a sandbox', () => {
     });
   });
 
+  test('is refused a host name that the kernel cannot hold', async () => {
+    const spec = { hostname: 'a'.repeat(63), subdomain: 'sub', setHostnameAsFQDN: true };
+    await expect(configOf(podWith({}, spec))).rejects.toThrow('the max, 77 characters requested');
+  });
+
   test('takes no host port for an init container that ends', async () => {
     const on = (hostPort: number) => ({ ports: [{ containerPort: 80, hostPort }] });
     const initContainers = [on(1), { ...on(2), restartPolicy: 'Always' }];

@@ -29,6 +29,32 @@ test('a manifest gets the node’s name, the API’s defaults and a UID from its
   expect(uidOf(text.replace('53', '54'))).not.toBe(pod.metadata.uid);
 });
 
+test('a manifest is read in the YAML of Kubernetes', () => {
+  const text = `
+    kind: Pod
+    metadata: {name: old, name: web}
+    spec:
+      hostNetwork: yes
+      hostPID: off
+      volumes: [{name: v, downwardAPI: {defaultMode: 0440}}]
+      containers:
+        - &first {name: a, image: app, args: [8080:22, 2024-01-02, 'yes', '0440']}
+        - {<<: *first, name: b}\n---\n`;
+  const args = ['8080:22', '2024-01-02', 'yes', '0440'];
+  expect(staticPodOf(text, 'file', 'node-1')).toMatchObject({
+    metadata: { name: 'web-node-1' },
+    spec: {
+      hostNetwork: true,
+      hostPID: false,
+      volumes: [{ downwardAPI: { defaultMode: 0o440 } }],
+      containers: [
+        { name: 'a', args },
+        { name: 'b', args },
+      ],
+    },
+  });
+});
+
 test.each([
   ['', 'should be an object'],
   ['kind: Service\nmetadata: {name: a}\nspec: {}', 'kind should be one of Pod'],

@@ -4,12 +4,12 @@ import { readdir, readFile, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { isLeft } from 'fp-ts/lib/Either.js';
 import * as t from 'io-ts';
-import { parse } from 'yaml';
 import { decode, messageOf, oneOf, struct } from '../../events/index.js';
 import { pause } from '../async.js';
 import { unlessMissing } from '../files.js';
 import type { Logger } from '../log.js';
 import type { PodSource, SourceEvent } from '../node/sources.js';
+import { parseKubernetesYaml } from '../yaml.js';
 import { fieldsOf, itemsOf, withPodDefaults, type PodObject } from './defaults.js';
 import { containersOf, PodManifest } from './manifest.js';
 
@@ -50,7 +50,7 @@ function checkNames(pod: PodManifest): void {
 
 /** The pod that a manifest file stands for on this node, after the kubelet's `applyDefaults`. */
 export function staticPodOf(text: string, file: string, nodeName: string): PodObject {
-  const document: unknown = parse(text, { logLevel: 'error', prettyErrors: false });
+  const document = parseKubernetesYaml(text);
   const { metadata, spec } = decoded(Outline, document);
   const given = fieldsOf(fieldsOf(document).metadata);
   const identity = JSON.stringify([document, file, nodeName]);

@@ -21,7 +21,10 @@ function kernelHostnameOf(pod: PodManifest, clusterDomain: string): string | und
   const { short, full } = hostnamesOf(pod, clusterDomain);
   if (!pod.spec.setHostnameAsFQDN) return short;
   if (full.length <= KERNEL_HOSTNAME_LENGTH_MAX) return full;
-  throw new Error(`FQDN ${full} is longer than ${KERNEL_HOSTNAME_LENGTH_MAX} characters`);
+  throw new Error(
+    `failed to construct FQDN from pod hostname and cluster domain, FQDN ${full} is too long ` +
+      `(${KERNEL_HOSTNAME_LENGTH_MAX} characters is the max, ${full.length} characters requested)`,
+  );
 }
 
 /** Those of the containers that last. Admission reserves no port for any other. */

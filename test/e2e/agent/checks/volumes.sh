@@ -21,6 +21,12 @@ check_volume_modes() {
       grep -c \"/mnt/s tmpfs ro\" /proc/mounts; grep -c \"/mnt/e tmpfs rw.*size=1024k\" /proc/mounts")')" '440 3000 3000 13 1 1'
 }
 
+check_no_swap() {
+  mkdir /run/no-swap
+  mount -t tmpfs -o noswap tmpfs /run/no-swap || return 0 # The kernel is older than 6.4.
+  is "$(run_once memory 'mount({name: "e", emptyDir: {medium: "Memory"}}) | run("grep -c \"/mnt/e .*noswap\" /proc/mounts")')" 1
+}
+
 check_service_account_token() {
   k create serviceaccount robot
   start web '.spec.serviceAccountName = "robot" | mount({name: "t", projected: {sources: [{serviceAccountToken: {path: "token", audience: "vault"}}]}})'
