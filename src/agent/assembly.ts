@@ -109,9 +109,9 @@ export class AssembledNode {
     return clusterOf(api, description, pods, log, this.stopped.signal);
   }
 
-  private async completeStatus(status: PodStatus, { uid = '' }: PodRef): Promise<PodStatus> {
+  private async completeStatus(status: PodStatus, { uid }: PodRef): Promise<PodStatus> {
     // A pod that was refused for its manifest has none.
-    const manifest = this.node.objects.manifest(uid);
+    const manifest = this.node.objects.manifest(uid ?? '');
     const complete = await this.runtime.completeStatus(status);
     return manifest ? withManifestDetails(complete, manifest) : complete;
   }

@@ -2,6 +2,10 @@
 import type { ContainerStatus, PodStatus } from '../../projections/status/shape.js';
 import { containersOf, type PodManifest, type VolumeMount } from './manifest.js';
 
+interface DetailedStatus extends PodStatus {
+  readonly observedGeneration: number | undefined;
+}
+
 const mountStatusOf = ({ name, mountPath, readOnly }: VolumeMount) => ({
   name,
   mountPath,
@@ -22,7 +26,7 @@ function detailed(status: ContainerStatus, pod: PodManifest) {
 const byName = (a: ContainerStatus, b: ContainerStatus): number => (a.name < b.name ? -1 : 1);
 
 /** Init containers keep their order, and the others go by name, as clients that index them expect. */
-export function withManifestDetails(status: PodStatus, pod: PodManifest) {
+export function withManifestDetails(status: PodStatus, pod: PodManifest): DetailedStatus {
   const detail = (container: ContainerStatus) => detailed(container, pod);
   const observedGeneration = pod.metadata.generation;
   return {
