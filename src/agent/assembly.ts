@@ -9,12 +9,14 @@ import { repeat } from './async.js';
 import type { NodeSettings } from './config/node-settings.js';
 import type { CriClient } from './cri/client.js';
 import type { Host } from './host.js';
-import { builtInLabelsOf, describeNode, kubeletVersionOf, type Versions } from './machine.js';
+import { builtInLabelsOf, describeNode, hasAppArmor, kubeletVersionOf } from './machine.js';
+import type { Versions } from './machine.js';
 import type { Tape } from './node/driver.js';
 import { EmbeddedNode, type NodeOptions } from './node/node.js';
 import { allPorts } from './node/ports.js';
 import { noReferences } from './pods/references.js';
 import { ManifestFolder } from './pods/static-source.js';
+import { withManifestDetails } from './pods/status.js';
 import { findUnsupported } from './pods/support.js';
 import { Prober } from './probes/prober.js';
 import { CriRuntime } from './runtime/cri-runtime.js';
@@ -102,9 +104,16 @@ export class AssembledNode {
     const description = describeNode(config, settings, versions);
     const pods = {
       podObject: (pod: PodRef) => this.node.objects.object(pod.uid ?? ''),
-      completeStatus: (status: PodStatus) => this.runtime.completeStatus(status),
+      completeStatus: (status: PodStatus, pod: PodRef) => this.completeStatus(status, pod),
     };
     return clusterOf(api, description, pods, log, this.stopped.signal);
+  }
+
+  private async completeStatus(status: PodStatus, { uid }: PodRef): Promise<PodStatus> {
+    // A pod that was refused for its manifest has none.
+    const manifest = this.node.objects.manifest(uid ?? '');
+    const complete = await this.runtime.completeStatus(status);
+    return manifest ? withManifestDetails(complete, manifest) : complete;
   }
 
   private nodeOptions(host: Host): NodeOptions {
@@ -114,6 +123,7 @@ export class AssembledNode {
       fields.staticPodPath &&
       new ManifestFolder(fields.staticPodPath, nodeName, config.fileCheckMs, log);
     const labels = { ...builtInLabelsOf(nodeName), ...config.nodeLabels };
+    const abilities = { unsafeSysctls: fields.allowedUnsafeSysctls ?? [], appArmor: hasAppArmor() };
     return {
       name: nodeName,
       config: { ...settings, labels, runtimeName: versions.runtimeName },
@@ -125,7 +135,7 @@ export class AssembledNode {
       probes: new Prober(cri, host.manifestOf),
       api: this.cluster?.port,
       periods: { lease: Math.round((config.leaseSeconds * SECOND) / LEASE_RENEWALS_PER_DURATION) },
-      findUnsupported: (pod) => findUnsupported(pod, fields.allowedUnsafeSysctls ?? []),
+      findUnsupported: (pod) => findUnsupported(pod, abilities),
       cgroups,
       tape,
       log,
