@@ -1,8 +1,8 @@
 // The Kubernetes Events that a kubelet would emit for a record, under the kubelet's own reasons.
-import { podKey, type NodeEvent, type PodRef } from '../events/index.js';
+import { podKey, type EventOf, type NodeEvent, type PodRef } from '../events/index.js';
 import type { NodeState } from '../machines/index.js';
 import { PRESSURE_WORDS } from './readiness.js';
-import { memberNamed } from './spec/containers.js';
+import { memberNamed, pullPolicyOf } from './spec/containers.js';
 
 export interface KubernetesEvent {
   /** Absent for an event about the node. */
@@ -21,23 +21,37 @@ const warning = (reason: string, message = ''): Note => ({ type: 'Warning', reas
 
 const capitalized = (word: string): string => word.charAt(0).toUpperCase() + word.slice(1);
 
+const pulling = (image = ''): Note => normal('Pulling', `Pulling image "${image}"`);
+
+/** Under IfNotPresent only the outcome shows that there was a pull, so it is announced with that. */
+function lateAnnouncement(
+  { pod, name, image }: EventOf<'container.pulled' | 'container.pull-failed'>,
+  node: NodeState,
+): Note[] {
+  const member = memberNamed(node.pods.get(podKey(pod))?.spec ?? null, name ?? null);
+  return member && pullPolicyOf(member.spec) === 'IfNotPresent' ? [pulling(image)] : [];
+}
+
 function aboutImage(event: NodeEvent, node: NodeState): Note[] {
   const image = `"${'image' in event ? (event.image ?? '') : ''}"`;
   switch (event.type) {
     case 'operation.started': {
-      // Under any other policy nobody knows yet whether there will be a pull.
       const { operation } = event;
       const pulls = operation.kind === 'pull-image' && operation.policy === 'Always';
-      return pulls ? [normal('Pulling', `Pulling image "${operation.image}"`)] : [];
+      return pulls ? [pulling(operation.image)] : [];
     }
     case 'container.pulled': {
-      const present = `Container image ${image} already present on machine`;
-      return [normal('Pulled', event.wasPresent ? present : `Successfully pulled image ${image}`)];
+      if (event.wasPresent) {
+        return [normal('Pulled', `Container image ${image} already present on machine`)];
+      }
+      const success = normal('Pulled', `Successfully pulled image ${image}`);
+      return [...lateAnnouncement(event, node), success];
     }
     case 'container.pull-failed': {
       const failure = warning('Failed', `Failed to pull image ${image}: ${event.error ?? ''}`);
       if (event.reason !== 'ErrImagePull') return [failure];
-      return [failure, normal('BackOff', `Back-off pulling image ${image}`)];
+      const backOff = normal('BackOff', `Back-off pulling image ${image}`);
+      return [...lateAnnouncement(event, node), failure, backOff];
     }
     default:
       return aboutContainer(event, node);

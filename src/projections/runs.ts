@@ -72,6 +72,13 @@ export const awaitsPostStart = (pod: Pod, member: Member, run: Container): boole
   member.spec.lifecycle?.postStart !== undefined &&
   attemptAt(pod.live, `postStart/${run.id ?? ''}`)?.failures !== 0;
 
+/** A new pod's container is not said to run until its postStart hook has returned. */
+export const isHeldByPostStart = (pod: Pod, member: Member, run: Container): boolean =>
+  isRunning(run) &&
+  awaitsPostStart(pod, member, run) &&
+  run.context.stopRequest === null &&
+  pod.reportedStatus?.phase !== 'Running';
+
 /** Is it running, and past its postStart hook and its startup probe? */
 export function hasStartedUp(pod: Pod, member: Member, run: Container, node: NodeState): boolean {
   if (!isRunning(run)) return false;

@@ -82,6 +82,13 @@ describe('admission', () => {
     expect(reasonOf(rig.release('stop-container'), 'b')).toBe('Running');
   });
 
+  it('keeps the room of a static pod for its next version', () => {
+    const rig = new Rig().addStatic('etcd', hostPort({}), { uid: 'v1' }).hold('remove-cgroup');
+    rig.remove('v1').addStatic('etcd', hostPort({}), { uid: 'v2' }).add('intruder', hostPort({}));
+    expect(reasonOf(rig.release('remove-cgroup'), 'intruder')).toBe('NodePorts');
+    expect(rig.calls('run-sandbox').map(({ pod }) => pod.uid)).toEqual(['v1', 'v2']);
+  });
+
   it('checks NoExecute taints alone, for new pods that are not static', () => {
     const taints = [
       { key: 'db', value: 'yes', effect: 'NoExecute' },

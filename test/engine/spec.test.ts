@@ -11,6 +11,7 @@ import {
 import {
   cpuShares,
   cpuWeight,
+  containerCgroupLimits,
   oomScoreAdj,
   podCgroupLimits,
   podRequests,
@@ -95,6 +96,14 @@ describe('QoS', () => {
     ).toEqual({ cpuShares: 2, cpuQuotaMicros: 1000 });
   });
 
+  it('weighs a container that asks for nothing by its pod’s CPU limit', () => {
+    const spec = { resources: { limits: { cpu: '500m' } }, containers: [{ name: 'app' }] };
+    expect(containerCgroupLimits(spec, spec.containers[0])).toEqual({
+      cpuShares: 512,
+      cpuQuotaMicros: 50_000,
+    });
+  });
+
   it.each([
     [{ containers: [{ name: 'app' }] }, 1000],
     [{ containers: [{ name: 'app' }], priorityClassName: 'system-node-critical' }, -997],
@@ -108,6 +117,10 @@ describe('QoS', () => {
         containers: [sized({ memory: 400 })],
       },
       600,
+    ],
+    [
+      { resources: { requests: { memory: 500 } }, containers: [sized({ memory: 100 }), sized()] },
+      700,
     ],
   ])('gives the first container of %j an OOM score of %i', (spec, score) => {
     expect(oomScoreAdj(spec, membersOf(spec)[0], 1000)).toBe(score);

@@ -1,5 +1,5 @@
 import type { PodSpec } from '../../events/index.js';
-import type { NodeState, Pod } from '../../machines/index.js';
+import { isStatic, type NodeState, type Pod } from '../../machines/index.js';
 import { hasEnded } from '../runs.js';
 import { hostPortsOf } from '../spec/containers.js';
 import { podRequests, qosClassOf, type Amounts } from '../spec/resources.js';
@@ -34,6 +34,11 @@ export const awaitsAdmission = (pod: Pod): boolean =>
   pod.mirrorOf === null &&
   pod.context.admission === null &&
   pod.context.stop === null;
+
+/** A static pod's successor waits for its clean-up, and must not lose the room meanwhile. */
+const holdsRoom = (pod: Pod): boolean =>
+  pod.context.admission !== null &&
+  (!hasEnded(pod) || (isStatic(pod) && pod.removal !== null && pod.finish === null));
 
 /**
  * What one pod's decisions need to know of the others, kept up to date so that no decision has to
@@ -71,7 +76,7 @@ export class Roster {
   /** Takes note of a pod that changed or was forgotten. True if that made room for others. */
   update(pod: Pod, node: NodeState): boolean {
     const isKnown = node.pods.get(pod.key) === pod;
-    const isActive = isKnown && pod.context.admission !== null && !hasEnded(pod);
+    const isActive = isKnown && holdsRoom(pod);
     const wasActive = this.active.has(pod);
     this.count(pod, isActive ? pod.spec : null);
     setMembership(this.stopping, pod, isActive && pod.context.stop !== null);

@@ -39,8 +39,8 @@ const sum = (a: Amounts, b: Amounts): Amounts => combine(a, b, (x, y) => x + y);
 const counted = (spec: PodSpec): Member[] =>
   membersOf(spec).filter(({ role }) => role !== 'ephemeral');
 
-/** The most that its containers need at any one time, or the pod's own figure, plus overhead. */
-function peak(spec: PodSpec, of: (resources: Resources) => Amounts, own: ResourceList): Amounts {
+/** The most that its containers need at any one time. */
+function peakOfContainers(spec: PodSpec, of: (resources: Resources) => Amounts): Amounts {
   let lasting = NOTHING;
   let duringInit = NOTHING;
   for (const container of counted(spec)) {
@@ -48,8 +48,12 @@ function peak(spec: PodSpec, of: (resources: Resources) => Amounts, own: Resourc
     if (container.role === 'init') duringInit = combine(duringInit, together, Math.max);
     else lasting = together;
   }
-  const ofContainers = combine(lasting, duringInit, Math.max);
-  const ofPod = combine(ofContainers, amounts(own), (_, podLevel) => podLevel);
+  return combine(lasting, duringInit, Math.max);
+}
+
+/** The pod's own figure, or else that of its containers, plus overhead. */
+function peak(spec: PodSpec, of: (resources: Resources) => Amounts, own: ResourceList): Amounts {
+  const ofPod = combine(peakOfContainers(spec, of), amounts(own), (_, podLevel) => podLevel);
   return sum(ofPod, amounts(spec.overhead));
 }
 
@@ -110,7 +114,16 @@ export const podCgroupLimits = perSpec((spec): CgroupLimits => {
 
 export function containerCgroupLimits(spec: PodSpec, { resources }: ContainerSpec): CgroupLimits {
   const [own, pod] = [limitsIn(resources), limitsIn(spec.resources)];
-  return cgroupLimits(requestsIn(resources), (name) => own.get(name) || pod.get(name) || 0);
+  // With no figure of its own, its weight comes from the pod's limit.
+  const requests = combine(pod, requestsIn(resources), (_, request) => request);
+  return cgroupLimits(requests, (name) => own.get(name) || pod.get(name) || 0);
+}
+
+/** Each container's share of the memory that the pod requests and none of them does. */
+function unclaimedMemory(spec: PodSpec): number {
+  const ofPod = amounts(spec.resources?.requests).get('memory') ?? 0;
+  const claimed = peakOfContainers(spec, requestsIn).get('memory') ?? 0;
+  return Math.floor(Math.max(0, ofPod - claimed) / counted(spec).length);
 }
 
 export function oomScoreAdj(spec: PodSpec, container: Member, capacityBytes: number): number {
@@ -120,6 +133,6 @@ export function oomScoreAdj(spec: PodSpec, container: Member, capacityBytes: num
   const requestOf = ({ resources }: ContainerSpec) => requestsIn(resources).get('memory') ?? 0;
   // A sidecar must not be killed before the containers that rely on it.
   const floor = container.role === 'sidecar' ? Math.min(...spec.containers.map(requestOf)) : 0;
-  const request = Math.max(requestOf(container.spec), floor);
+  const request = Math.max(requestOf(container.spec), floor) + unclaimedMemory(spec);
   return clamp(1000 - Math.floor((1000 * request) / Math.max(1, capacityBytes)), 3, 999);
 }

@@ -6,13 +6,14 @@ import {
   endedAt,
   hasStartedUp,
   hasSucceeded,
+  isHeldByPostStart,
   isReady,
   latestRun,
   nextRun,
   startedAt,
   willRestart,
 } from '../runs.js';
-import type { Member } from '../spec/containers.js';
+import { isInitial, membersOf, type Member } from '../spec/containers.js';
 import type { ContainerState, ContainerStatus, Termination } from './shape.js';
 
 /** How long a failed pull shows its own reason, before it shows that it is backing off. */
@@ -80,7 +81,7 @@ function troubleOf(next: Container, name: string, at: Micros): Waiting | undefin
     if (reason !== 'ErrImagePull' || at < failedAt + PULL_ERROR_SHOWN) {
       return { reason, message: error };
     }
-    const message = `Back-off pulling image "${image}"${error ? `: ${error}` : ''}`;
+    const message = `Back-off pulling image "${image}"${error ? `: ${reason}: ${error}` : ''}`;
     return { reason: 'ImagePullBackOff', message };
   }
   if (next.context.launchFailures || !backOffs) return launchTrouble(next);
@@ -97,6 +98,15 @@ const NEVER_RAN: Termination = {
   message: 'The container could not be located when the pod was terminated',
 };
 
+/** Those behind an unfinished init container stay waiting when the pod ends (TerminatePod). */
+function hasHadItsTurn(pod: Pod, member: Member): boolean {
+  const members = pod.spec ? membersOf(pod.spec) : [];
+  const last = members.findLast(isInitial);
+  if (!last || member === members[0]) return true;
+  const run = latestRun(pod, last.name);
+  return last.role === 'sidecar' ? Boolean(run?.context.start) : hasSucceeded(run);
+}
+
 /** Its present state, and the run before that. */
 function statesOf(
   pod: Pod,
@@ -106,7 +116,11 @@ function statesOf(
   at: Micros,
 ): [ContainerState, Container | undefined] {
   const earlier = run && latestRun(pod, member.name, run);
+  const notYet = pod.spec?.initContainers?.length ? 'PodInitializing' : 'ContainerCreating';
   if (run && isRunning(run)) {
+    if (node.isLive && isHeldByPostStart(pod, member, run)) {
+      return [{ waiting: { reason: notYet } }, earlier];
+    }
     return [{ running: { startedAt: timeIfKnown(startedAt(run)) } }, earlier];
   }
   const next = nextRun(pod, member.name);
@@ -117,9 +131,10 @@ function statesOf(
       trouble && (!node.isLive || member.role === 'init' || willRestart(pod, member, run));
     return isWaiting ? [{ waiting: trouble }, run] : [{ terminated }, earlier];
   }
-  if (node.isLive && hasTerminated(pod)) return [{ terminated: NEVER_RAN }, earlier];
-  const reason = pod.spec?.initContainers?.length ? 'PodInitializing' : 'ContainerCreating';
-  return [{ waiting: trouble ?? launchTrouble(run) ?? { reason } }, earlier];
+  if (node.isLive && hasTerminated(pod) && hasHadItsTurn(pod, member)) {
+    return [{ terminated: NEVER_RAN }, earlier];
+  }
+  return [{ waiting: trouble ?? launchTrouble(run) ?? { reason: notYet } }, earlier];
 }
 
 export function containerStatus(

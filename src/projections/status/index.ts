@@ -27,7 +27,10 @@ const statusesOf = (
 export function podStatus(pod: Pod, node: NodeState, at: Micros): PodStatus {
   const slots = slotsOf(pod);
   const phase = phaseOf(pod, node, slots);
-  const containers = slots.map(({ member, run }) => ({
+  // A pod that was turned away has only the verdict (rejectPod).
+  const wasTurnedAway =
+    node.isLive && pod.context.disruption?.type === 'pod.rejected' && pod.containers.length === 0;
+  const containers = (wasTurnedAway ? [] : slots).map(({ member, run }) => ({
     member,
     run,
     status: containerStatus(pod, member, run, node, at),
@@ -40,7 +43,7 @@ export function podStatus(pod: Pod, node: NodeState, at: Micros): PodStatus {
     phase,
     reason: failure?.reason,
     message: failure?.message,
-    conditions: conditionsOf(pod, containers, phase, node, at),
+    conditions: wasTurnedAway ? [] : conditionsOf(pod, containers, phase, node, at),
     qosClass: pod.spec ? qosClassOf(pod.spec) : undefined,
     startTime: startTime === undefined ? undefined : apiTime(startTime),
     hostIP: hostIps[0],

@@ -3,7 +3,8 @@ import type { Phase } from '../../events/index.js';
 import { hasTerminated, isRunning } from '../../machines/index.js';
 import type { Container, NodeState, Pod } from '../../machines/index.js';
 import { shortId } from '../names.js';
-import { hasEnded, hasRunItsCourse, isLaunched, isTerminal, latestRun } from '../runs.js';
+import { hasEnded, hasRunItsCourse, isHeldByPostStart, isLaunched } from '../runs.js';
+import { isTerminal, latestRun } from '../runs.js';
 import { membersOf, type Member } from '../spec/containers.js';
 
 /** A container and its newest run. */
@@ -57,9 +58,9 @@ export function phaseOf(pod: Pod, node: NodeState, slots: readonly Slot[] = slot
   const hasRun = ({ run }: Slot): boolean => Boolean(run?.context.start ?? run?.context.exit);
   if (node.isLive) {
     if (hasEnded(pod)) return finalPhase(pod, apps, node);
-    return reported === 'Running' || (apps.length > 0 && apps.every(hasRun))
-      ? 'Running'
-      : 'Pending';
+    const isUp = (slot: Slot): boolean =>
+      hasRun(slot) && !(slot.run && isHeldByPostStart(pod, slot.member, slot.run));
+    return reported === 'Running' || (apps.length > 0 && apps.every(isUp)) ? 'Running' : 'Pending';
   }
   const isOver =
     hasRunItsCourse(pod) && pod.context.stop === null && !pod.containers.some(isRunning);

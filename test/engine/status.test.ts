@@ -1,0 +1,55 @@
+// Statuses and Events that were compared with those of kubelet 1.34 for the same pod.
+import { expect, it } from 'vitest';
+import { kubernetesEvents } from '../../src/projections/index.js';
+import { container, requesting, Rig } from './rig.js';
+
+const statesIn = (statuses) => statuses.map(({ state }) => state);
+
+it('gives a rejected pod no conditions and no container statuses', () => {
+  const status = new Rig().add('big', requesting({ cpu: 1000 })).status('big');
+  expect(status).toMatchObject({ phase: 'Failed', reason: 'OutOfcpu' });
+  expect([status.conditions, status.containerStatuses]).toEqual([[], []]);
+});
+
+it('leaves containers waiting when an init container before them fails for good', () => {
+  const initContainers = [container('one'), container('two')];
+  const rig = new Rig().add('job', { restartPolicy: 'Never', initContainers });
+  const status = rig.exit('job', 'one', 3).advance(2).status('job');
+  const waiting = { waiting: { reason: 'PodInitializing' } };
+  expect(status.phase).toBe('Failed');
+  expect(statesIn(status.initContainerStatuses)).toMatchObject([
+    { terminated: { exitCode: 3 } },
+    waiting,
+  ]);
+  expect(statesIn(status.containerStatuses)).toEqual([waiting]);
+});
+
+it('gives 137 to a container whose turn had come when its pod ended', () => {
+  const rig = new Rig().fail('pull-image').add('job', { activeDeadlineSeconds: 5 }).advance(10);
+  expect(statesIn(rig.status('job').containerStatuses)).toMatchObject([
+    { terminated: { exitCode: 137, reason: 'ContainerStatusUnknown' } },
+  ]);
+});
+
+it('keeps a pod Pending until its postStart hook returns', () => {
+  const containers = [container('app', { lifecycle: { postStart: { exec: {} } } })];
+  const rig = new Rig().hold('postStart').add('web', { containers }).advance(5);
+  expect(rig.status('web')).toMatchObject({
+    phase: 'Pending',
+    containerStatuses: [{ state: { waiting: { reason: 'ContainerCreating' } } }],
+  });
+  expect(rig.release('postStart').status('web').phase).toBe('Running');
+});
+
+it('announces the pull of an absent image, and quotes its failure while backing off', () => {
+  const rig = new Rig().fail('pull-image', 'not found').add('web').advance(5);
+  const events = rig.tape.flatMap((record) => kubernetesEvents(record, rig.engine.node));
+  expect(events.filter(({ pod }) => pod).map(({ reason }) => reason)).toEqual([
+    'Pulling',
+    'Failed',
+    'BackOff',
+  ]);
+  expect(rig.status('web').containerStatuses[0].state.waiting.message).toBe(
+    'Back-off pulling image "app:1": ErrImagePull: not found',
+  );
+});
