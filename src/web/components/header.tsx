@@ -10,38 +10,44 @@ import { filters } from '../state/view.js';
 import { Icon, IconButton } from './icons.js';
 
 /** A longer menu slows every frame. Troubled pods' namespaces are in it, and search has the rest. */
-const OPTIONS_MAX = 300;
+const NAMESPACES_MAX = 300;
 
 type Option = readonly [value: string, label: string];
 
-const optionsOf = (values: readonly (string | null)[]): Option[] =>
-  [...new Set(values)]
-    .filter((value) => value !== null)
-    .slice(0, OPTIONS_MAX)
-    .sort()
-    .map((value) => [value, value]);
+const distinct = (values: readonly (string | null)[]): string[] =>
+  [...new Set(values)].filter((value) => value !== null);
+
+const optionsOf = (values: readonly string[]): Option[] =>
+  values.toSorted().map((value) => [value, value]);
 
 interface FilterProps {
   readonly label: string;
   readonly value: Signal<string>;
   readonly options: readonly Option[];
+  /** How many more values there are than the menu holds. */
+  readonly unlisted?: number;
 }
 
-const Filter = ({ label, value, options }: FilterProps): JSX.Element => (
-  <select
-    aria-label={label}
-    class={value.value === '' ? undefined : 'is-set'}
-    value={value.value}
-    onChange={({ currentTarget }) => (value.value = currentTarget.value)}
-  >
-    <option value="">{value.value === '' ? label : 'All'}</option>
-    {options.map(([each, text]) => (
-      <option key={each} value={each}>
-        {text}
-      </option>
-    ))}
-  </select>
-);
+function Filter({ label, value, options, unlisted = 0 }: FilterProps): JSX.Element {
+  return (
+    <select
+      aria-label={label}
+      class={value.value === '' ? undefined : 'is-set'}
+      value={value.value}
+      onChange={({ currentTarget }) => (value.value = currentTarget.value)}
+    >
+      <option value="">{value.value === '' ? label : 'All'}</option>
+      {options.map(([each, text]) => (
+        <option key={each} value={each}>
+          {text}
+        </option>
+      ))}
+      {unlisted > 0 && (
+        <option disabled>{unlisted.toLocaleString('en-US')} more: use search</option>
+      )}
+    </select>
+  );
+}
 
 const Search = (): JSX.Element => (
   <label class="search">
@@ -71,19 +77,26 @@ function Filters(): JSX.Element {
   const { value: options } = useComputed(() => {
     const { findings, charts } = overview.value;
     const anyFinding: Option = ['any', 'Any finding'];
+    const namespaces = distinct([
+      filters.namespace.value || null,
+      ...orderedPods.value.map(({ namespace }) => namespace),
+    ]);
     return {
-      namespaces: optionsOf([
-        filters.namespace.value || null,
-        ...orderedPods.value.map(({ namespace }) => namespace),
-      ]),
+      namespaces: optionsOf(namespaces.slice(0, NAMESPACES_MAX)),
+      unlisted: namespaces.length - NAMESPACES_MAX,
       states: charts.pod.states.map(({ name }): Option => [name, name]),
-      codes: [anyFinding, ...optionsOf(findings.map(({ code }) => code))],
+      codes: [anyFinding, ...optionsOf(distinct(findings.map(({ code }) => code)))],
     };
   });
   return (
     <div class="filters" role="search">
       <Search />
-      <Filter label="Namespace" value={filters.namespace} options={options.namespaces} />
+      <Filter
+        label="Namespace"
+        value={filters.namespace}
+        options={options.namespaces}
+        unlisted={options.unlisted}
+      />
       <Filter label="State" value={filters.state} options={options.states} />
       <Filter label="Finding" value={filters.code} options={options.codes} />
       <ClearFilters />
@@ -99,10 +112,14 @@ function switchTheme(): void {
 
 export function Header(): JSX.Element {
   const { node, software, from, to, pods, eventCount } = overview.value;
+  // These facts are the node's, also where a report holds only a part of it.
+  const podsLeftOut = report?.omitted
+    ? report.omitted.healthyPods + report.omitted.troubledPods
+    : 0;
   const facts = [
     ...software,
     ...(eventCount > 0 ? [`${day(from)} ${clock(from)} UTC, for ${duration(to - from)}`] : []),
-    counted(pods.length, 'pod'),
+    counted(pods.length + podsLeftOut, 'pod'),
     counted(eventCount, 'event'),
   ].join(' · ');
   return (

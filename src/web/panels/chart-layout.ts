@@ -3,8 +3,8 @@
 import { stateOf } from '../../inspector/view/seek.js';
 import type { Chart, ChartEdge } from '../../inspector/view/types.js';
 
-const COLUMN = 156;
-const GUTTER = 36;
+const COLUMN = 170;
+const GUTTER = 32;
 const HEADER = 28;
 const LEAF = { height: 21, pitch: 27, inset: 17 };
 const CHANNEL = 7;

@@ -1,5 +1,6 @@
 import { useComputed } from '@preact/signals';
 import type { JSX } from 'preact';
+import { phases, unions } from '../../inspector/view/summary.js';
 import type { NodeLane, Stretch } from '../../inspector/view/types.js';
 import { Icon, type IconName } from '../components/icons.js';
 import { toggleFold } from '../state/actions.js';
@@ -49,22 +50,8 @@ function Group({ id, icon, title, summary, lanes }: GroupProps): JSX.Element {
   );
 }
 
-/** The stretches of one tone as a single lane. Those that overlap become one, which names them all. */
-function merged(lanes: readonly NodeLane[], tone: Stretch['tone']): Stretch[] {
-  const endOf = ({ to }: Stretch): number => to ?? overview.value.to;
-  const all = lanes.flatMap(({ stretches }) => stretches.filter((each) => each.tone === tone));
-  const unions: Stretch[] = [];
-  for (const next of all.sort((a, b) => a.from - b.from)) {
-    const last = unions.at(-1);
-    if (!last || next.from >= endOf(last)) {
-      unions.push(next);
-      continue;
-    }
-    const label = [...new Set([...last.label.split(', '), next.label])].join(', ');
-    unions.splice(-1, 1, { from: last.from, to: Math.max(endOf(last), endOf(next)), label, tone });
-  }
-  return unions;
-}
+const ofTone = (lanes: readonly NodeLane[], tone: Stretch['tone']): Stretch[] =>
+  lanes.flatMap(({ stretches }) => stretches.filter((each) => each.tone === tone));
 
 /** The backdrop until the node first says that it is Ready: every time that is not a gap. */
 function quietStretches(until: number): Stretch[] {
@@ -79,15 +66,16 @@ function quietStretches(until: number): Stretch[] {
 
 export function NodeLanes(): JSX.Element {
   const { value: groups } = useComputed(() => {
-    const { lanes } = overview.value;
+    const { lanes, to } = overview.value;
     const faults = lanes.filter(({ group }) => group === 'faults');
     const health = lanes.filter(({ group }) => group !== 'faults');
-    const ready = merged(health, 'good');
+    const ready = unions(ofTone(health, 'good'), to);
     const firstReady = ready[0]?.from ?? Infinity;
-    const summary = [...quietStretches(firstReady), ...ready, ...merged(health, 'bad')];
+    const troubles = phases(ofTone(health, 'bad'), to);
+    const summary = [...quietStretches(firstReady), ...ready, ...troubles];
     return {
       health: { lanes: health, summary },
-      faults: { lanes: faults, summary: merged(faults, 'fault') },
+      faults: { lanes: faults, summary: unions(ofTone(faults, 'fault'), to) },
     };
   });
   return (

@@ -206,6 +206,29 @@ describe('the page', () => {
     await textOf(page, '.headline').toMatch(/ns-1\/pod-\d 1 of 2.* Volume volume-\d cannot be/);
     await textOf(page, 'h1').toContain('redacted');
     await textOf(page, '.notice').toContain('leaves out 2 healthy pods');
+    await textOf(page, '.identity').toContain('4 pods');
+  });
+
+  test('keeps each label inside its own space', async () => {
+    const page = await openSameName();
+    await showTab(page, 'Statecharts');
+    const boxOf = (selector: string) => page.locator(selector).first().boundingBox();
+    const lit = '.statechart [aria-current]';
+    expect((await boxOf(`${lit} text`)).width).toBeLessThan((await boxOf(`${lit} rect`)).width - 4);
+    const title = await boxOf('.gate[aria-current] .gate-title');
+    const reasons = await boxOf('.gate[aria-current] .gate-reasons');
+    expect(reasons.x - title.x - title.width).toBeGreaterThan(8);
+  });
+
+  test('says how many namespaces its menu lacks, and finds them by search', async () => {
+    const pods = Array.from({ length: 305 }, (_, index): Beat => {
+      const pod = { ...web, namespace: `team-${index}`, uid: `uid-${index}` };
+      return [index, 'pod.added', { pod }];
+    });
+    const page = await open(await servedUrl(liveTape(pods).path));
+    expect(await page.locator('option:disabled').textContent()).toBe('5 more: use search');
+    await page.locator('#search').fill('team-304/');
+    await textOf(page, '.lane.pod .label').toBe('team-304/web');
   });
 
   test('draws only the lanes in view, and scrolls to the last of thousands', async () => {
