@@ -6,13 +6,21 @@ export type Shell = (typeof SHELLS)[number];
 
 const optionsOf = (command: Command): Option[] => command.createHelp().visibleOptions(command);
 
+/** What the command's argument can be, when it is not a file. */
+function argumentsOf(command: Command): readonly string[] {
+  if (command.name() === 'help') return command.parent?.commands.map((each) => each.name()) ?? [];
+  return command.registeredArguments[0]?.argChoices ?? [];
+}
+
 function bashCases(command: Command): string[] {
   const options = optionsOf(command);
   const choices = options.flatMap(({ long = '', argChoices }) =>
     argChoices ? `    ${command.name()}:${long}:*) words='${argChoices.join(' ')}' ;;` : [],
   );
   const flags = options.flatMap(({ long }) => long ?? []).join(' ');
-  return [...choices, `    ${command.name()}:*:-*) words='${flags}' ;;`];
+  const cases = [...choices, `    ${command.name()}:*:-*) words='${flags}' ;;`];
+  const values = argumentsOf(command).join(' ');
+  return values ? [...cases, `    ${command.name()}:*) words='${values}' ;;`] : cases;
 }
 
 function bash(program: Command): string[] {
@@ -41,10 +49,14 @@ function fishOption(
   return `complete -c kubetape ${when} -l ${long.slice(2)} ${value} -d ${fishQuote(description)}`;
 }
 
+const fishArgument = (command: Command, value: string): string =>
+  `complete -c kubetape -f -n '__fish_seen_subcommand_from ${command.name()}' -a ${value}`;
+
 const fish = (program: Command): string[] =>
   program.commands.flatMap((command) => [
     `complete -c kubetape -f -n __fish_use_subcommand -a ${command.name()} -d ${fishQuote(command.summary() || command.description())}`,
     ...optionsOf(command).flatMap((option) => (option.long ? fishOption(command, option) : [])),
+    ...argumentsOf(command).map((value) => fishArgument(command, value)),
   ]);
 
 export function completionScript(program: Command, shell: Shell): string[] {

@@ -1,5 +1,6 @@
 // Flags that several commands share, so that they read and behave the same everywhere.
 import { InvalidArgumentError, Option, type Command } from 'commander';
+import { didYouMean } from './suggest.js';
 
 export interface InputFlags {
   readonly node?: string;
@@ -11,6 +12,44 @@ export interface ViewFlags extends InputFlags {
   readonly pod?: string;
   readonly at?: string;
   readonly json?: boolean;
+}
+
+export const integerBetween =
+  (least: number, most: number) =>
+  (text: string): number => {
+    if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
+    throw new InvalidArgumentError(`Give a whole number from ${least} to ${most}.`);
+  };
+
+export const oneOf =
+  (choices: readonly string[]) =>
+  (text: string): string => {
+    if (choices.includes(text)) return text;
+    throw new InvalidArgumentError(
+      didYouMean(text, choices) ?? `Choose from ${choices.join(', ')}.`,
+    );
+  };
+
+/** A flag whose values the shell completes, and whose typos get a suggestion. */
+export const choiceOption = (
+  flags: string,
+  description: string,
+  choices: readonly string[],
+): Option => new Option(flags, description).choices(choices).argParser(oneOf(choices));
+
+/** A flag that may be repeated, or given a list with commas. */
+export const listOption = (flags: string, description: string): Option =>
+  new Option(flags, description).argParser((text, earlier: string[] | undefined) => {
+    const items = text.split(',');
+    if (items.includes('')) throw new InvalidArgumentError('It must not be empty.');
+    return [...(earlier ?? []), ...items];
+  });
+
+/** Some commands take several pods. The others must not quietly keep only the last. */
+function parseOnePod(text: string, earlier: string | undefined): string {
+  if (text === '') throw new InvalidArgumentError('It must not be empty.');
+  if (earlier === undefined && !text.includes(',')) return text;
+  throw new InvalidArgumentError('This command takes one pod.');
 }
 
 function parseYear(text: string): number {
@@ -30,7 +69,7 @@ export const withInputs = (command: Command): Command =>
     );
 
 export const podOption = (): Option =>
-  new Option('--pod <pod>', 'only this pod: NAMESPACE/NAME, NAME or UID');
+  new Option('--pod <pod>', 'only this pod: NAMESPACE/NAME, NAME or UID').argParser(parseOnePod);
 
 export const TIME_FORMS =
   '2026-01-31T05:16:01Z, 05:16:01 (UTC), +30s from the start, -5m from the end';

@@ -6,6 +6,7 @@ import { declareCompletion } from './commands/completion.js';
 import { declareDiff } from './commands/diff.js';
 import { declareExplain } from './commands/explain.js';
 import { declareExport } from './commands/export.js';
+import { declareHelp } from './commands/help.js';
 import { declareImport } from './commands/import.js';
 import { declareReplay } from './commands/replay.js';
 import { declareReport } from './commands/report.js';
@@ -41,7 +42,7 @@ const COMMANDS: Readonly<Record<string, readonly ((program: Command) => void)[]>
     declareShip,
   ],
   'Simulate and run a node:': [declareSimulate, declareScenario, declareAgent],
-  'Help:': [declareCompletion],
+  'Help:': [declareCompletion, declareHelp],
 };
 
 const HELP_WIDTH = 100;
@@ -52,10 +53,11 @@ export function createProgram(name = 'kubetape'): Command {
     .version(version)
     .showHelpAfterError('(add --help for usage)')
     .configureHelp({ helpWidth: Math.min(process.stdout.columns ?? HELP_WIDTH, HELP_WIDTH) })
+    .configureOutput({ outputError: (text, write) => write(text.replace(/^error:/, 'kubetape:')) })
     .exitOverride();
   for (const [heading, declarations] of Object.entries(COMMANDS)) {
     program.commandsGroup(heading);
     for (const declare of declarations) declare(program);
   }
-  return program.helpCommand(true);
+  return program;
 }

@@ -4,32 +4,34 @@ import type { History, Micros, PodRef } from '../events/index.js';
 import type { NodeState, Pod } from '../machines/index.js';
 import { podName } from '../projections/names.js';
 import { TIME_FORMS } from './options.js';
+import { didYouMean } from './suggest.js';
 
 const UID_PREFIX_MIN = 6;
 
-export function matchesPod(selector: string, { namespace, name, uid }: PodRef): boolean {
-  const wanted = selector.replace(/^pods?\/(?=.+\/)/, '');
-  if (wanted.includes('/')) return wanted === `${namespace ?? wanted.split('/')[0]}/${name}`;
+/** As kubectl prints a pod: `pod/web-0`. */
+const KIND = /^pods?\//;
+
+function names(selector: string, { namespace, name, uid }: PodRef): boolean {
+  if (selector.includes('/')) return selector === `${namespace ?? selector.split('/')[0]}/${name}`;
   return (
-    wanted === name ||
-    wanted === uid ||
-    (wanted.length >= UID_PREFIX_MIN && !!uid?.startsWith(wanted))
+    selector === name ||
+    selector === uid ||
+    (selector.length >= UID_PREFIX_MIN && !!uid?.startsWith(selector))
   );
 }
 
-function sharedPrefixLength(a: string, b: string): number {
-  let length = 0;
-  while (length < a.length && a[length] === b[length]) length += 1;
-  return length;
-}
+export const matchesPod = (selector: string, pod: PodRef): boolean =>
+  names(selector, pod) || (KIND.test(selector) && names(selector.replace(KIND, ''), pod));
 
-function suggestions(selector: string, pods: readonly Pod[]): string[] {
-  const wanted = selector.slice(selector.indexOf('/') + 1);
-  const likeness = ({ ref: { name = '' } }: Pod): number =>
-    name.includes(wanted) ? wanted.length : sharedPrefixLength(name, wanted);
-  const close = pods.filter((pod) => likeness(pod) >= Math.min(3, wanted.length));
-  const names = close.sort((a, b) => likeness(b) - likeness(a)).map(({ ref }) => podName(ref));
-  return [...new Set(names)].slice(0, 3);
+const withoutNamespace = (name: string): string => name.slice(name.lastIndexOf('/') + 1);
+
+/** `known` holds each pod as NAMESPACE/NAME. */
+export function noSuchPod(selector: string, known: readonly string[], where: string): InputError {
+  const hint =
+    (selector.includes('/') ? didYouMean(selector, known) : undefined) ??
+    didYouMean(withoutNamespace(selector), known, withoutNamespace) ??
+    '`kubetape replay` lists its pods.';
+  return new InputError(`no pod "${selector}" in ${where}. ${hint}`);
 }
 
 /** Every pod that has gone by that name. Without a selector, all of them. */
@@ -38,10 +40,8 @@ export function selectPods(node: NodeState, selector: string | undefined): Pod[]
   if (selector === undefined) return pods;
   const selected = pods.filter(({ ref }) => matchesPod(selector, ref));
   if (selected.length > 0) return selected;
-  const close = suggestions(selector, pods);
-  const hint =
-    close.length > 0 ? `Did you mean ${close.join(' or ')}?` : '`kubetape replay` lists its pods.';
-  throw new InputError(`no pod "${selector}" in the evidence up to that time. ${hint}`);
+  const known = pods.map(({ ref }) => podName(ref));
+  throw noSuchPod(selector, known, 'the evidence up to that time');
 }
 
 export interface Span {
@@ -58,29 +58,48 @@ export function spanOf({ events, sources }: History): Span {
   return from <= to ? { from, to } : { from: 0, to: 0 };
 }
 
-function readTime(text: string, { from, to }: Span): Micros | undefined {
-  const offset = /^[+-]/.test(text) ? parseDuration(text.slice(1)) : undefined;
-  if (offset !== undefined) return text.startsWith('+') ? from + offset : to - offset;
+/** Fills in what may be left out: a date's midnight, an hour's leading zero, seconds, and UTC. */
+function completed(text: string): string {
+  const clocked = text
+    .replace(/^\d{4}-\d\d-\d\d$/, '$&T00:00')
+    .replace(/(?<=^|[T ])\d:/, '0$&')
+    .replace(/(^|[T ])(\d\d:\d\d)(?![:\d])/, '$1$2:00');
+  return /(Z|[+-]\d\d:?\d\d)$/i.test(clocked) ? clocked : `${clocked}Z`;
+}
 
-  const withSeconds = text.replace(/(^|[T ])(\d\d:\d\d)(?=Z?$)/, '$1$2:00');
-  const zoned = /(Z|[+-]\d\d:?\d\d)$/i.test(withSeconds) ? withSeconds : `${withSeconds}Z`;
-  if (!/^\d\d:/.test(text)) return parseTime(zoned);
+/** `span` reads the whole history, so it is called only for a time that depends on it. */
+function readTime(text: string, span: () => Span): Micros | undefined {
+  const offset = /^[+-]/.test(text) ? parseDuration(text.slice(1)) : undefined;
+  if (offset !== undefined) return text.startsWith('+') ? span().from + offset : span().to - offset;
+
+  const time = completed(text);
+  if (!/^\d\d:/.test(time)) return parseTime(time);
   // A time of day means its last occurrence in the evidence.
-  const onLastDay = parseTime(`${formatTime(to).slice(0, 10)}T${zoned}`);
+  const { from, to } = span();
+  const onLastDay = parseTime(`${formatTime(to).slice(0, 10)}T${time}`);
   const isDayBefore = onLastDay !== undefined && onLastDay > to && onLastDay - DAY >= from;
   return isDayBefore ? onLastDay - DAY : onLastDay;
 }
 
-/** `flag` is the flag's name, for the error. */
+/** One end of a range, which may lie outside the evidence. `flag` is its name, for the error. */
+export function selectBound(history: History, text: string, flag: string): Micros {
+  const at = readTime(text, () => spanOf(history));
+  if (at !== undefined) return at;
+  const hint = parseDuration(text)
+    ? `Did you mean -${text} (before the end) or +${text} (after the start)?`
+    : `Use ${TIME_FORMS}.`;
+  throw new InputError(`${flag} "${text}" is not a time. ${hint}`);
+}
+
+/** A moment to look at, of which the evidence must have something to say. */
 export function selectTime(
   history: History,
   text: string | undefined,
   flag = '--at',
 ): Micros | undefined {
   if (text === undefined) return undefined;
+  const at = selectBound(history, text, flag);
   const span = spanOf(history);
-  const at = readTime(text, span);
-  if (at === undefined) throw new InputError(`${flag} "${text}" is not a time. Use ${TIME_FORMS}.`);
   if (at >= span.from) return at;
   const range = `${formatTime(span.from)} to ${formatTime(span.to)}`;
   throw new InputError(

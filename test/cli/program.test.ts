@@ -47,5 +47,8 @@ it('completes commands, flags and choices in bash', () => {
     'cloudevents',
     'csv',
   ]);
+  expect(complete('simulate', '--bug', 'gc')).toBe('gc-skips-teardown');
+  expect(complete('completion', 'z')).toBe('zsh');
+  expect(complete('help', 'ti')).toBe('timeline');
   expect(complete('explain', 'kube')).toBe('');
 });

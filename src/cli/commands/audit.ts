@@ -1,7 +1,6 @@
 import type { Command } from 'commander';
-import { jsonOption, podOption, withInputs } from '../options.js';
+import { jsonOption, listOption, podOption, withInputs } from '../options.js';
 import type { AuditFlags } from '../tapes/audit.js';
-import { listOption } from '../tapes/flags.js';
 import { examples } from '../terminal.js';
 
 export function declareAudit(program: Command): void {

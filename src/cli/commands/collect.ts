@@ -15,7 +15,8 @@ export interface CollectFlags {
 }
 
 function parseSince(text: string): Micros {
-  const span = parseDuration(text);
+  // Other commands, and journalctl, write a time in the past as -2h.
+  const span = parseDuration(text.replace(/^-/, ''));
   if (!span) throw new InvalidArgumentError('Give a duration such as 30m, 6h or 2d.');
   return span;
 }

@@ -1,7 +1,7 @@
 import { Option, type Command } from 'commander';
-import { TIME_FORMS } from '../options.js';
+import { choiceOption, integerBetween, listOption, TIME_FORMS } from '../options.js';
 import type { ExportFlags } from '../tapes/export.js';
-import { integerBetween, listOption, RECORDING, streamNodeOption } from '../tapes/flags.js';
+import { RECORDING, streamNodeOption } from '../tapes/flags.js';
 import { examples } from '../terminal.js';
 
 const FORMATS = ['jsonl', 'csv', 'cloudevents', 'otlp'];
@@ -17,7 +17,7 @@ export function declareExport(program: Command): void {
     .command('export')
     .description('write a tape’s records for auditors or for other systems')
     .argument('<tape>', RECORDING)
-    .addOption(new Option('--format <format>', 'what to write').choices(FORMATS).default('jsonl'))
+    .addOption(choiceOption('--format <format>', 'what to write', FORMATS).default('jsonl'))
     .option('-o, --output <file>', 'where to write it (default: standard output)')
     .addOption(streamNodeOption())
     .optionsGroup('Filters (repeat a flag for more; jsonl shows the rest as withheld):')

@@ -1,5 +1,5 @@
-import { InvalidArgumentError, type Command } from 'commander';
-import { withInputs, type InputFlags } from '../options.js';
+import type { Command } from 'commander';
+import { integerBetween, listOption, withInputs, type InputFlags } from '../options.js';
 import { examples } from '../terminal.js';
 
 export interface ReportFlags extends InputFlags {
@@ -11,13 +11,6 @@ export interface ReportFlags extends InputFlags {
 
 const PODS_MAX = 300;
 
-function parseCount(text: string): number {
-  if (/^\d{1,9}$/.test(text)) return Number(text);
-  throw new InvalidArgumentError('Give a whole number.');
-}
-
-const collect = (value: string, earlier: readonly string[] = []): string[] => [...earlier, value];
-
 export function declareReport(program: Command): void {
   withInputs(program.command('report'))
     .summary('write the replay debugger as one offline HTML file')
@@ -26,8 +19,13 @@ export function declareReport(program: Command): void {
     )
     .requiredOption('-o, --output <file>', 'the file to write, or - for standard output')
     .option('--redact', 'replace names, UIDs, ids, addresses, hosts and images with stand-ins')
-    .option('--max-pods <count>', 'keep this many pods, troubled ones first', parseCount, PODS_MAX)
-    .option('--pod <pod>', 'keep this pod whatever the limit; can be repeated', collect)
+    .option(
+      '--max-pods <count>',
+      'keep this many pods, troubled ones first',
+      integerBetween(0, 1e9),
+      PODS_MAX,
+    )
+    .addOption(listOption('--pod <pod>', 'keep this pod whatever the limit; can be repeated'))
     .addHelpText(
       'after',
       examples(

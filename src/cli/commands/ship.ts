@@ -1,6 +1,5 @@
 import type { Command } from 'commander';
-import { jsonOption } from '../options.js';
-import { integerBetween } from '../tapes/flags.js';
+import { integerBetween, jsonOption } from '../options.js';
 import type { ShipFlags } from '../tapes/ship.js';
 import { examples } from '../terminal.js';
 

@@ -1,16 +1,8 @@
-import { InvalidArgumentError, Option, type Command } from 'commander';
+import { InvalidArgumentError, type Command } from 'commander';
 import { DEFECTS } from '../../sim/bug-names.js';
-import { jsonOption } from '../options.js';
+import { choiceOption, integerBetween, jsonOption } from '../options.js';
 import type { Shard, SimulateFlags } from '../simulate/run.js';
 import { examples } from '../terminal.js';
-
-const wholeNumber =
-  (least: number, most: number) =>
-  (text: string): number => {
-    const value = /^\d+$/.test(text) ? Number(text) : NaN;
-    if (value >= least && value <= most) return value;
-    throw new InvalidArgumentError(`Give a whole number from ${least} to ${most}.`);
-  };
 
 function parseShard(text: string): Shard {
   const [, index, count] = /^(\d{1,6})\/(\d{1,6})$/.exec(text)?.map(Number) ?? [];
@@ -36,13 +28,17 @@ export function declareSimulate(program: Command): void {
         'makes a random workload with every kind of fault.',
     )
     .argument('[scenario]', 'a YAML scenario, Pod manifests, or - for standard input')
-    .option('--seed <n>', 'the first seed (default: the scenario’s, or 1)', wholeNumber(0, 2 ** 47))
-    .option('--runs <n>', 'try this many consecutive seeds', wholeNumber(1, 1e9), 1)
+    .option(
+      '--seed <n>',
+      'the first seed (default: the scenario’s, or 1)',
+      integerBetween(0, 2 ** 47),
+    )
+    .option('--runs <n>', 'try this many consecutive seeds', integerBetween(1, 1e9), 1)
     .addOption(
-      new Option('--bug <name>', 'switch on one historical kubelet defect').argParser(parseBug),
+      choiceOption('--bug <name>', 'switch on one historical kubelet defect', Object.keys(DEFECTS)),
     )
     .option('--shard <i/n>', 'run only every Nth seed, from the Ith; I counts from 0', parseShard)
-    .option('--workers <n>', 'threads to use (default: all cores)', wholeNumber(1, 1024))
+    .option('--workers <n>', 'threads to use (default: all cores)', integerBetween(1, 1024))
     .option('-o, --output <file>', 'write the run’s tape, or the first failing run’s')
     .option('--no-shrink', 'do not look for a minimal scenario after a failure')
     .addOption(jsonOption())
@@ -60,9 +56,4 @@ export function declareSimulate(program: Command): void {
       const { simulate } = await import('../simulate/run.js');
       await simulate(file, flags);
     });
-}
-
-function parseBug(name: string): string {
-  if (Object.hasOwn(DEFECTS, name)) return name;
-  throw new InvalidArgumentError(`Choose from ${Object.keys(DEFECTS).join(', ')}.`);
 }

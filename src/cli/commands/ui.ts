@@ -1,5 +1,5 @@
-import { InvalidArgumentError, type Command } from 'commander';
-import { withInputs, type InputFlags } from '../options.js';
+import type { Command } from 'commander';
+import { integerBetween, withInputs, type InputFlags } from '../options.js';
 import { examples } from '../terminal.js';
 
 export interface UiFlags extends InputFlags {
@@ -7,11 +7,6 @@ export interface UiFlags extends InputFlags {
 }
 
 export const USUAL_PORT = 7707;
-
-function parsePort(text: string): number {
-  if (/^\d{1,5}$/.test(text) && Number(text) <= 65_535) return Number(text);
-  throw new InvalidArgumentError('Give a number from 0 to 65535.');
-}
 
 export function declareUi(program: Command): void {
   withInputs(program.command('ui'))
@@ -23,7 +18,7 @@ export function declareUi(program: Command): void {
     .option(
       '--port <port>',
       `the port on 127.0.0.1; 0 is any free one (default: ${USUAL_PORT}, if it is free)`,
-      parsePort,
+      integerBetween(0, 65_535),
     )
     .addHelpText(
       'after',

@@ -6,7 +6,7 @@ import { Inspector } from '../../inspector/inspector.js';
 import { titleOf } from '../../inspector/view/seek.js';
 import { holdingName } from '../../inspector/view/words.js';
 import type { DiffFlags } from '../commands/diff.js';
-import { selectTime, spanOf } from '../selectors.js';
+import { selectBound, selectTime, spanOf } from '../selectors.js';
 import { printable, printJson, printLines } from '../terminal.js';
 import { pageFor, wrap, type Page } from '../text/layout.js';
 import { loadOneNode } from './load.js';
@@ -79,9 +79,9 @@ function* diffLines({ node, findings, pods }: Changes, page: Page): Generator<st
 export async function runDiff(inputs: readonly string[], flags: DiffFlags): Promise<void> {
   const history = await loadOneNode(inputs, flags);
   const span = spanOf(history);
-  const start = selectTime(history, flags.from, '--from');
-  // Without --from, even the very first event counts as a change.
-  const from = start === undefined ? { at: span.from, seq: -1 } : { at: start };
+  const start = flags.from === undefined ? -Infinity : selectBound(history, flags.from, '--from');
+  // From before the evidence, even the very first event counts as a change.
+  const from = start < span.from ? { at: span.from, seq: -1 } : { at: start };
   const to = { at: selectTime(history, flags.to, '--to') ?? span.to };
   if (from.at > to.at) {
     const end = flags.to === undefined ? 'the end of the evidence,' : '--to';

@@ -2,13 +2,14 @@ import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { availableParallelism } from 'node:os';
 import { text as readText } from 'node:stream/consumers';
-import { InputError, messageOf } from '../../events/index.js';
+import { InputError } from '../../events/index.js';
 import type { BugName } from '../../sim/bug-names.js';
 import { optionsOf, playSeed, scenarioOf, type Plan, type Tally } from '../../sim/campaign.js';
 import { EPOCH } from '../../sim/clock.js';
 import type { Violation } from '../../sim/run.js';
 import { parseScenario, printScenario } from '../../sim/scenario/yaml.js';
 import { shrink } from '../../sim/shrink.js';
+import { fileError } from '../../tape/errors.js';
 import { EXIT_CHECK_FAILED, printJson, printLines } from '../terminal.js';
 import { pageFor } from '../text/layout.js';
 import { runCampaign, type Seeds } from './campaign.js';
@@ -36,7 +37,7 @@ async function readPlan(file: string | undefined, bug: BugName | undefined): Pro
   if (file === undefined) return { bug };
   const reading = file === '-' ? readText(process.stdin) : readFile(file, 'utf8');
   const text = await reading.catch((error: unknown) => {
-    throw new InputError(`cannot read ${file}: ${messageOf(error)}`);
+    throw fileError('read', file, error);
   });
   return { bug, ...parseScenario(text, file === '-' ? 'stdin' : file) };
 }
@@ -66,6 +67,7 @@ function minimalScenario(plan: Plan, violation: Violation): string | null {
 
 export async function simulate(file: string | undefined, flags: SimulateFlags): Promise<void> {
   const { output, bug } = flags;
+  if (output === '-') throw new InputError('a tape is a file, and cannot go to a pipe');
   if (output !== undefined && existsSync(output)) {
     throw new InputError(`${output} exists already, and a tape is never overwritten`);
   }

@@ -1,7 +1,8 @@
 import { writeFile } from 'node:fs/promises';
-import { InputError, messageOf } from '../../events/index.js';
+import { InputError } from '../../events/index.js';
 import { diagnose, type Finding } from '../../projections/findings/index.js';
 import { canReproduce, scenarioFor } from '../../sim/incident/index.js';
+import { codeOf, fileError } from '../../tape/errors.js';
 import { loadHistory } from '../history.js';
 import type { ViewFlags } from '../options.js';
 import { withProgress } from '../progress.js';
@@ -44,7 +45,8 @@ export async function writeScenario(
   try {
     await writeFile(flags.output, text, { flag: 'wx' });
   } catch (error) {
-    throw new InputError(`cannot write ${flags.output}: ${messageOf(error)}`);
+    if (codeOf(error) !== 'EEXIST') throw fileError('write', flags.output, error);
+    throw new InputError(`${flags.output} exists already, and a scenario is never overwritten`);
   }
   warn(`wrote ${flags.output}, which reproduces ${finding.code}`);
 }

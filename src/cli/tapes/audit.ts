@@ -1,17 +1,20 @@
-import { InputError, podUid, type PodRef } from '../../events/index.js';
+import { podUid, type PodRef } from '../../events/index.js';
 import { podAudits, type PodAudit } from '../../exporters/pod-audit.js';
 import type { ContainerAudit, SandboxAudit, VolumeAudit } from '../../exporters/pod-audit.js';
 import { shortId } from '../../projections/names.js';
 import { loadHistories } from '../history.js';
 import type { ViewFlags } from '../options.js';
-import { matchesPod } from '../selectors.js';
-import { colorsFor, printable, printLines, toJson } from '../terminal.js';
+import { matchesPod, noSuchPod } from '../selectors.js';
+import { didYouMean } from '../suggest.js';
+import { colorsFor, printable, printLines, toJson, warn } from '../terminal.js';
 
 export interface AuditFlags extends ViewFlags {
   readonly namespace?: readonly string[];
 }
 
 const LABEL_WIDTH = 11;
+/** Names are kept only to suggest one, and a fleet has millions. */
+const NAMES_REMEMBERED_MAX = 50_000;
 
 const words = (...parts: readonly (string | null | false)[]): string =>
   parts.filter(Boolean).join(' ');
@@ -72,10 +75,13 @@ function* section(label: string, lines: readonly (string | null)[]): Generator<s
   }
 }
 
+const titleOf = ({ namespace, name }: PodAudit): string =>
+  [namespace, name ?? 'unnamed pod'].filter(Boolean).join('/');
+
 function* auditText(pod: PodAudit): Generator<string> {
   const { bold, dim } = colorsFor(process.stdout);
-  const { namespace, name, uid, node, disruption } = pod;
-  const title = [namespace, name ?? 'unnamed pod'].filter(Boolean).join('/');
+  const { uid, node, disruption } = pod;
+  const title = titleOf(pod);
   yield `${bold(printable(title))}  ${pod.state}  ${dim(printable(words(uid, node && `on ${node}`)))}`;
   yield* section('first seen', [pod.firstSeenAt && `${toSecond(pod.firstSeenAt)} UTC`]);
   yield* section('account', [pod.serviceAccount]);
@@ -100,9 +106,14 @@ function isWanted({ namespace, name, uid }: PodAudit, flags: AuditFlags): boolea
 
 export async function audit(inputs: readonly string[], flags: AuditFlags): Promise<void> {
   let count = 0;
+  const [namespaces, passedOver] = [new Set<string>(), new Set<string>()];
   function* linesOf(pods: Iterable<PodAudit>): Generator<string> {
     for (const pod of pods) {
-      if (!isWanted(pod, flags)) continue;
+      if (pod.namespace !== null) namespaces.add(pod.namespace);
+      if (!isWanted(pod, flags)) {
+        if (passedOver.size < NAMES_REMEMBERED_MAX) passedOver.add(titleOf(pod));
+        continue;
+      }
       if (flags.json) yield `${count === 0 ? '{"pods": [' : ','}${toJson(pod)}`;
       else yield* auditText(pod);
       count += 1;
@@ -111,8 +122,11 @@ export async function audit(inputs: readonly string[], flags: AuditFlags): Promi
   for await (const history of loadHistories(inputs, flags)) {
     await printLines(linesOf(podAudits(history)));
   }
+  for (const missing of flags.namespace?.filter((each) => !namespaces.has(each)) ?? []) {
+    warn(words(`no pod is in namespace "${missing}".`, didYouMean(missing, namespaces) ?? null));
+  }
   if (count === 0 && flags.pod !== undefined) {
-    throw new InputError(`no pod "${flags.pod}" in the input. \`kubetape replay\` lists its pods.`);
+    throw noSuchPod(flags.pod, [...passedOver], flags.namespace ? 'that namespace' : 'the input');
   }
   if (flags.json) await printLines([count === 0 ? '{"pods": []}' : ']}']);
   else if (count === 0) await printLines(['No pods.']);

@@ -1,10 +1,4 @@
-import {
-  InputError,
-  parseDuration,
-  parseTime,
-  type History,
-  type Micros,
-} from '../../events/index.js';
+import { InputError, parseDuration, type History, type Micros } from '../../events/index.js';
 import { cloudEventLines } from '../../exporters/cloudevents.js';
 import { csvLines } from '../../exporters/csv.js';
 import { auditEvents, itemsOf, type Item } from '../../exporters/items.js';
@@ -16,7 +10,7 @@ import type { Criteria, Selection } from '../../exporters/selection.js';
 import { eventsOf, type Recording } from '../../tape/entries.js';
 import { TapeDamage } from '../../tape/errors.js';
 import { openRecording } from '../recordings.js';
-import { matchesPod, selectTime, spanOf } from '../selectors.js';
+import { matchesPod, selectBound } from '../selectors.js';
 import { EXIT_CHECK_FAILED, warn } from '../terminal.js';
 import { plural } from '../text/layout.js';
 import { checkOutput, writeOutput } from './output.js';
@@ -53,10 +47,9 @@ function timeIn(recording: Recording, flag: string, text?: string): Micros | und
   if (text === undefined) return undefined;
   const events = { [Symbol.iterator]: () => eventsOf(recording.entries()) };
   const history: History = { kind: recording.opening.kind, node: null, sources: [], events };
-  // Unlike `--at`, a bound may lie before the first record.
-  const back = text.startsWith('-') ? parseDuration(text.slice(1)) : undefined;
-  if (back !== undefined) return spanOf(history).to - back;
-  return parseTime(text) ?? parseTime(`${text}T00:00:00Z`) ?? selectTime(history, text, flag);
+  // As in `kubectl logs` and `collect`, `--since 1h` counts back.
+  const isBareDuration = flag === '--since' && parseDuration(text) !== undefined;
+  return selectBound(history, isBareDuration ? `-${text}` : text, flag);
 }
 
 function selectionOf(recording: Recording, flags: ExportFlags): Selection {
