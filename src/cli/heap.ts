@@ -1,10 +1,11 @@
 // Left alone, V8 lets its heap grow to four times what is live before it collects again. With a
 // long log that is hundreds of megabytes, perhaps on a node that is already short of memory.
 import { getHeapStatistics, setFlagsFromString } from 'node:v8';
+import { runInNewContext } from 'node:vm';
 
 const MIB = 1024 * 1024;
 /** Below this, collecting early would cost time and save nothing that matters. */
-const COMFORTABLE_BYTES = 380 * MIB;
+const COMFORTABLE_BYTES = 420 * MIB;
 const GROWTH_MIN = 0.3;
 const GROWTH_DEFAULT = 3;
 
@@ -25,4 +26,11 @@ export function paceHeap(): void {
 /** Called after reading. What follows runs without a pause, so there is no later chance to look. */
 export function holdHeap(): void {
   if (allowed < GROWTH_DEFAULT) allowGrowth(GROWTH_MIN);
+}
+
+/** Building a timeline leaves a third of the heap dead, which V8 would notice only much later. */
+export function sweepHeap(): void {
+  if (getHeapStatistics().used_heap_size < COMFORTABLE_BYTES / 2) return;
+  setFlagsFromString('--expose-gc');
+  runInNewContext('gc()');
 }

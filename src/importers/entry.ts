@@ -9,9 +9,8 @@ export interface Place {
 }
 
 /** One log message, out of its wrappers, with its header read and its continuation lines joined. */
-export interface LogEntry extends Place {
+export interface Message {
   readonly program: Program;
-  readonly at: Micros;
   readonly level: 'debug' | 'info' | 'warning' | 'error';
   /**
    * For klog text and the kernel, everything after the header, key-value pairs included. For JSON
@@ -20,6 +19,10 @@ export interface LogEntry extends Place {
   readonly message: string;
   /** For JSON and logfmt, the other keys. Absent for klog text. */
   readonly fields?: Readonly<Record<string, unknown>>;
+}
+
+export interface LogEntry extends Message, Place {
+  readonly at: Micros;
 }
 
 /** Takes an observation: a fact that holds only what its line said, and has an origin. */

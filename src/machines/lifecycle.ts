@@ -74,3 +74,9 @@ export const impliedBy = (cause: Stamp): Stamp => ({
   origin: cause.origin,
   inferred: true,
 });
+
+/** A signal at the same moment, and from the same line, as its cause. */
+export const signalOf = <Type extends string>(
+  type: Type,
+  { at, origin, inferred }: Stamp,
+): Stamp & { readonly type: Type } => ({ type, at, origin, inferred });

@@ -1,6 +1,7 @@
 import { describe, expect, it } from 'vitest';
-import { translateBatch } from '../../src/importers/parallel/batch.js';
-import * as packing from '../../src/importers/parallel/packing.js';
+import { newMemory, translateEntry } from '../../src/importers/messages/index.js';
+import { Batch } from '../../src/importers/parallel/batch.js';
+import { emitFacts, translate } from '../../src/importers/parallel/translation.js';
 import { kubetapeJson } from '../support/cli.js';
 import { CLEAN, read, save } from './support.js';
 
@@ -10,7 +11,8 @@ const RECORDS = CLEAN.trimEnd()
 
 describe('a second thread', () => {
   it('gives the facts that the first would have', () => {
-    const entries = RECORDS.map((record, index) => ({
+    // Twice over, so that every message is also met as a repeat.
+    const entries = [...RECORDS, ...RECORDS].map((record, index) => ({
       file: 'kubelet.log',
       line: 3 * index,
       node: 'node-1',
@@ -19,11 +21,17 @@ describe('a second thread', () => {
       level: record.startsWith('I') ? 'info' : 'error',
       message: record.slice(record.indexOf('] ') + 2),
     }));
-    const sent = structuredClone(packing.packEntries(entries));
-    const answer = packing.packTranslation(translateBatch(packing.unpackEntries(sent)));
-    expect(packing.unpackTranslation(structuredClone(answer), entries)).toEqual(
-      translateBatch(entries),
-    );
+    const [direct, batched] = [[], []];
+    const [memory, batch] = [newMemory(), new Batch()];
+    for (const entry of entries) {
+      translateEntry(entry, (event) => direct.push(event), memory);
+      batch.add(entry);
+    }
+    const answer = structuredClone(translate(structuredClone(batch.pack())));
+    emitFacts(answer, batch, entries[0], (event) => batched.push(event));
+    expect(direct.length).toBeGreaterThan(50);
+    expect(batched).toStrictEqual(direct);
+    expect(answer.verbosityFlag).toBe(2);
   });
 
   const PODS = 400;

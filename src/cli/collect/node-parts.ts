@@ -40,7 +40,7 @@ async function* redacted(chunks: Chunks): AsyncIterable<string> {
   for await (const chunk of chunks) {
     // Packed bytes would slip past the redaction.
     if (decoder.encoding === undefined && packingOf(chunk)) throw new Error('it is not plain text');
-    yield clean(decoder.write(chunk));
+    for (const run of decoder.write(chunk)) yield clean(run);
   }
   yield clean(decoder.end());
 }

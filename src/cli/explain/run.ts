@@ -1,3 +1,4 @@
+import { sweepHeap } from '../heap.js';
 import { loadHistories, type LoadedHistory } from '../history.js';
 import type { ViewFlags } from '../options.js';
 import { withProgress } from '../progress.js';
@@ -24,6 +25,7 @@ const readReport = (inputs: readonly string[], flags: ExplainFlags): Promise<Rep
     const nodes: NodeReport[] = [];
     let first: Pick<LoadedHistory, 'otherNodes' | 'skipped'> | undefined;
     for await (const history of loadHistories(inputs, { ...flags, onProgress })) {
+      if (!first) sweepHeap();
       first ??= { otherNodes: history.otherNodes, skipped: history.skipped };
       nodes.push(reportOn(history, flags));
     }

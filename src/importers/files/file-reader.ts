@@ -23,7 +23,7 @@ export class FileReader {
   }
 
   write(bytes: Buffer): void {
-    this.split(this.decoder.write(bytes));
+    for (const run of this.decoder.write(bytes)) this.split(run);
   }
 
   /** Reads whatever is waiting for further lines, since none is coming for now. */

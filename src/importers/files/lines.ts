@@ -4,6 +4,8 @@ import { LINE_BYTES_MAX } from '../limits.js';
 const NEWLINE = 0x0a;
 const RETURN = 0x0d;
 const SAMPLE_BYTES = 512;
+/** V8 asks the system for fresh pages for each string over 128 KiB. */
+const RUN_BYTES = 32 * 1024;
 
 type Encoding = 'utf-8' | 'utf-16le' | 'utf-16be';
 
@@ -34,23 +36,25 @@ export class LineDecoder {
   private held: Buffer[] = [];
   private heldBytes = 0;
 
-  write(bytes: Buffer): string {
+  *write(bytes: Buffer): Iterable<string> {
     const chunk = this.withNewlines(this.asUtf8(bytes));
     const end = chunk.lastIndexOf(NEWLINE) + 1;
-    if (end === 0) {
-      this.hold(chunk);
-      return '';
+    if (end > 0) {
+      let start = chunk.indexOf(NEWLINE) + 1;
+      this.hold(chunk.subarray(0, start - 1));
+      yield this.heldLine();
+      while (start < end) {
+        const runEnd = chunk.indexOf(NEWLINE, Math.min(start + RUN_BYTES, end - 1)) + 1;
+        yield chunk.toString('utf8', start, runEnd);
+        start = runEnd;
+      }
     }
-    const firstEnd = chunk.indexOf(NEWLINE);
-    this.hold(chunk.subarray(0, firstEnd));
-    const text = Buffer.concat([...this.release(), chunk.subarray(firstEnd, end)]).toString();
     this.hold(chunk.subarray(end));
-    return text;
   }
 
   /** The last line, if no newline ended it. */
   end(): string {
-    return this.heldBytes === 0 ? '' : `${Buffer.concat(this.release()).toString()}\n`;
+    return this.heldBytes === 0 ? '' : this.heldLine();
   }
 
   /** Whether the line being read has already passed the limit. */
@@ -78,11 +82,11 @@ export class LineDecoder {
     else this.held.push(bytes);
   }
 
-  private release(): Buffer[] {
-    const { held } = this;
+  private heldLine(): string {
+    const line = `${Buffer.concat(this.held).toString()}\n`;
     if (this.isOverlong) this.overlong += 1;
     this.held = [];
     this.heldBytes = 0;
-    return held;
+    return line;
   }
 }

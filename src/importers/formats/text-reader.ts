@@ -21,7 +21,7 @@ const HOST_ALONE = /^[a-z\d][a-z\d.-]{0,252}$/;
 export class TextReader {
   readonly content: FileContent;
 
-  private readonly translator = new Translator();
+  private readonly translator: Translator;
   private readonly logs: LogReader;
   private block: Block | undefined;
   /** The start of a line that a container runtime split. */
@@ -31,6 +31,7 @@ export class TextReader {
 
   constructor(file: string) {
     this.content = new FileContent(file);
+    this.translator = new Translator(file);
     this.logs = new LogReader(file, this.content.streams, this.translator, (line) =>
       this.reject(line),
     );

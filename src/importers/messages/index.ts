@@ -1,6 +1,6 @@
 // Translates log entries into facts, by the message tables of the program that wrote them.
-import type { Fact, NodeEvent, Origin, Program } from '../../events/index.js';
-import type { Emit, LogEntry } from '../entry.js';
+import type { Fact, Origin, Program } from '../../events/index.js';
+import type { Emit, LogEntry, Message } from '../entry.js';
 import { kubeletRows, readUnlistedKubeletLine } from './kubelet/index.js';
 import { Line } from './line.js';
 import { newMemory, type Memory } from './memory.js';
@@ -24,21 +24,7 @@ const TABLES = new Map(Object.entries(ROWS).map(([program, rows]) => [program, n
 
 const isList = (facts: Facts): facts is readonly (Fact | undefined)[] => Array.isArray(facts);
 
-function stamp(fact: Fact, line: Line): NodeEvent {
-  const { file, line: number, program, node, at } = line.entry;
-  const quote = quoteFor(line, fact);
-  const origin: Origin =
-    node === undefined
-      ? { file, line: number, program, quote }
-      : { file, line: number, program, quote, node };
-  // Rows build a new object for each fact, and copying it would cost more than reading the line.
-  const event = fact as Fact & { at: number; origin: Origin };
-  event.at = at;
-  event.origin = origin;
-  return event;
-}
-
-function noteVerbosity({ fields }: LogEntry, row: Row | undefined, memory: Memory): void {
+function noteVerbosity({ fields }: Message, row: Row | undefined, memory: Memory): void {
   const level = typeof fields?.v === 'number' ? fields.v : (row?.v ?? 0);
   if (Number.isSafeInteger(level) && level > (memory.verbositySeen ?? -1)) {
     memory.verbositySeen = level;
@@ -46,21 +32,37 @@ function noteVerbosity({ fields }: LogEntry, row: Row | undefined, memory: Memor
 }
 
 /**
- * Emits what the entry says, and tells whether it was understood: it gave a fact, or is known to
- * be routine. Pass the same `memory` with every entry of a file.
+ * Hands over each fact in a message with the words to quote for it, and tells whether the message
+ * was understood: it gave a fact, or is known to be routine.
  */
-export function translateEntry(entry: LogEntry, emit: Emit, memory = newMemory()): boolean {
-  const line = new Line(entry, memory);
-  const row = TABLES.get(entry.program)?.find(line);
+export function readMessage(
+  message: Message,
+  take: (fact: Fact, quote: string) => void,
+  memory: Memory,
+): boolean {
+  const line = new Line(message, memory);
+  const row = TABLES.get(message.program)?.find(line);
   let facts = row?.gives?.(line);
-  if (entry.program === 'kubelet') {
-    noteVerbosity(entry, row, memory);
+  if (message.program === 'kubelet') {
+    noteVerbosity(message, row, memory);
     if (!row) facts = readUnlistedKubeletLine(line);
   }
   if (isList(facts)) {
-    for (const fact of facts) if (fact) emit(stamp(fact, line));
+    for (const fact of facts) if (fact) take(fact, quoteFor(line, fact));
   } else if (facts) {
-    emit(stamp(facts, line));
+    take(facts, quoteFor(line, facts));
   }
   return row !== undefined || facts !== undefined;
+}
+
+/** Emits what the entry says. Pass the same `memory` with every entry of a file. */
+export function translateEntry(entry: LogEntry, emit: Emit, memory = newMemory()): boolean {
+  const { file, line, program, node, at } = entry;
+  const stamp = (fact: Fact, quote: string): void => {
+    const origin: Origin =
+      node === undefined ? { file, line, program, quote } : { file, line, program, quote, node };
+    // Rows build a new object for each fact, and copying it would cost more than reading the line.
+    emit(Object.assign(fact, { at, origin }));
+  };
+  return readMessage(entry, stamp, memory);
 }

@@ -1,6 +1,6 @@
 // One log message, as a table's row sees it.
 import { isRecord, type ContainerId, type PodRef, type SandboxId } from '../../events/index.js';
-import type { LogEntry } from '../entry.js';
+import type { Message } from '../entry.js';
 import { unescape } from '../../events/scrub.js';
 import type { Memory } from './memory.js';
 import { closingQuote, readPairs, type Pairs } from './pairs.js';
@@ -38,7 +38,7 @@ export class Line {
   private parsedPairs: Pairs | undefined;
 
   constructor(
-    readonly entry: LogEntry,
+    readonly entry: Message,
     readonly memory: Memory,
   ) {
     const { message } = entry;

@@ -43,7 +43,8 @@ function keyOf(text: string): number {
 /** Each literal is looked for once, left to right, so no line can make this backtrack. */
 function match({ literals }: Template, text: string): string[] | undefined {
   const opening = literals[0] ?? '';
-  if (!text.startsWith(opening, 1)) return undefined;
+  // V8's startsWith takes ten times as long to confirm a long match.
+  if (text.slice(1, opening.length + 1) !== opening) return undefined;
   const captures: string[] = [];
   let at = opening.length + 1;
   for (let i = 1; i < literals.length; i += 1) {

@@ -1,12 +1,11 @@
 import { availableParallelism } from 'node:os';
 import { MessageChannel, receiveMessageOnPort, Worker } from 'node:worker_threads';
-import type { LogEntry } from '../entry.js';
-import type { Translation } from './batch.js';
-import { packEntries, unpackTranslation, type PackedTranslation } from './packing.js';
+import type { Batch, PackedMessages } from './batch.js';
+import type { Translation } from './translation.js';
 
 export interface Job {
-  /** Emptied once translated, since messages keep the file's chunks in memory. */
-  entries: readonly LogEntry[];
+  readonly batch: Batch;
+  readonly messages: PackedMessages;
   translation?: Translation;
 }
 
@@ -41,7 +40,7 @@ export class Helper {
   offer(job: Job): boolean {
     this.collect();
     if (this.sent.length >= JOBS_SENT_MAX) return false;
-    this.channel.port1.postMessage(packEntries(job.entries));
+    this.channel.port1.postMessage(job.messages);
     this.sent.push(job);
     return true;
   }
@@ -52,8 +51,7 @@ export class Helper {
       const answer = receiveMessageOnPort(this.channel.port1);
       const job = answer && this.sent.shift();
       if (!job) return;
-      job.translation ??= unpackTranslation(answer.message as PackedTranslation, job.entries);
-      job.entries = [];
+      job.translation ??= answer.message as Translation;
     }
   }
 

@@ -1,9 +1,7 @@
 import { workerData, type MessagePort } from 'node:worker_threads';
-import { translateBatch } from './batch.js';
-import { packTranslation, unpackEntries, type PackedEntries } from './packing.js';
+import type { PackedMessages } from './batch.js';
+import { translate } from './translation.js';
 
 const port = workerData as MessagePort;
 
-port.on('message', (entries: PackedEntries) => {
-  port.postMessage(packTranslation(translateBatch(unpackEntries(entries))));
-});
+port.on('message', (messages: PackedMessages) => port.postMessage(translate(messages)));

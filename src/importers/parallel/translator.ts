@@ -1,23 +1,15 @@
 import type { LogEntry } from '../entry.js';
 import type { Stream } from '../formats/stream.js';
 import { translateEntry } from '../messages/index.js';
-import { translateBatch, type Translation } from './batch.js';
+import { Batch } from './batch.js';
 import { Helper, type Job } from './helper.js';
+import { emitFacts, translate, type Translation } from './translation.js';
 
 /** A shorter log is done before a second thread would have warmed up. */
 const SHARED_AFTER_ENTRIES = 20_000;
-const BATCH_ENTRIES = 1024;
-
-function deliver({ emit, memory }: Stream, translation: Translation): void {
-  const { observations, verbosityFlag, verbositySeen = 0 } = translation;
-  for (const observation of observations) emit(observation);
-  memory.verbosityFlag = verbosityFlag ?? memory.verbosityFlag;
-  memory.verbositySeen = Math.max(verbositySeen, memory.verbositySeen ?? 0);
-}
 
 function translateHere(job: Job): void {
-  job.translation ??= translateBatch(job.entries);
-  job.entries = [];
+  job.translation ??= translate(job.messages);
 }
 
 /** Translates one file's entries, and shares those of a long kubelet log with a second thread. */
@@ -25,13 +17,17 @@ export class Translator {
   /** The first stream to grow long. A file rarely has a second. */
   private shared: Stream | undefined;
   private helper: Helper | undefined;
-  private filling: LogEntry[] = [];
+  private filling: Batch | undefined;
   /** In the order of the file, which is the order in which their facts are delivered. */
   private readonly jobs: Job[] = [];
 
+  constructor(private readonly file: string) {}
+
   translate(stream: Stream, entry: LogEntry): void {
     if (stream === this.shared) {
-      if (this.filling.push(entry) >= BATCH_ENTRIES) this.dispatch();
+      this.filling ??= new Batch();
+      this.filling.add(entry);
+      if (this.filling.isFull) this.dispatch(this.close(this.filling));
       return;
     }
     if (translateEntry(entry, stream.emit, stream.memory)) stream.hasKnownMessage = true;
@@ -43,8 +39,7 @@ export class Translator {
 
   /** Delivers the facts of every entry given so far. */
   catchUp(): void {
-    this.jobs.push({ entries: this.filling });
-    this.filling = [];
+    if (this.filling) this.close(this.filling);
     for (const job of this.jobs.toReversed()) {
       this.helper?.collect();
       translateHere(job);
@@ -57,18 +52,29 @@ export class Translator {
     this.helper?.stop();
   }
 
-  private dispatch(): void {
-    const job = { entries: this.filling };
-    this.filling = [];
+  private close(batch: Batch): Job {
+    const job = { batch, messages: batch.pack() };
+    this.filling = undefined;
     this.jobs.push(job);
+    return job;
+  }
+
+  private dispatch(job: Job): void {
     if (!this.helper?.offer(job)) translateHere(job);
     this.deliverReady();
   }
 
   private deliverReady(): void {
     for (let job = this.jobs[0]; job?.translation; job = this.jobs[0]) {
-      if (this.shared) deliver(this.shared, job.translation);
+      if (this.shared) this.deliver(this.shared, job.batch, job.translation);
       this.jobs.shift();
     }
+  }
+
+  private deliver({ key, emit, memory }: Stream, batch: Batch, translation: Translation): void {
+    const { verbosityFlag, verbositySeen = 0 } = translation;
+    emitFacts(translation, batch, { file: this.file, node: key.node }, emit);
+    memory.verbosityFlag = verbosityFlag ?? memory.verbosityFlag;
+    memory.verbositySeen = Math.max(verbositySeen, memory.verbositySeen ?? 0);
   }
 }

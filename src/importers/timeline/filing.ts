@@ -12,8 +12,8 @@ import { asItsKind } from './tasks.js';
 /** With the pod, the whole id and the container's name in place of what the line gave. */
 function completed(mention: PodMention, pod: PodRef): PodEvent {
   const { event, object, traits, details, given } = mention;
-  // Spreading objects of so many shapes takes twice as long.
-  const copy = Object.assign({}, event);
+  // Spreading objects of so many shapes takes twice as long, and a literal keeps the copy small.
+  const copy = Object.assign({ type: mention.type, at: mention.at, origin: undefined, pod }, event);
   const fields: { pod: PodRef; id?: string; name?: string; origin?: Origin } = copy;
   fields.pod = pod;
   if (traits.isFailure && event.origin && !given.uid && !given.name) {

@@ -24,3 +24,12 @@ export function append<Key, Value>(lists: Map<Key, Value[]>, key: Key, value: Va
   if (list) list.push(value);
   else lists.set(key, [value]);
 }
+
+/** A pod's events come in runs, and a look-up among all pods costs far more than a comparison. */
+export function rememberingLast<Result>(lookUp: (pod: PodRef) => Result): (pod: PodRef) => Result {
+  let last: { readonly pod: PodRef; readonly result: Result } | undefined;
+  return (pod) => {
+    if (last?.pod !== pod) last = { pod, result: lookUp(pod) };
+    return last.result;
+  };
+}

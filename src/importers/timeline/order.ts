@@ -23,9 +23,9 @@ const withoutOrigin = (event: NodeEvent): unknown =>
 /** Repeats of one line share its microsecond, so they are among the few that precede it. */
 const LOOK_BACK = 64;
 
-function isRepeat(kept: readonly Mention[], mention: Mention): boolean {
-  for (let i = kept.length - 1; i >= Math.max(0, kept.length - LOOK_BACK); i -= 1) {
-    const earlier = kept[i];
+function isRepeat(mention: Mention, mentions: readonly Mention[], kept: number): boolean {
+  for (let i = kept - 1; i >= Math.max(0, kept - LOOK_BACK); i -= 1) {
+    const earlier = mentions[i];
     if (earlier?.at !== mention.at) return false;
     if (mayBeSame(earlier, mention) && isSameFact(earlier.event, mention.event)) {
       return true;
@@ -42,9 +42,11 @@ const mayBeSame = (a: Mention, b: Mention): boolean =>
 
 /** Sorts by time and drops repeats, such as those of overlapping or twice-imported files. */
 export function inOrder(observations: readonly NodeEvent[]): Mention[] {
-  const kept: Mention[] = [];
-  for (const mention of observations.map((event) => new Mention(event)).sort(compare)) {
-    if (!isRepeat(kept, mention)) kept.push(mention);
+  const mentions = observations.map((event) => new Mention(event)).sort(compare);
+  let kept = 0;
+  for (const mention of mentions) {
+    if (!isRepeat(mention, mentions, kept)) mentions[kept++] = mention;
   }
-  return kept;
+  mentions.length = kept;
+  return mentions;
 }

@@ -2,7 +2,7 @@
 import type { PodRef, PodUid } from '../../events/index.js';
 import { NameResolver, sight, type Lifetime } from './lifetimes.js';
 import { mirrorOfIn, sourceIn, type PodMention } from './mention.js';
-import { append, isStaticUid } from './observation.js';
+import { append, isStaticUid, rememberingLast } from './observation.js';
 
 export interface PodIdentities {
   /** All that is known of the identity of the pod with that UID. */
@@ -82,13 +82,14 @@ export function identifyPods(mentions: readonly PodMention[]): PodIdentities {
   const lifetimes = new Map<PodUid, Lifetime>();
   const byName = new Map<string, PodMention[]>();
   const staticNames = new Set<string>();
+  const nameOf = rememberingLast(fullName);
   const sighted = mentions.map((mention) => {
     const { given } = mention;
     const lifetime = given.uid && sight(lifetimes, given.uid, mention);
     const mirrorOf = mirrorOfIn(mention);
     if (mirrorOf) sight(lifetimes, mirrorOf, mention);
     if (given.name === undefined) return lifetime;
-    if (!lifetime) append(byName, fullName(given), mention);
+    if (!lifetime) append(byName, nameOf(given), mention);
     if (mirrorOf || showsStaticPod(mention)) staticNames.add(fullName(given));
     return lifetime;
   });

@@ -3,6 +3,7 @@
 import { containerId, MILLISECOND, podKey, sandboxId, SECOND } from '../../events/index.js';
 import type { Micros, NodeEvent, PodKey, PodRef } from '../../events/index.js';
 import type { PodMention } from './mention.js';
+import { rememberingLast } from './observation.js';
 import type { Kind } from './runtime-ids.js';
 
 /** One relist logs all of its events within this time. */
@@ -74,8 +75,9 @@ export function guessTaskKinds(mentions: readonly PodMention[]): void {
   for (const mention of mentions) {
     if (mention.pod && isTask(mention) && !kindOf(mention)) undecided.set(podKey(mention.pod), []);
   }
+  const listOf = rememberingLast((pod) => undecided.get(podKey(pod)));
   for (const mention of mentions) {
-    if (mention.pod && bearsOnKinds(mention)) undecided.get(podKey(mention.pod))?.push(mention);
+    if (mention.pod && bearsOnKinds(mention)) listOf(mention.pod)?.push(mention);
   }
   const namesExitedContainers = mentions.some(givesExitCode);
   for (const ofPod of undecided.values()) guessKinds(ofPod, namesExitedContainers);

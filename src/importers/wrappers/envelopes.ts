@@ -63,11 +63,12 @@ function textOf(value: unknown): string | undefined {
 
 const COLUMNS = [...MESSAGE_KEYS.map(([key]) => key), ...TIME_KEYS, ...NODE_KEYS, ...TAG_KEYS];
 
+const COLUMN_BY_LOWER_CASE = new Map(COLUMNS.toReversed().map((key) => [key.toLowerCase(), key]));
+
 /** The key that a CSV column stands for, however a spreadsheet has respelled its name. */
 export function keyOfColumn(heading: string): string {
   const name = heading.trim();
-  const isRespelled = (key: string): boolean => key.toLowerCase() === name.toLowerCase();
-  return COLUMNS.includes(name) ? name : (COLUMNS.find(isRespelled) ?? name);
+  return COLUMNS.includes(name) ? name : (COLUMN_BY_LOWER_CASE.get(name.toLowerCase()) ?? name);
 }
 
 export const isMessageKey = (name: string): boolean => MESSAGE_KEYS.some(([key]) => key === name);

@@ -23,6 +23,8 @@ export interface Transition {
 
 export type TransitionListener = (transition: Transition) => void;
 
+const isFailure = ({ type }: Input): boolean => type.endsWith('-failed');
+
 /** Drives the machines of one node, and reports each move. */
 export class Driver {
   constructor(
@@ -42,10 +44,9 @@ export class Driver {
     event: Event,
   ): Outcome {
     const from = entity.position;
-    const isFailure = event.type.endsWith('-failed');
     if (step(lifecycle, entity, event)) {
       const to = entity.position;
-      if (to === from) return isFailure ? 'applied' : 'redundant';
+      if (to === from) return isFailure(event) ? 'applied' : 'redundant';
       this.listener?.({ pod, kind: lifecycle.kind, entity, from, to, cause: event });
       return 'applied';
     }
@@ -54,7 +55,7 @@ export class Driver {
     const isUnfinished = from.state === 'pending' || from.state === 'running';
     const premise = isUnfinished ? lifecycle.presupposes(event) : undefined;
     if (premise) this.send(pod, lifecycle, entity, premise);
-    if (entity.position === from) return isFailure ? 'anomaly' : 'redundant';
+    if (entity.position === from) return isFailure(event) ? 'anomaly' : 'redundant';
     this.send(pod, lifecycle, entity, event);
     return 'bridged';
   }

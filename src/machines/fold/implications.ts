@@ -3,7 +3,7 @@
 import type { EventOf, NodeEvent, Stamp } from '../../events/index.js';
 import { containerLifecycle } from '../container.js';
 import { isRunning, mayBeMounted } from '../holdings.js';
-import { impliedBy } from '../lifecycle.js';
+import { impliedBy, signalOf } from '../lifecycle.js';
 import { podLifecycle } from '../pod.js';
 import { sandboxLifecycle } from '../sandbox.js';
 import type { Pod } from '../state.js';
@@ -28,7 +28,7 @@ export function noteWorkloadStarted(
   // News of a container that had started at some unknown time does not revive a stopping pod.
   if (start.inferred && pod.context.stop && pod.position.state !== 'pending') return;
   noteVolumesInUse(driver, pod, start);
-  driver.send(pod, podLifecycle, pod, { ...start, type: 'workload.started' });
+  driver.send(pod, podLifecycle, pod, signalOf('workload.started', start));
   if (pod.context.stop === null) {
     pod.termination = null;
     pod.finish = null;

@@ -78,6 +78,7 @@ function describe(pod: Pod, event: EventOf<'pod.added' | 'pod.updated'>): void {
 function noteDeletion(pod: Pod, event: EventOf<'pod.deletion-requested'>): void {
   const first = pod.deletion;
   if (!first) return void (pod.deletion = event);
+  if (event.graceSeconds === undefined && event.by === undefined && !first.origin?.coarse) return;
   const graces = [first.graceSeconds, event.graceSeconds].filter((grace) => grace !== undefined);
   // A dump rounds the time down to the second; a log line of the same request is the better one.
   const cited = first.origin?.coarse && !event.origin?.coarse ? event : first;

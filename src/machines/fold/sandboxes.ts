@@ -1,5 +1,5 @@
 // Routes sandbox facts to the sandbox that they are about.
-import { impliedBy } from '../lifecycle.js';
+import { impliedBy, signalOf } from '../lifecycle.js';
 import { podLifecycle } from '../pod.js';
 import { sandboxLifecycle, type SandboxFact } from '../sandbox.js';
 import type { Pod, Sandbox } from '../state.js';
@@ -78,7 +78,7 @@ export function applySandboxFact(driver: Driver, pod: Pod, event: SandboxFact): 
   const outcome = driver.send(pod, sandboxLifecycle, sandbox, event);
   if (event.type === 'sandbox.started' && outcome === 'applied') {
     noteVolumesInUse(driver, pod, event);
-    driver.send(pod, podLifecycle, pod, { ...event, type: 'sandbox.ready' });
+    driver.send(pod, podLifecycle, pod, signalOf('sandbox.ready', event));
   }
   return outcome;
 }

@@ -10,6 +10,7 @@ import {
   isRunning,
   mayBeMounted,
 } from '../holdings.js';
+import { signalOf } from '../lifecycle.js';
 import { podLifecycle, type PodSignal } from '../pod.js';
 import { sandboxLifecycle } from '../sandbox.js';
 import type { NodeState, Pod } from '../state.js';
@@ -60,29 +61,28 @@ function nextSignal(pod: Pod, node: NodeState): PodSignal['type'] | undefined {
 
 function tellParts(driver: Driver, pod: Pod, signal: PodSignal): void {
   if (signal.type === 'containers.stopped') {
-    const stopped = { ...signal, type: 'pod.stopped' } as const;
+    const stopped = signalOf('pod.stopped', signal);
     for (const run of pod.containers) driver.send(pod, containerLifecycle, run, stopped);
     for (const sandbox of pod.sandboxes) driver.send(pod, sandboxLifecycle, sandbox, stopped);
     for (const volume of pod.volumes) driver.send(pod, volumeLifecycle, volume, stopped);
   }
   if (signal.type === 'volumes.released') {
-    const released = { ...signal, type: 'pod.volumes-released' } as const;
+    const released = signalOf('pod.volumes-released', signal);
     for (const run of pod.containers) driver.send(pod, containerLifecycle, run, released);
   }
 }
 
 export function settle(driver: Driver, pod: Pod, cause: Stamp): void {
   if (pod.context.stop === null) return;
-  const stamp = { at: cause.at, origin: cause.origin, inferred: cause.inferred };
   for (const sandbox of pod.sandboxes) {
     if (sandbox.position.substate !== 'ready') continue;
-    driver.send(pod, sandboxLifecycle, sandbox, { type: 'pod.stopping', ...stamp });
+    driver.send(pod, sandboxLifecycle, sandbox, signalOf('pod.stopping', cause));
   }
   if (hasLeftover(pod, driver.node)) {
-    driver.send(pod, podLifecycle, pod, { type: 'leftover.found', ...stamp });
+    driver.send(pod, podLifecycle, pod, signalOf('leftover.found', cause));
   }
   for (let type = nextSignal(pod, driver.node); type; type = nextSignal(pod, driver.node)) {
-    const signal = { type, ...stamp };
+    const signal = signalOf(type, cause);
     driver.send(pod, podLifecycle, pod, signal);
     tellParts(driver, pod, signal);
   }

@@ -29,7 +29,9 @@ function graceIfDoomed(pod: Pod, run: Container, turn: Turn): number | undefined
 }
 
 const isStarting = ({ live }: Pod, { id }: Container): boolean =>
-  live.inFlight.some(({ operation }) => operation.kind === 'start-container' && operation.id === id);
+  live.inFlight.some(
+    ({ operation }) => operation.kind === 'start-container' && operation.id === id,
+  );
 
 /** A sidecar outlives the containers that rely on it: all that come after it in the spec. */
 function hasDependants(pod: Pod, member: Member | undefined): boolean {

@@ -105,7 +105,10 @@ function probeFinding(probe: ProbeKind, pod: Pod, runs: Runs, scene: Scene): Fin
   ];
 }
 
+const wasProbed = ({ context }: Container): boolean => Object.keys(context.probes).length > 0;
+
 export function probeFailed(pod: Pod, runs: Runs, scene: Scene): Finding[] {
+  if (!runs.all.some(wasProbed)) return [];
   const fatal = (['startup', 'liveness'] as const).flatMap((probe) =>
     probeFinding(probe, pod, runs, scene),
   );
