@@ -108,3 +108,10 @@ describe('the line of a field', () => {
     expect(at('a', 'list', 7, 'name')).toContain('list');
   });
 });
+
+it('reads an audit log that a terminal padded with spaces', async () => {
+  const log = fixture('audit.log');
+  const facts = factsOf(await read(log));
+  expect(facts.length).toBeGreaterThan(0);
+  expect(factsOf(await read(log.replaceAll('\n', '   \n')))).toEqual(facts);
+});

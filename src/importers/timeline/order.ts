@@ -11,14 +11,20 @@ function compare(a: Mention, b: Mention): number {
   return (a.event.origin?.line ?? 0) - (b.event.origin?.line ?? 0);
 }
 
-const isSameFact = (a: NodeEvent, b: NodeEvent): boolean =>
-  a.type === b.type &&
-  a.origin?.program === b.origin?.program &&
-  isDeepStrictEqual(withoutOrigin(a), withoutOrigin(b));
+type Fields = Readonly<Record<string, unknown>>;
 
-// Through JSON, so that a fact from a tape equals the same fact with undefined fields.
-const withoutOrigin = (event: NodeEvent): unknown =>
-  JSON.parse(JSON.stringify({ ...event, origin: undefined }));
+// Through JSON, so that a value from a tape equals the same value with undefined fields.
+const stored = (value: object | null): unknown => JSON.parse(JSON.stringify(value));
+
+const isSameValue = (a: unknown, b: unknown): boolean =>
+  a === b ||
+  (typeof a === 'object' && typeof b === 'object' && isDeepStrictEqual(stored(a), stored(b)));
+
+const agreesWith = (a: Fields, b: Fields): boolean =>
+  Object.keys(a).every((key) => key === 'origin' || isSameValue(a[key], b[key]));
+
+const isSameFact = (a: NodeEvent, b: NodeEvent): boolean =>
+  a.origin?.program === b.origin?.program && agreesWith(a, b) && agreesWith(b, a);
 
 /** Repeats of one line share its microsecond, so they are among the few that precede it. */
 const LOOK_BACK = 64;
@@ -38,7 +44,8 @@ const mayBeSame = (a: Mention, b: Mention): boolean =>
   a.type === b.type &&
   a.id === b.id &&
   a.given?.uid === b.given?.uid &&
-  a.given?.name === b.given?.name;
+  a.given?.name === b.given?.name &&
+  a.given?.namespace === b.given?.namespace;
 
 /** Sorts by time and drops repeats, such as those of overlapping or twice-imported files. */
 export function inOrder(observations: readonly NodeEvent[]): Mention[] {

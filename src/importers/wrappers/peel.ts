@@ -14,6 +14,10 @@ export function parseJson(text: string): unknown {
   }
 }
 
+/** A copy from a terminal may be padded with spaces. */
+const isJsonObject = (text: string): boolean =>
+  text.startsWith('{') && text.trimEnd().endsWith('}');
+
 /** Removes wrappers from the outside in, until a record or something unknown is left. */
 export function peel(line: Line): void {
   while (line.layers.length < WRAPPER_LAYERS_MAX && !line.isPartial) {
@@ -23,7 +27,7 @@ export function peel(line: Line): void {
         if (isRelayedByK0s(line.text) && peelOne(line, [k0s])) continue;
         return;
       }
-      if (line.text.startsWith('{') && line.text.endsWith('}')) line.json = parseJson(line.text);
+      if (isJsonObject(line.text)) line.json = parseJson(line.text);
     }
     if (!peelOne(line, wrappersFor(line))) return;
   }
