@@ -113,7 +113,7 @@ export function bound(text: string, lengthMax: number): string {
 
 /** What a mount helper was called with: long, and its options may hold a password. */
 const MOUNT_ARGUMENTS =
-  /\s(?:Mounting command|(?:Unm|M)ounting arguments): [^\n]*?(?=\n|Output: |$)/g;
+  /\s(?:Mounting command|(?:Unm|M)ounting arguments): [^\n]*?(?=\n| ?Output: |$)/g;
 
 /** Wrapping that says nothing which the fact does not say already. */
 const WRAPPING =

@@ -45,6 +45,10 @@ test.each([
     'failed to fetch oauth token: unexpected status: 401',
     'failed to fetch oauth token: unexpected status: 401',
   ],
+  [
+    'exit status 32 Mounting command: mount Mounting arguments: -t nfs h:/a /mnt Output: timed out',
+    'exit status 32: timed out',
+  ],
   ['exec: "/app/server": permission denied', 'exec: "/app/server": permission denied'],
   ['rpc error: code = Unknown desc = rpc error: code = Internal desc = disk full', 'disk full'],
   [
