@@ -1,6 +1,6 @@
 import type { Progress } from '../importers/read.js';
-import { holdHeap, paceHeap } from './heap.js';
-import { printable } from './terminal.js';
+import { heapWarning, holdHeap, paceHeap } from './heap.js';
+import { printable, warn } from './terminal.js';
 
 /** Most inputs are read sooner than this, and show nothing. */
 const QUIET_MS = 400;
@@ -27,9 +27,18 @@ export async function withProgress<Result>(
   const isTerminal = stderr.isTTY && process.env.TERM !== 'dumb';
   let drawAt = isTerminal ? performance.now() + QUIET_MS : Infinity;
   let isShown = false;
+  let hasWarned = false;
+  const watchMemory = (): void => {
+    paceHeap();
+    const warning = hasWarned ? undefined : heapWarning();
+    if (warning === undefined) return;
+    hasWarned = true;
+    if (isShown) stderr.write(CLEAR_LINE);
+    warn(warning);
+  };
   try {
     return await read((progress) => {
-      paceHeap();
+      watchMemory();
       if (performance.now() < drawAt) return;
       drawAt = performance.now() + REDRAW_MS;
       isShown = true;

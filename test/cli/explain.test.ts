@@ -2,6 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { pipeline, Readable } from 'node:stream';
 import { stripVTControlCharacters } from 'node:util';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { reportText } from '../../src/cli/explain/text.js';
@@ -177,4 +178,21 @@ it('explain --follow tells of a finding when it opens, and when it is resolved',
     'volume-teardown-failed open',
     'volume-teardown-failed resolved',
   ]);
+});
+
+it('warns before a long input exhausts the heap, and says how to enlarge it', async () => {
+  const child = spawn(process.execPath, ['--max-old-space-size=128', BIN, 'explain', '-']);
+  const log = readFileSync(busyLog);
+  const endless = Readable.from(
+    (function* () {
+      for (;;) yield log;
+    })(),
+  );
+  onTestFinished(() => child.kill());
+  pipeline(endless, child.stdin, () => undefined);
+
+  const [warning] = await once(child.stderr, 'data');
+  expect(String(warning)).toMatch(
+    /may outgrow Node's heap .* NODE_OPTIONS=--max-old-space-size=\d+/,
+  );
 });
