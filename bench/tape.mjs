@@ -2,8 +2,9 @@
 //
 //   npm run build && node bench/tape.mjs [LIVE.tape]
 //
-// Without a tape it simulates one. Both sides of a ratio run in turn, and each keeps its best round.
-// COMMIT sets the events to a commit, and CLOCK=cpu leaves out the wait for the disk.
+// Without a tape it simulates one. Both sides of a ratio run in turn.
+// The fewer events share a commit, the more the disk's flush hides our own work. So ingest is timed
+// twice: a batch to a commit, as the agent writes, and in bulk. CLOCK=cpu leaves out the disk.
 import { execFileSync } from 'node:child_process';
 import { mkdtempSync, rmSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -12,7 +13,8 @@ import { fileURLToPath } from 'node:url';
 import { gzipSync } from 'node:zlib';
 import Sqlite from 'better-sqlite3';
 import { Fold } from '../dist/lib/machines/index.js';
-import { eventsOf, TapeReader, TapeWriter } from '../dist/lib/tape/index.js';
+import { batchesOf, eventsOf } from '../dist/lib/tape/entries.js';
+import { TapeReader, TapeWriter } from '../dist/lib/tape/index.js';
 import { recordLine } from '../dist/lib/tape/jsonl.js';
 import { verify } from '../dist/lib/tape/verify.js';
 import { SCALE } from './scale.mjs';
@@ -20,7 +22,7 @@ import { SCALE } from './scale.mjs';
 const BIN = fileURLToPath(new URL('../dist/cli/main.js', import.meta.url));
 const EVENTS_MIN = 100_000 * SCALE;
 const SEEDS_MAX = 64;
-const COMMIT_EVENTS = Number(process.env.COMMIT ?? 100);
+const BULK_EVENTS = 100;
 const ROUNDS = 5;
 const [INGEST_RATIO_MIN, REPLAY_RATIO_MIN] = [0.5, 0.6];
 
@@ -42,56 +44,68 @@ function withReader(path, use) {
   }
 }
 
-/** Each run is one node's history, folded by itself. */
+/** Each run is one node's history, as its batches, and is folded by itself. */
 const runs = [];
 const samples = [];
-for (let count = 0; count < EVENTS_MIN; count += runs.at(-1).length) {
+let total = 0;
+while (total < EVENTS_MIN) {
   const path = process.argv[2] ?? samples[runs.length % SEEDS_MAX] ?? simulated(runs.length + 1);
-  runs.push(withReader(path, (reader) => [...eventsOf(reader.entries())]));
+  const batches = withReader(path, (reader) => [...batchesOf(reader.entries())]);
+  runs.push(batches.map(({ events }) => events).filter((events) => events.length > 0));
+  total += runs.at(-1).flat().length;
   if (!samples.includes(path)) samples.push(path);
 }
-const total = runs.reduce((sum, run) => sum + run.length, 0);
 
-function* inCommits(items) {
-  for (let i = 0; i < items.length; i += COMMIT_EVENTS) yield items.slice(i, i + COMMIT_EVENTS);
+function inBulk(run) {
+  const [events, commits] = [run.flat(), []];
+  while (events.length > 0) commits.push(events.splice(0, BULK_EVENTS));
+  return commits;
 }
+const bulkRuns = runs.map(inBulk);
+const runLengths = runs.map((run) => run.flat().length);
 
 const [ours, theirs] = [join(folder, 'ours.tape'), join(folder, 'bare.db')];
 
-function ingest() {
+function openIngest() {
+  rmSync(ours, { force: true });
   const writer = TapeWriter.open(ours, { kind: 'live' });
-  for (const run of runs) {
+  const write = (commits) => {
     const fold = new Fold({ kind: 'live' });
-    for (const events of inCommits(run)) {
+    for (const events of commits) {
       for (const event of events) fold.apply(event);
       fold.frame();
       writer.append(events);
     }
-  }
-  writer.close();
+  };
+  return { write, close: () => writer.close() };
 }
 
 function rowsOf(path) {
   const db = new Sqlite(path);
-  const rows = db.prepare('SELECT * FROM records').raw().all();
+  // The first row opens the tape, and is no event.
+  const rows = db.prepare('SELECT * FROM records WHERE seq > 1').raw().all();
   const table = db.prepare("SELECT sql FROM sqlite_schema WHERE name = 'records'").pluck().get();
   db.close();
   return { rows, table };
 }
 
-ingest();
+const warmUp = openIngest();
+bulkRuns.forEach(warmUp.write);
+warmUp.close();
 const { rows, table } = rowsOf(ours);
 
-/** The very same rows, ready made, in the same table and with the same durability. */
-function bareInserts() {
+/** The very same rows, ready made, in the same table and commits, and with the same durability. */
+function openBareInserts() {
+  rmSync(theirs, { force: true });
   const db = new Sqlite(theirs);
   db.pragma('journal_mode = WAL');
   db.pragma('synchronous = FULL');
   db.exec(table);
   const insert = db.prepare('INSERT INTO records VALUES (?, ?, ?, ?, ?, ?)');
-  const commit = db.transaction((batch) => batch.forEach((row) => insert.run(row)));
-  for (const batch of inCommits(rows)) commit(batch);
-  db.close();
+  let next = 0;
+  const commit = db.transaction((events) => events.forEach(() => insert.run(rows[next++])));
+  const write = (commits) => commits.forEach((events) => commit(events));
+  return { write, close: () => db.close() };
 }
 
 function bareRead() {
@@ -104,7 +118,7 @@ const replay = (isFolded) => () =>
   withReader(ours, (reader) => {
     let [fold, run, left] = [null, 0, 0];
     for (const event of eventsOf(reader.entries())) {
-      if (left === 0) [fold, left] = [new Fold({ kind: 'live' }), runs[run++].length];
+      if (left === 0) [fold, left] = [new Fold({ kind: 'live' }), runLengths[run++]];
       if (isFolded) fold.apply(event);
       left -= 1;
     }
@@ -115,32 +129,49 @@ const nowMs = () =>
     ? (process.cpuUsage().user + process.cpuUsage().system) / 1000
     : performance.now();
 
-const contenders = {
-  'bare inserts': bareInserts,
-  'ingest: validate, fold, chain, commit': ingest,
+function timed(work) {
+  const startMs = nowMs();
+  work();
+  return nowMs() - startMs;
+}
+
+/** A disk's speed drifts within seconds, so the two sides take turns at every history. */
+function raceWriters(histories) {
+  const writers = [openBareInserts(), openIngest()];
+  const totalsMs = [0, 0];
+  for (const commits of histories) {
+    writers.forEach(({ write }, side) => (totalsMs[side] += timed(() => write(commits))));
+  }
+  for (const { close } of writers) close();
+  return totalsMs;
+}
+
+const costMs = {};
+[costMs['bare inserts'], costMs['ingest: validate, fold, chain, commit']] = raceWriters(runs);
+[costMs['bare inserts, in bulk'], costMs['ingest, in bulk']] = raceWriters(bulkRuns);
+
+const readers = {
   'bare read and parse': bareRead,
   'replay: read, validate': replay(false),
   'replay: read, validate, fold': replay(true),
   verify: () => withReader(ours, verify),
 };
-const bestMs = {};
 for (let round = 0; round < ROUNDS; round += 1) {
-  for (const path of [ours, theirs]) rmSync(path, { force: true });
-  for (const [name, work] of Object.entries(contenders)) {
-    const startMs = nowMs();
-    work();
-    bestMs[name] = Math.min(bestMs[name] ?? Infinity, nowMs() - startMs);
+  for (const [name, work] of Object.entries(readers)) {
+    costMs[name] = Math.min(costMs[name] ?? Infinity, timed(work));
   }
 }
 
 const show = (name, value) => console.log(name.padEnd(44), String(value).padStart(10));
 const count = (value) => Math.round(value).toLocaleString('en-US');
-console.log(`${count(total)} events, ${COMMIT_EVENTS} to a commit. Events a second:`);
-for (const [name, ms] of Object.entries(bestMs)) show(name, count((1000 * total) / ms));
+console.log(`${count(total)} events in ${count(runs.flat().length)} batches. Events a second:`);
+for (const [name, ms] of Object.entries(costMs)) show(name, count((1000 * total) / ms));
 
-const [insertMs, ingestMs, readMs, validateMs, foldMs] = Object.values(bestMs);
+const [insertMs, ingestMs, bulkInsertMs, bulkIngestMs, readMs, validateMs, foldMs] =
+  Object.values(costMs);
 console.log();
 show(`ingest / bare inserts (want ${INGEST_RATIO_MIN})`, (insertMs / ingestMs).toFixed(2));
+show(`the same, ${BULK_EVENTS} events to a commit`, (bulkInsertMs / bulkIngestMs).toFixed(2));
 show(`validated replay / bare read (want ${REPLAY_RATIO_MIN})`, (readMs / validateMs).toFixed(2));
 show('the same with the fold', (readMs / foldMs).toFixed(2));
 
