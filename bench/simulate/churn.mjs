@@ -4,7 +4,7 @@ import { timed } from './timed.mjs';
 
 const LIVE = Number(process.argv[2]);
 const LIFETIME_MICROS = 60e6;
-const WARM_UP_PODS = 12_000;
+const WARM_UP_PODS = Math.max(12_000, 1.2 * LIVE);
 const MEASURED_PODS = 10_000;
 
 const node = { pods: 2 * LIVE, addresses: 2 * LIVE, memory: '1Ti', runtimeEvents: true };
