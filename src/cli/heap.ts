@@ -48,3 +48,9 @@ export function sweepHeap(): void {
   setFlagsFromString('--expose-gc');
   runInNewContext('gc()');
 }
+
+/** For the agent, which shares a node with its pods for months: trades some CPU for memory. */
+export function keepHeapSmall(): void {
+  setFlagsFromString('--semi-space-growth-factor=1');
+  allowGrowth(GROWTH_MIN);
+}

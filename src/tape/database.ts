@@ -10,6 +10,8 @@ import { APPLICATION_ID, FORMAT_VERSION } from './format.js';
 
 const OWNER_ONLY = 0o600;
 const WAL_BYTES_KEPT = 8 * 2 ** 20;
+/** A writer touches only the end of the table. The default would fill 16 MB with finished pages. */
+const WRITER_CACHE_KIB = 1024;
 
 // `segments` is an index for retention, and holds nothing that the records do not.
 const SCHEMA = `
@@ -80,6 +82,7 @@ export function openForWriting(path: string, name: string): Database {
     // Not stored in the file: a reopened WAL database falls back to NORMAL.
     db.pragma('synchronous = FULL');
     db.pragma(`journal_size_limit = ${WAL_BYTES_KEPT}`);
+    db.pragma(`cache_size = -${WRITER_CACHE_KIB}`);
   });
 }
 
