@@ -1,5 +1,6 @@
 // Makes another program's words fit for a tape: one bounded line with no secret in it.
 // Every pattern here runs in linear time, because the text is whatever a log happened to hold.
+import { anyOf } from './patterns.js';
 
 export const ERROR_LENGTH_MAX = 500;
 export const QUOTE_LENGTH_MAX = 200;
@@ -20,8 +21,14 @@ export function unescape(text: string): string {
 }
 
 /** Where a dump of a spec or a patch begins, in Go's notations and in JSON. */
-const DUMP_START =
-  /&?\b(?:(?:Ephemeral)?Container(?:Config)?|Pod(?:Spec)?|EnvVar|Probe|ExecAction|Lifecycle(?:Handler)?)\{|\{Name:\S{1,253} Image:|\{"(?:metadata|spec|status|kind|apiVersion)":|\b(?:Env|Args|Command|Cmd):\[|"(?:env|envs|args|command)": ?\[|\bcore\.PodSpec\b/;
+const DUMP_START = anyOf([
+  /&?\b(?:(?:Ephemeral)?Container(?:Config)?|Pod(?:Spec)?|EnvVar|Probe|ExecAction|Lifecycle(?:Handler)?)\{/,
+  /\{Name:\S{1,253} Image:/,
+  /\{"(?:metadata|spec|status|kind|apiVersion)":/,
+  /\b(?:Env|Args|Command|Cmd):\[/,
+  /"(?:env|envs|args|command)": ?\[/,
+  /\bcore\.PodSpec\b/,
+]);
 
 /** A value may hold any bracket, so only the words that the kubelet puts after a dump end one. */
 const DUMP_ENDS = ['} start failed', '}" for pod "'];
@@ -116,8 +123,18 @@ const MOUNT_ARGUMENTS =
   /\s(?:Mounting command|(?:Unm|M)ounting arguments): [^\n]*?(?=\n| ?Output: |$)/g;
 
 /** Wrapping that says nothing which the fact does not say already. */
-const WRAPPING =
-  /rpc error: code = (?!DeadlineExceeded)\w{1,32} desc = |rpc error: code = DeadlineExceeded desc = (?=context deadline)|rpc error: code = |connection error: desc = |failed to (?:setup|destroy) network for sandbox "\w{1,64}": |Failed to create (?:pod sandbox|sandbox for pod "[^"]{1,400}"): |Error response from daemon: /g;
+const WRAPPING = anyOf(
+  [
+    /rpc error: code = (?!DeadlineExceeded)\w{1,32} desc = /,
+    /rpc error: code = DeadlineExceeded desc = (?=context deadline)/,
+    /rpc error: code = /,
+    /connection error: desc = /,
+    /failed to (?:setup|destroy) network for sandbox "\w{1,64}": /,
+    /Failed to create (?:pod sandbox|sandbox for pod "[^"]{1,400}"): /,
+    /Error response from daemon: /,
+  ],
+  'g',
+);
 
 function withoutOuterQuotes(text: string): string {
   return text.startsWith('"') && text.indexOf('"', 1) === text.length - 1

@@ -10,7 +10,9 @@ export interface Page {
 }
 
 const ICON =
-  "data:image/svg+xml,%3Csvg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 16 16'%3E%3Crect y='2' width='16' height='12' rx='3' fill='%233d56d6'/%3E%3Cg fill='white'%3E%3Ccircle cx='5' cy='8' r='2'/%3E%3Ccircle cx='11' cy='8' r='2'/%3E%3C/g%3E%3C/svg%3E";
+  "data:image/svg+xml,%3Csvg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 16 16'%3E" +
+  "%3Crect y='2' width='16' height='12' rx='3' fill='%233d56d6'/%3E" +
+  "%3Cg fill='white'%3E%3Ccircle cx='5' cy='8' r='2'/%3E%3Ccircle cx='11' cy='8' r='2'/%3E%3C/g%3E%3C/svg%3E";
 
 const hashOf = (text: string): string =>
   `'sha256-${createHash('sha256').update(text).digest('base64')}'`;

@@ -52,7 +52,8 @@ export function declareAgent(program: Command): void {
     .addHelpText(
       'after',
       examples(
-        'kubetape agent --config /var/lib/kubelet/config.yaml --kubeconfig /etc/kubernetes/kubelet.conf --container-runtime-endpoint unix:///run/containerd/containerd.sock',
+        'kubetape agent --config /var/lib/kubelet/config.yaml --kubeconfig /etc/kubernetes/kubelet.conf ' +
+          '--container-runtime-endpoint unix:///run/containerd/containerd.sock',
         'kubetape agent --pod-manifest-path ./pods --container-runtime-endpoint unix:///run/containerd/containerd.sock',
       ),
     );

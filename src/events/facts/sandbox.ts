@@ -1,6 +1,7 @@
 import * as t from 'io-ts';
 import { Integer, oneOf } from '../codec.js';
 import { SandboxId } from '../ids.js';
+import { anyOf } from '../patterns.js';
 import { fact, ofPod, withError } from './define.js';
 
 export const SandboxFailureCause = oneOf(
@@ -16,7 +17,23 @@ export type SandboxFailureCause = t.TypeOf<typeof SandboxFailureCause>;
 const CAUSES: readonly (readonly [SandboxFailureCause, RegExp])[] = [
   [
     'ip-exhausted',
-    /no (?:more )?(?:ip addresses|ips|free ips?|addresses) (?:are )?available|no available (?:ip|address)|failed to assign an ip address|range is full|pool is (?:exhausted|full)|assigned 0 out of \d+ requested|insufficientfreeaddresses|no free (?:ip|address)|not enough ips available|could not allocate ip in range|ranges are exhausted|no ip address available/i,
+    anyOf(
+      [
+        /no (?:more )?(?:ip addresses|ips|free ips?|addresses) (?:are )?available/,
+        /no available (?:ip|address)/,
+        /failed to assign an ip address/,
+        /range is full/,
+        /pool is (?:exhausted|full)/,
+        /assigned 0 out of \d+ requested/,
+        /insufficientfreeaddresses/,
+        /no free (?:ip|address)/,
+        /not enough ips available/,
+        /could not allocate ip in range/,
+        /ranges are exhausted/,
+        /no ip address available/,
+      ],
+      'i',
+    ),
   ],
   [
     'name-reserved',

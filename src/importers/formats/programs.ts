@@ -1,5 +1,6 @@
 // Which program wrote a line. Every Kubernetes component uses klog, and many daemons use logrus.
 import type { Program } from '../../events/index.js';
+import { anyOf } from '../../events/patterns.js';
 
 export type Runtime = Extract<Program, 'containerd' | 'cri-o'>;
 
@@ -12,11 +13,26 @@ export const isOtherTag = (tag: string): boolean =>
     tag,
   );
 
+const KUBELET_FILES = anyOf([
+  /kubelet\w*/,
+  /kuberuntime_\w+/,
+  /pod_workers/,
+  /eviction_manager/,
+  /status_manager/,
+  /remote_runtime/,
+  /remote_image/,
+  /topology_manager/,
+  /prober/,
+  /nodeshutdown_\w+/,
+  /docker_sandbox/,
+  /image_gc_manager/,
+  /container_manager_\w+/,
+  /reconciler_common/,
+]);
+const KUBELET_CALLER = new RegExp(String.raw`\b(?:${KUBELET_FILES.source})\.go\b`);
+
 /** Source files that only the kubelet has. */
-export const isKubeletCaller = (caller: string): boolean =>
-  /\b(?:kubelet\w*|kuberuntime_\w+|pod_workers|eviction_manager|status_manager|remote_runtime|remote_image|topology_manager|prober|nodeshutdown_\w+|docker_sandbox|image_gc_manager|container_manager_\w+|reconciler_common)\.go\b/.test(
-    caller,
-  );
+export const isKubeletCaller = (caller: string): boolean => KUBELET_CALLER.test(caller);
 
 /** Source files that the kubelet does not have. */
 export const isOtherCaller = (caller: string): boolean =>
@@ -24,10 +40,25 @@ export const isOtherCaller = (caller: string): boolean =>
     caller,
   );
 
-const CRI_O_MESSAGE =
-  /^(?:Starting CRI-O|(?:Running|Ran|Stopping|Stopped|Removing|Removed) pod sandbox|(?:Creating|Created|Starting|Started|Stopping|Stopped|Removing|Removed) container\b|Got pod network|(?:Adding|Deleting) pod |Checking image status|Pull(?:ing|ed) image: )/;
-const CONTAINERD_MESSAGE =
-  /^(?:starting containerd|containerd successfully booted|(?:Run|Stop|Remove)Pod[Ss]andbox |(?:Create|Start|Stop|Remove)Container |PullImage |shim (?:disconnected|reaped))/;
+const CRI_O_OPENINGS = anyOf([
+  /Starting CRI-O/,
+  /(?:Running|Ran|Stopping|Stopped|Removing|Removed) pod sandbox/,
+  /(?:Creating|Created|Starting|Started|Stopping|Stopped|Removing|Removed) container\b/,
+  /Got pod network/,
+  /(?:Adding|Deleting) pod /,
+  /Checking image status/,
+  /Pull(?:ing|ed) image: /,
+]);
+const CRI_O_MESSAGE = new RegExp(`^(?:${CRI_O_OPENINGS.source})`);
+const CONTAINERD_OPENINGS = anyOf([
+  /starting containerd/,
+  /containerd successfully booted/,
+  /(?:Run|Stop|Remove)Pod[Ss]andbox /,
+  /(?:Create|Start|Stop|Remove)Container /,
+  /PullImage /,
+  /shim (?:disconnected|reaped)/,
+]);
+const CONTAINERD_MESSAGE = new RegExp(`^(?:${CONTAINERD_OPENINGS.source})`);
 
 /** The runtime that a logrus line must be from, if the line shows it. */
 export function runtimeOf(

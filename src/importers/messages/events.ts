@@ -1,6 +1,7 @@
 // What Kubernetes Events mean. They reach us as objects, as kubectl's tables, and as copies in the
 // kubelet's log.
 import type { Fact, PodRef, Pressure, ProbeKind } from '../../events/index.js';
+import { anyOf } from '../../events/patterns.js';
 import {
   deferredForNetwork,
   devicesNotPrepared,
@@ -53,9 +54,29 @@ export function eviction(pod: PodRef, text: string): Fact {
     : { type: 'pod.evicted', pod, message };
 }
 
+const REJECTION_REASONS = anyOf([
+  /OutOf\S+/,
+  /UnexpectedAdmissionError/,
+  /NodeAffinity/,
+  /NodePorts/,
+  /NodeName/,
+  /MatchNodeSelector/,
+  /PodFitsHostPorts/,
+  /TopologyAffinityError/,
+  /SMTAlignmentError/,
+  /SysctlForbidden/,
+  /AppArmor/,
+  /NodeShutdown/,
+  /PodOS\w+/,
+  /InvalidNodeInfo/,
+  /TaintToleration/,
+  /InitContainerRestartPolicyForbidden/,
+  /SupplementalGroupsPolicyNotSupported/,
+  /VolumeAttachmentLimitExceeded/,
+]);
+
 /** The reasons for which a kubelet refuses a pod, as its Event and its status give them. */
-export const REJECTION =
-  /^(?:OutOf\S+|UnexpectedAdmissionError|NodeAffinity|NodePorts|NodeName|MatchNodeSelector|PodFitsHostPorts|TopologyAffinityError|SMTAlignmentError|SysctlForbidden|AppArmor|NodeShutdown|PodOS\w+|InvalidNodeInfo|TaintToleration|InitContainerRestartPolicyForbidden|SupplementalGroupsPolicyNotSupported|VolumeAttachmentLimitExceeded)$/;
+export const REJECTION = new RegExp(`^(?:${REJECTION_REASONS.source})$`);
 
 /** The kubelet's account of why it is restarting a container. */
 export function restartVerdict(pod: PodRef, message: string, id?: string): Fact | undefined {

@@ -7,6 +7,7 @@ import {
   type PodRef,
   type SandboxId,
 } from '../../events/index.js';
+import { anyOf } from '../../events/patterns.js';
 import { after, between } from './strings.js';
 import {
   containerIdOf,
@@ -20,8 +21,16 @@ import {
 } from './values.js';
 
 /** Two clean-ups raced, and the loser found nothing left to do. */
-const ALREADY_GONE =
-  /code = NotFound|No such container|when try to find (?:container|sandbox)|ID does not exist|could not find container|is already in (?:removing state|progress)|container not running|process already finished/;
+const ALREADY_GONE = anyOf([
+  /code = NotFound/,
+  /No such container/,
+  /when try to find (?:container|sandbox)/,
+  /ID does not exist/,
+  /could not find container/,
+  /is already in (?:removing state|progress)/,
+  /container not running/,
+  /process already finished/,
+]);
 
 /** The caller gave up, as a pod's worker does when the pod is deleted in mid-sync. */
 const CANCELED = /context canceled"?$/;
@@ -31,13 +40,43 @@ const TIMED_OUT = /deadline ?exceeded|timed out|timeout\b(?!=)/i;
 const RUNTIME_SOCKET_DOWN =
   /dial unix:? [\w/.:-]{0,200}(?:containerd|crio|docker|dockershim|dockerd)\.sock(?:: connect)?: |Cannot connect to the Docker daemon/;
 
+const API_PATH = anyOf([
+  /api\/v1\/(?:nodes|pods|namespaces|services)/,
+  /apis\/(?:coordination|storage|node|certificates|authentication|authorization)\.k8s\.io/,
+]);
 /** Only what a kubelet asks for: k3s logs the control plane's own requests to the same place. */
-const API_REQUEST =
-  /https?:\/\/[^\s/"]{1,300}\/(?:api\/v1\/(?:nodes|pods|namespaces|services)|apis\/(?:coordination|storage|node|certificates|authentication|authorization)\.k8s\.io)|to (?:watch|list) \*v1(?:beta1)?\.(?:Node|Pod|Service|ConfigMap|Secret|CSIDriver|RuntimeClass):/;
-const TRANSPORT_FAILURE =
-  /dial tcp|connection (?:refused|reset|lost)|closed network connection|no route to host|i\/o timeout|Client\.Timeout|deadline exceeded|TLS handshake|x509: |tls: |http2: |\bEOF\b|broken pipe|Service Unavailable|Bad Gateway/;
-const SERVER_FAILURE =
-  /\bUnauthorized\b|User "system:anonymous" cannot|server has asked for the client to provide credentials|server is currently unable to handle the request|server was unable to return a response in the time|an error on the server \(|etcdserver: |apiserver not ready|request did not complete within/;
+const API_REQUEST = anyOf([
+  new RegExp(String.raw`https?:\/\/[^\s/"]{1,300}\/(?:${API_PATH.source})`),
+  /to (?:watch|list) \*v1(?:beta1)?\.(?:Node|Pod|Service|ConfigMap|Secret|CSIDriver|RuntimeClass):/,
+]);
+const TRANSPORT_FAILURE = anyOf([
+  /dial tcp/,
+  /connection (?:refused|reset|lost)/,
+  /closed network connection/,
+  /no route to host/,
+  /i\/o timeout/,
+  /Client\.Timeout/,
+  /deadline exceeded/,
+  /TLS handshake/,
+  /x509: /,
+  /tls: /,
+  /http2: /,
+  /\bEOF\b/,
+  /broken pipe/,
+  /Service Unavailable/,
+  /Bad Gateway/,
+]);
+const SERVER_FAILURE = anyOf([
+  /\bUnauthorized\b/,
+  /User "system:anonymous" cannot/,
+  /server has asked for the client to provide credentials/,
+  /server is currently unable to handle the request/,
+  /server was unable to return a response in the time/,
+  /an error on the server \(/,
+  /etcdserver: /,
+  /apiserver not ready/,
+  /request did not complete within/,
+]);
 
 export const isAlreadyGone = (error: string): boolean => ALREADY_GONE.test(error);
 export const isCanceled = (error: string): boolean => CANCELED.test(error);

@@ -10,6 +10,9 @@ const COUNT = String.raw`(?<count>\d{1,9})`;
 const FIELD_PATH = String.raw`(?:(?<fieldPath>spec\.\S{1,128}) )?`;
 /** `kubelet`, `kubelet, node-1` or, up to 1.5, `{kubelet node-1}`. */
 const SOURCE = String.raw`\{?(?<component>[\w./-]{1,128})(?:, (?<host>\S{1,253})| (?<bracedHost>[\w.-]{0,253})\})?`;
+const KUBELET_SOURCE = String.raw`(?: (?<component>kubelet), (?<host>\S{1,253}))?`;
+const OBJECT = String.raw`(?<kind>[\w.]{1,64})/(?<name>\S{1,253})(?: (?<fieldPath>spec\.\S{1,128}))?`;
+const NAME_AND_KIND = String.raw`(?<name>\S{1,253}?)(?:\.[0-9a-f]{16})? (?<kind>[A-Z]\w{1,63})`;
 const TIME = String.raw`(?<time>\d{4}-\d\d-\d\dT[\d:.]{8,18}Z)`;
 
 /** Each takes a row whose runs of spaces are collapsed, as they often are in a paste anyway. */
@@ -17,11 +20,11 @@ const LAYOUTS = [
   // describe
   String.raw`${TYPE} ${REASON} ${AGE} ${SOURCE}`,
   // get events, and events
-  String.raw`${NAMESPACE}${AGE} ${TYPE} ${REASON} (?<kind>[\w.]{1,64})/(?<name>\S{1,253})(?: (?<fieldPath>spec\.\S{1,128}))?(?: (?<component>kubelet), (?<host>\S{1,253}))?`,
+  String.raw`${NAMESPACE}${AGE} ${TYPE} ${REASON} ${OBJECT}${KUBELET_SOURCE}`,
   // get events of 1.12 and 1.13, which names no object
   String.raw`${NAMESPACE}${AGE} ${TYPE} ${REASON} (?<kind>Pod|Node)`,
   // get events up to 1.11
-  String.raw`${NAMESPACE}(?<age>${DURATION}) (?<span>${DURATION}) ${COUNT} (?<name>\S{1,253}?)(?:\.[0-9a-f]{16})? (?<kind>[A-Z]\w{1,63}) ${FIELD_PATH}${TYPE} ${REASON} ${SOURCE}`,
+  String.raw`${NAMESPACE}(?<age>${DURATION}) (?<span>${DURATION}) ${COUNT} ${NAME_AND_KIND} ${FIELD_PATH}${TYPE} ${REASON} ${SOURCE}`,
   // describe up to 1.7
   String.raw`(?<span>${DURATION}) (?<age>${DURATION}) ${COUNT} ${SOURCE} ${FIELD_PATH}${TYPE} ${REASON}`,
   // custom columns

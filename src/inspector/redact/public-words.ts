@@ -1,4 +1,5 @@
 // Words that are the same on every cluster. Any other word in a path or in quotes may be a name.
+import { anyOf } from '../../events/patterns.js';
 
 const words = (text: string): ReadonlySet<string> => new Set(text.trim().split(/\s+/));
 
@@ -28,8 +29,15 @@ const PUBLIC_WORDS = words(`
   utf-8 x86-64 x509 iptables ip6tables nft xtables.lock timeout umount
 `);
 
-const PUBLIC_DOTTED =
-  /(^|\.)(kubernetes\.io|k8s\.io|docker\.io|ghcr\.io|quay\.io)(~[a-z-]+)?$|^io\.(containerd|kubernetes)\.|^(memory|nodefs|imagefs|containerfs|pid|cpu|cgroup|spec|status|metadata|runtime|kubepods)[.-]|^(kubelet|containerd|crio|csi|dockershim)\.(sock|service)$|^\w+\.go$|^resolv\.conf$|^vol_data\.json$/;
+const PUBLIC_DOTTED = anyOf([
+  /(^|\.)(kubernetes\.io|k8s\.io|docker\.io|ghcr\.io|quay\.io)(~[a-z-]+)?$/,
+  /^io\.(containerd|kubernetes)\./,
+  /^(memory|nodefs|imagefs|containerfs|pid|cpu|cgroup|spec|status|metadata|runtime|kubepods)[.-]/,
+  /^(kubelet|containerd|crio|csi|dockershim)\.(sock|service)$/,
+  /^\w+\.go$/,
+  /^resolv\.conf$/,
+  /^vol_data\.json$/,
+]);
 
 export const isPublic = (word: string): boolean =>
   PUBLIC_WORDS.has(word) || BUILT_IN_NAMES.has(word) || PUBLIC_DOTTED.test(word);

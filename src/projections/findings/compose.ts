@@ -90,8 +90,11 @@ const MOUNT_PREAMBLE =
   /^(?:un)?mount failed: exit status \d+: (?:Running scope as unit:? \S+ )?(?:u?mount: \/\S+: )?/;
 
 /** Layers of the kubelet that repeat the pod's name and the step, which the finding gives. */
-const STEP_PREAMBLE =
-  /^(?:CreatePodSandbox for pod "[^"]{1,400}" failed: )?(?:failed to set up sandbox container "\w{1,64}" network for pod "[^"]{1,253}": )?(?:[nN]etworkPlugin \w{1,16} failed to set up pod "[^"]{1,400}" network: )?/;
+const STEP_PREAMBLE = new RegExp(
+  /^(?:CreatePodSandbox for pod "[^"]{1,400}" failed: )?/.source +
+    /(?:failed to set up sandbox container "\w{1,64}" network for pod "[^"]{1,253}": )?/.source +
+    /(?:[nN]etworkPlugin \w{1,16} failed to set up pod "[^"]{1,400}" network: )?/.source,
+);
 
 /** When a pull fails, CRI-O tries the image as an OCI artifact, and adds why that failed too. */
 const ARTIFACT_POSTSCRIPT = /; artifact err: .*/;
