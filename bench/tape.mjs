@@ -46,23 +46,25 @@ function withReader(path, use) {
 
 /** Each run is one node's history, as its batches, and is folded by itself. */
 const runs = [];
+const runLengths = [];
 const samples = [];
 let total = 0;
 while (total < EVENTS_MIN) {
   const path = process.argv[2] ?? samples[runs.length % SEEDS_MAX] ?? simulated(runs.length + 1);
   const batches = withReader(path, (reader) => [...batchesOf(reader.entries())]);
   runs.push(batches.map(({ events }) => events).filter((events) => events.length > 0));
-  total += runs.at(-1).flat().length;
+  runLengths.push(runs.at(-1).flat().length);
+  total += runLengths.at(-1);
   if (!samples.includes(path)) samples.push(path);
 }
 
 function inBulk(run) {
   const [events, commits] = [run.flat(), []];
-  while (events.length > 0) commits.push(events.splice(0, BULK_EVENTS));
+  for (let i = 0; i < events.length; i += BULK_EVENTS)
+    commits.push(events.slice(i, i + BULK_EVENTS));
   return commits;
 }
 const bulkRuns = runs.map(inBulk);
-const runLengths = runs.map((run) => run.flat().length);
 
 const [ours, theirs] = [join(folder, 'ours.tape'), join(folder, 'bare.db')];
 
