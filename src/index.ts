@@ -13,7 +13,14 @@ export type { PodObject } from './node/pods/defaults.js';
 export type { PodManifest } from './node/pods/manifest.js';
 
 export { Engine, nodeConfig, PortError } from './engine/index.js';
-export type { ApiPort, CgroupPort, ProbePort, RuntimePort, StatsPort } from './engine/index.js';
+export type {
+  ApiPort,
+  CgroupPort,
+  DevicePort,
+  ProbePort,
+  RuntimePort,
+  StatsPort,
+} from './engine/index.js';
 export type { Extension, ImagePort, ReplyOf, RequestOf, VolumePort } from './engine/index.js';
 
 export { containerId, InputError, podUid, sandboxId } from './events/index.js';

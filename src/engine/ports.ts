@@ -2,6 +2,7 @@
 // creating what exists and removing what is gone both succeed, except where a method says otherwise.
 import type {
   ContainerId,
+  Device,
   Micros,
   Operation,
   OperationOf,
@@ -20,10 +21,16 @@ export type Query =
   | { readonly kind: 'check-runtime' }
   | { readonly kind: 'list-images' }
   | { readonly kind: 'list-volumes' }
+  | { readonly kind: 'list-devices' }
   | { readonly kind: 'list-cgroups' }
   | { readonly kind: 'read-stats' }
   | { readonly kind: 'renew-lease' }
-  | { readonly kind: 'report-node'; readonly conditions: readonly Condition[] }
+  | {
+      readonly kind: 'report-node';
+      readonly conditions: readonly Condition[];
+      /** The whole of `status.volumesInUse`. Where it is absent, the Node's own list stays. */
+      readonly volumesInUse?: readonly string[];
+    }
   | {
       readonly kind: 'probe';
       readonly pod: PodRef;
@@ -112,6 +119,17 @@ export interface PodDirectory {
   readonly volumes: readonly string[];
 }
 
+export interface ResolvedClaim extends Device {
+  /** ReadWriteOncePod is its only access mode. */
+  readonly singlePod: boolean;
+}
+
+/** A device that is, or may be, staged or published on this node. */
+export interface ListedDevice extends Device {
+  /** Where it may be published, by the names that `listVolumes` gives. None, if it is only staged. */
+  readonly users: readonly { readonly uid: PodUid; readonly name: string }[];
+}
+
 export interface CpuSample {
   /** A container's ID, or any other name for something that uses CPU. */
   readonly id: string;
@@ -143,6 +161,9 @@ interface Replies {
   'check-runtime': { readonly networkReady: boolean; readonly message?: string };
   'list-images': ImageListing;
   'list-volumes': readonly PodDirectory[];
+  /** Null if the claim's volume is nothing that pods share, so that mounting it is all there is. */
+  'resolve-volume': ResolvedClaim | null;
+  'list-devices': readonly ListedDevice[];
   'list-cgroups': readonly PodUid[];
   'read-stats': NodeStats;
   probe: { readonly passed: boolean; readonly message?: string };
@@ -206,6 +227,27 @@ export interface VolumePort {
   readonly listVolumes: Method<'list-volumes'>;
 }
 
+/**
+ * Follows CSI, for claims. The volume port's `mountVolume` and `unmountVolume` publish and unpublish,
+ * and are then given the device's `uniqueName`. No two of those and of stage and unstage overlap
+ * for one device. All but `resolveVolume` are repeated for every claim in use after each start.
+ */
+export interface DevicePort {
+  /** Finds the PersistentVolume of a claim or a generic ephemeral volume. Changes nothing. */
+  readonly resolveVolume: Method<'resolve-volume'>;
+  /**
+   * Answers once the device is attached to this node, by a reading made after this call began. It
+   * is called only when the Node lists the device as in use. Rejects if attaching has failed.
+   */
+  readonly awaitAttachment: Method<'await-attachment'>;
+  /** Before it does anything, it leaves a trace that `listDevices` will find after a crash. */
+  readonly stageVolume: Method<'stage-volume'>;
+  /** Follows every try at staging, failed ones too. The pods and the claim may be long gone. */
+  readonly unstageVolume: Method<'unstage-volume'>;
+  /** Goes by what is on the node, and needs neither a driver nor the API server. */
+  readonly listDevices: Method<'list-devices'>;
+}
+
 export interface CgroupPort {
   readonly createCgroup: Method<'create-cgroup'>;
   readonly removeCgroup: Method<'remove-cgroup'>;
@@ -247,6 +289,7 @@ export interface ExtensionPort {
 export type Ports = RuntimePort &
   ImagePort &
   VolumePort &
+  Partial<DevicePort> &
   CgroupPort &
   ApiPort &
   ProbePort &

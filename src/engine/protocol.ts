@@ -65,7 +65,7 @@ export interface Step {
   readonly warnings: readonly string[];
 }
 
-const METHODS: { [K in RequestKind]: (ports: Ports) => Handler<K> } = {
+const METHODS: { [K in RequestKind]: (ports: Ports) => Handler<K> | undefined } = {
   'create-cgroup': (ports) => ports.createCgroup,
   'remove-cgroup': (ports) => ports.removeCgroup,
   'weigh-qos-cgroups': (ports) => ports.weighQosCgroups,
@@ -74,6 +74,11 @@ const METHODS: { [K in RequestKind]: (ports: Ports) => Handler<K> } = {
   'unmount-volume': (ports) => ports.unmountVolume,
   'remove-directory': (ports) => ports.removeDirectory,
   'list-volumes': (ports) => ports.listVolumes,
+  'resolve-volume': (ports) => ports.resolveVolume,
+  'await-attachment': (ports) => ports.awaitAttachment,
+  'stage-volume': (ports) => ports.stageVolume,
+  'unstage-volume': (ports) => ports.unstageVolume,
+  'list-devices': (ports) => ports.listDevices,
   'run-sandbox': (ports) => ports.runSandbox,
   'stop-sandbox': (ports) => ports.stopSandbox,
   'remove-sandbox': (ports) => ports.removeSandbox,
@@ -109,7 +114,8 @@ async function ask<K extends RequestKind>(
   request: RequestOf<K>,
   signal: AbortSignal,
 ): Promise<Reply<K>> {
-  const method: Handler<K> = METHODS[kind](ports);
+  const method: Handler<K> | undefined = METHODS[kind](ports);
+  if (!method) throw new Error(`No port serves ${kind}`);
   return { type: 'replied', id, kind, value: await method.call(ports, request, signal) };
 }
 

@@ -36,6 +36,7 @@ export const POD_CONDITIONS = [
 ] as const;
 
 const pod = PodRef;
+const ofDevice = { uniqueName: t.string };
 const run = { pod, id: ContainerId, name: t.string };
 
 /** Work that the engine asks of a port. It is on the tape before the port is called. */
@@ -44,8 +45,13 @@ export const Operation = t.union([
   operation('remove-cgroup', { pod }),
   operation('weigh-qos-cgroups', { burstableCpuShares: Integer }),
 
-  operation('mount-volume', { pod, name: t.string }),
-  operation('unmount-volume', { pod, name: t.string }),
+  operation('resolve-volume', { pod, name: t.string }),
+  operation('await-attachment', { pod, name: t.string, ...ofDevice }),
+  /** `pod` is the first that needs it. */
+  operation('stage-volume', { pod, name: t.string, ...ofDevice }),
+  operation('mount-volume', { pod, name: t.string }, ofDevice),
+  operation('unmount-volume', { pod, name: t.string }, ofDevice),
+  operation('unstage-volume', ofDevice),
   operation('remove-directory', { pod }),
 
   operation('run-sandbox', { pod, attempt: Integer, qosClass: QosClass }),
@@ -125,7 +131,9 @@ type WorkOf<Of extends Operation> = Of extends { readonly id: string }
   ? Pick<Of, keyof Of & (Identity | 'id')>
   : Of extends { readonly kind: 'pull-image' | 'remove-image' }
     ? Pick<Of, keyof Of & (Identity | 'name' | 'image' | 'imageRef')>
-    : Pick<Of, keyof Of & (Identity | 'name')>;
+    : Of extends { readonly kind: 'unstage-volume' }
+      ? Of
+      : Pick<Of, keyof Of & (Identity | 'name')>;
 
 /** A piece of work within its pod, or its node: the fields that every retry of an operation shares. */
 export type Work = WorkOf<Operation>;
@@ -133,6 +141,11 @@ export type Work = WorkOf<Operation>;
 /** How a tape spells it. */
 export function workKey(operation: Work): string {
   switch (operation.kind) {
+    case 'unstage-volume':
+      return `${operation.kind}/${operation.uniqueName}`;
+    case 'resolve-volume':
+    case 'await-attachment':
+    case 'stage-volume':
     case 'mount-volume':
     case 'unmount-volume':
     case 'create-container':

@@ -81,6 +81,7 @@ export const VolumeSpec = struct(
     downwardAPI: Present,
     projected: struct({}, { sources: t.readonlyArray(Projection) }),
     persistentVolumeClaim: struct({ claimName: t.string }),
+    ephemeral: Present,
     csi: struct({ driver: t.string }, { nodePublishSecretRef: Named }),
     azureFile: struct({}, { secretName: t.string }),
     cephfs: WithSecretRef,

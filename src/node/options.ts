@@ -14,7 +14,9 @@ export interface NodeOptions extends NodePorts, Omit<EngineOptions, 'config'> {
   /** At most one of each name. */
   readonly sources: readonly PodSource[];
   /** Capacity, labels, eviction thresholds and so on. The defaults are the kubelet's. */
-  readonly config?: Partial<Omit<NodeConfig, 'name' | 'sources' | 'cgroupsPerQos'>>;
+  readonly config?: Partial<
+    Omit<NodeConfig, 'name' | 'sources' | 'cgroupsPerQos' | 'resolvesClaims'>
+  >;
   /** Without one, a restart adopts what runs but forgets back-offs and readiness. */
   readonly tape?: Tape;
   readonly clock?: Clock;
@@ -77,7 +79,13 @@ export function checkOptions(options: NodeOptions): void {
 export function engineOptionsOf(options: NodeOptions): EngineOptions {
   const { name, policies, extensions, periods, runtimeTimeout } = options;
   const sources = options.sources.map((source) => source.name);
-  const settings = { ...options.config, name, sources, cgroupsPerQos: !!options.cgroups };
+  const settings = {
+    ...options.config,
+    name,
+    sources,
+    cgroupsPerQos: !!options.cgroups,
+    resolvesClaims: options.devices && true,
+  };
   return {
     config: nodeConfig(settings, architecture),
     policies,

@@ -1,5 +1,5 @@
 import type { ApiPort, CgroupPort, ExtensionPort, Ports, ProbePort } from '../engine/index.js';
-import type { ImagePort, RuntimePort, StatsPort, VolumePort } from '../engine/index.js';
+import type { DevicePort, ImagePort, RuntimePort, StatsPort, VolumePort } from '../engine/index.js';
 import { containerFieldsOf, fieldsOf, fieldListOf } from './pods/defaults.js';
 
 /** Only the runtime is needed. A pod that needs a port which is absent is refused by name. */
@@ -8,6 +8,8 @@ export interface NodePorts {
   /** Without it no image is collected. */
   readonly images?: ImagePort;
   readonly volumes?: VolumePort;
+  /** Attaches and stages the volumes of claims. Without it, `volumes` alone mounts them. */
+  readonly devices?: DevicePort;
   readonly cgroups?: CgroupPort;
   /** Needed with an `api` source. */
   readonly api?: ApiPort;
@@ -46,6 +48,13 @@ export const ABSENT_PORTS = {
     removeDirectory: done,
     listVolumes: none,
   },
+  devices: {
+    resolveVolume: lacks('resolveVolume'),
+    awaitAttachment: lacks('awaitAttachment'),
+    stageVolume: lacks('stageVolume'),
+    unstageVolume: lacks('unstageVolume'),
+    listDevices: none,
+  },
   cgroups: { createCgroup: done, removeCgroup: done, weighQosCgroups: done, listCgroups: none },
   api: {
     writeStatus: lacks('writeStatus'),
@@ -62,6 +71,7 @@ const ABSENT: Ports = {
   ...ABSENT_PORTS.runtime,
   ...ABSENT_PORTS.images,
   ...ABSENT_PORTS.volumes,
+  ...ABSENT_PORTS.devices,
   ...ABSENT_PORTS.cgroups,
   ...ABSENT_PORTS.api,
   ...ABSENT_PORTS.probes,
@@ -71,8 +81,18 @@ const ABSENT: Ports = {
 
 /** Methods are looked up by name and bound, since spreading a class's instance would lose them. */
 export function allPorts(ports: NodePorts): Ports {
-  const { runtime, images, volumes, cgroups, api, probes, stats, custom } = ports;
-  const parts = [images, runtime, volumes, cgroups, api, probes, stats, custom && { custom }];
+  const { runtime, images, volumes, devices, cgroups, api, probes, stats, custom } = ports;
+  const parts = [
+    images,
+    runtime,
+    volumes,
+    devices,
+    cgroups,
+    api,
+    probes,
+    stats,
+    custom && { custom },
+  ];
   const joined: Ports = { ...ABSENT };
   for (const name of Object.keys(joined)) {
     const owner = parts.find((part) => part && name in part);

@@ -33,27 +33,33 @@ export const Threshold = struct(
 export type Threshold = t.TypeOf<typeof Threshold>;
 
 /** Every setting that a decision depends on, so that a tape can be decided again by itself. */
-export const NodeConfig = struct({
-  name: t.string,
-  /** The pod sources that must be listed before anything counts as an orphan. */
-  sources: t.readonlyArray(oneOf('api', 'file')),
-  hostIps: Strings,
-  /** The scheme of container IDs in a pod's status, such as `containerd`. */
-  runtimeName: t.string,
-  capacity: Amounts,
-  allocatable: Amounts,
-  /** They hold until the API server's Node object has been seen. */
-  labels: Labels,
-  cgroupsPerQos: t.boolean,
-  evictionThresholds: t.readonlyArray(Threshold),
-  evictionPressureTransitionSeconds: Integer,
-  evictionMaxPodGraceSeconds: Integer,
-  /** Also evict critical pods, unless they are static. */
-  evictsCriticalPods: t.boolean,
-  imageGcHighPercent: Finite,
-  imageGcLowPercent: Finite,
-  imageMinimumAgeSeconds: Integer,
-});
+export const NodeConfig = struct(
+  {
+    name: t.string,
+    /** The pod sources that must be listed before anything counts as an orphan. */
+    sources: t.readonlyArray(oneOf('api', 'file')),
+    hostIps: Strings,
+    /** The scheme of container IDs in a pod's status, such as `containerd`. */
+    runtimeName: t.string,
+    capacity: Amounts,
+    allocatable: Amounts,
+    /** They hold until the API server's Node object has been seen. */
+    labels: Labels,
+    cgroupsPerQos: t.boolean,
+    evictionThresholds: t.readonlyArray(Threshold),
+    evictionPressureTransitionSeconds: Integer,
+    evictionMaxPodGraceSeconds: Integer,
+    /** Also evict critical pods, unless they are static. */
+    evictsCriticalPods: t.boolean,
+    imageGcHighPercent: Finite,
+    imageGcLowPercent: Finite,
+    imageMinimumAgeSeconds: Integer,
+  },
+  {
+    /** The node has a device port, so claims are resolved before they are mounted. */
+    resolvesClaims: t.boolean,
+  },
+);
 export type NodeConfig = t.TypeOf<typeof NodeConfig>;
 
 export const Taint = struct({ key: t.string, effect: t.string }, { value: t.string });

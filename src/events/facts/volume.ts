@@ -1,4 +1,5 @@
 import * as t from 'io-ts';
+import { struct } from '../codec.js';
 import { fact, ofPod, withError } from './define.js';
 
 /**
@@ -7,6 +8,17 @@ import { fact, ofPod, withError } from './define.js';
  */
 const which = { name: t.string, uniqueName: t.string, path: t.string };
 const failure = { ...which, ...withError };
+
+/** A PersistentVolume as its node holds it: once, however many pods use it. */
+export const Device = struct({
+  /** As in the Node's `volumesInUse`: `kubernetes.io/csi/<driver>^<volume handle>`. */
+  uniqueName: t.string,
+  /** A controller attaches it to the node, and keeps it attached while it is reported in use. */
+  attachable: t.boolean,
+  /** It is staged once for the node, before it is published to any pod. */
+  stageable: t.boolean,
+});
+export type Device = t.TypeOf<typeof Device>;
 
 export const volumeFacts = [
   fact('volume.requested', ofPod, which),

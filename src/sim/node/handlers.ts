@@ -150,6 +150,11 @@ export const HANDLERS: { readonly [Kind in RequestKind]: Handler<Kind> } = {
   'unmount-volume': onPod(({ name }, pod, { host }) => host.unmount(pod, name)),
   'remove-directory': onPod((_, pod, { host }) => host.removeDirectory(pod)),
   'list-volumes': atOnce((_, { host }) => host.listDirectories()),
+  'resolve-volume': atOnce(() => null),
+  'await-attachment': atOnce(() => {}),
+  'stage-volume': atOnce(() => {}),
+  'unstage-volume': atOnce(() => {}),
+  'list-devices': atOnce(() => []),
 
   'run-sandbox': onPod(({ attempt }, pod, { runtime }) => runtime.runSandbox(pod, attempt)),
   'stop-sandbox': onPod(({ id }, pod, { runtime }) => {
