@@ -1,6 +1,4 @@
 import type { Progress, TaskProgress } from '../importers/read.js';
-import { compileLightly } from './compiler.js';
-import { holdHeap, paceHeap, prepareHeap } from './heap.js';
 import { stderrColumns } from './supervisor.js';
 import { printable, warn } from './terminal.js';
 
@@ -31,7 +29,7 @@ export function progressLine(progress: Progress, columns: number): string {
   return `Reading ${name.length > room ? `…${name.slice(1 - room)}` : name}: ${amount}`;
 }
 
-/** Runs `read` with an eye on memory, and shows how far it has come if stderr is a terminal. */
+/** Runs `read`, and shows how far it has come if stderr is a terminal. */
 export async function withProgress<Result>(
   read: (onProgress: (progress: Progress) => void, onWarning: typeof warn) => Promise<Result>,
 ): Promise<Result> {
@@ -47,18 +45,14 @@ export async function withProgress<Result>(
     erase();
     warn(message);
   };
-  prepareHeap();
-  compileLightly();
   try {
     return await read((progress) => {
-      paceHeap();
       if (performance.now() < drawAt) return;
       drawAt = performance.now() + REDRAW_MS;
       isShown = true;
       stderr.write(CLEAR_LINE + progressLine(progress, stderrColumns()));
     }, onWarning);
   } finally {
-    holdHeap();
     erase();
   }
 }

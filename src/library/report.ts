@@ -148,19 +148,14 @@ export function assembleReport(
 const isNoteworthy = ({ findings, selected }: NodeReport): boolean =>
   selected ? selected.length > 0 : findings.some(({ state }) => state === 'open');
 
-/** Diagnoses every node of the inputs. `onRead` is called between reading and diagnosing. */
-export async function readReport(
-  words: readonly string[],
-  given: ViewOptions,
-  onRead?: () => void,
-): Promise<Report> {
+/** Diagnoses every node of the inputs. */
+export async function readReport(words: readonly string[], given: ViewOptions): Promise<Report> {
   const { inputs, options } = amongFiles(words, given);
   const sharing = new Sharing(options);
   const nodes: NodeReport[] = [];
   const skipped = new Set<readonly SkippedInput[]>();
   let otherNodes: readonly string[] | undefined;
   for await (const history of loadHistories(inputs, { ...options, withIncidental: true })) {
-    if (!otherNodes) onRead?.();
     otherNodes ??= history.otherNodes;
     const [first] = nodes;
     // A node that is only mentioned has too little evidence of its own to count a time from.

@@ -73,7 +73,7 @@ export function declareAgent(program: Command): void {
   command.action(async (flags: AgentFlags) => {
     const given = ignored.filter((option) => option.attributeName() in flags);
     // Before anything large is loaded: a node's memory is its pods', and V8 takes it freely.
-    (await import('../heap.js')).keepHeapSmall();
+    (await import('../agent-heap.js')).keepHeapSmall();
     const { serveAsNode } = await import('../run-agent.js');
     await serveAsNode(
       flags,

@@ -1,4 +1,3 @@
-import { sweepHeap } from '../heap.js';
 import type { ViewFlags } from '../options.js';
 import { withProgress } from '../progress.js';
 import {
@@ -43,7 +42,7 @@ export async function runExplain(inputs: readonly string[], flags: ExplainFlags)
   } else {
     const isShared = flags.format === 'markdown';
     report = await withProgress((onProgress, onWarning) =>
-      readReport(inputs, { ...flags, isShared, onProgress, onWarning }, sweepHeap),
+      readReport(inputs, { ...flags, isShared, onProgress, onWarning }),
     );
     await printReport(report, flags);
   }

@@ -1,6 +1,6 @@
 // Turns peeled lines into log entries, and hands each to the message tables.
 import { MESSAGE_CHARS_MAX } from '../limits.js';
-import { isKubeletFailure } from '../messages/index.js';
+import { isKubeletFailure, translateEntry } from '../messages/index.js';
 import { reasonOfMessage } from '../objects/event-messages.js';
 import { withoutFrame } from '../wrappers/damage.js';
 import { isRecord, MILLISECOND, type Micros, type Component } from '../../events/index.js';
@@ -9,7 +9,6 @@ import { readTimeField } from '../clock/stamps.js';
 import { instantOf, type WrittenTime, type Wall } from '../clock/wall.js';
 import type { LogEntry } from '../entry.js';
 import { intern } from '../messages/strings.js';
-import type { Translator } from '../parallel/translator.js';
 import type { WrappedLine } from '../wrappers/line.js';
 import { headerlessKlog, KlogMessage, klogCaller, klogLevel, klogPid, klogWall } from './klog.js';
 import { parseLogfmt } from './logfmt.js';
@@ -74,7 +73,6 @@ export class LogReader {
   constructor(
     private readonly file: string,
     private readonly streams: Streams,
-    private readonly translator: Translator,
     /** Takes a line that turned out to be no part of any entry. */
     private readonly reject: (line: WrappedLine) => void,
   ) {}
@@ -313,7 +311,7 @@ export class LogReader {
     stream.lastLine = wrapped;
     const { program, node } = stream.key;
     const entry = { file: this.file, line, node, program, at, level, message, fields };
-    this.translator.translate(stream, entry);
+    if (translateEntry(entry, stream.emit, stream.memory)) stream.hasKnownMessage = true;
   }
 }
 

@@ -3,7 +3,6 @@ import { detach } from '../messages/strings.js';
 import { isRecord } from '../../events/index.js';
 import { PASTE_LINES_MAX, DOCUMENT_DEPTH_MAX, LINE_BYTES_MAX } from '../limits.js';
 import { isKubectlCommand, podDescribedBy } from '../objects/describe-command.js';
-import { Translator } from '../parallel/translator.js';
 import { isFurniture, withoutQuoteMarks } from '../wrappers/damage.js';
 import { recordsIn } from '../wrappers/envelopes.js';
 import { WrappedLine } from '../wrappers/line.js';
@@ -24,7 +23,6 @@ const HOST_ALONE = /^[a-z\d][a-z\d.-]{0,252}$/;
 export class TextReader {
   readonly content: FileContent;
 
-  private readonly translator: Translator;
   private readonly logs: LogReader;
   private block: Block | undefined;
   /** The start of a line that a container runtime split. */
@@ -34,10 +32,7 @@ export class TextReader {
 
   constructor(file: string) {
     this.content = new FileContent(file);
-    this.translator = new Translator(file);
-    this.logs = new LogReader(file, this.content.streams, this.translator, (line) =>
-      this.reject(line),
-    );
+    this.logs = new LogReader(file, this.content.streams, (line) => this.reject(line));
   }
 
   set isNewestFirst(value: boolean) {
@@ -69,7 +64,6 @@ export class TextReader {
   flush(): void {
     if (!this.block?.isUnfinished) this.endBlock();
     this.logs.flush();
-    this.translator.catchUp();
   }
 
   end(): void {
@@ -78,7 +72,6 @@ export class TextReader {
     if (this.partial) this.readPeeled(this.partial);
     this.partial = undefined;
     this.logs.flush();
-    this.translator.end();
   }
 
   private readLine(line: WrappedLine): boolean {

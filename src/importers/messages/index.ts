@@ -5,10 +5,11 @@ import { unclassifiedError } from './failures.js';
 import { kubeletRows, readUnlistedKubeletLine } from './kubelet/index.js';
 import { limitShownBy } from './limits.js';
 import { Line } from './line.js';
-import { newMemory, type Memory } from './memory.js';
+import { isNewLink, newMemory, type Memory } from './memory.js';
 import { quoteFor } from './quote.js';
 import { containerdRows } from './runtimes/containerd.js';
 import { crioRows } from './runtimes/cri-o.js';
+import { detach } from './strings.js';
 import { k3sRows, lastWord, systemdRows } from './supervisors.js';
 import { kernelRows } from './system.js';
 import { MessageTable, type Facts, type Row } from './table.js';
@@ -47,45 +48,75 @@ function unclassifiedErrorIn(line: Line, facts: Facts): Fact | undefined {
   return unclassifiedError(line.rawError || line.text);
 }
 
-/**
- * Hands over each fact in a message with the words to quote for it, and tells whether the message
- * was understood: it gave a fact, or is known to be routine.
- */
-export function readMessage(
-  message: Message,
-  take: (fact: Fact, quote: string) => void,
-  memory: Memory,
-): boolean {
-  const line = new Line(message, memory);
-  const row = TABLES.get(message.program)?.find(line);
-  let facts = row?.gives?.(line);
-  if (message.program === 'kubelet') {
-    noteVerbosity(message, row, memory);
-    if (!row) facts = readUnlistedKubeletLine(line);
-  }
+/** What a message says, wherever and whenever it stands. */
+interface Translation {
+  readonly level: Message['level'];
+  readonly row: Row | undefined;
+  readonly quoted: readonly { readonly fact: Fact; readonly quote: string }[];
+  readonly link: Line['link'];
+  /** It gave a fact, or is known to be routine. */
+  readonly isUnderstood: boolean;
+}
+
+function translate(line: Line): Translation {
+  const { program, level } = line.entry;
+  const row = TABLES.get(program)?.find(line);
+  let facts = !row && program === 'kubelet' ? readUnlistedKubeletLine(line) : row?.gives?.(line);
   // Whatever else a fatal line looks like, the process ended with it.
-  if (message.level === 'fatal' && !endsProcess(facts)) facts = lastWord(line);
+  if (level === 'fatal' && !endsProcess(facts)) facts = lastWord(line);
+  const quoted: Translation['quoted'][number][] = [];
+  const take = (fact: Fact): void => void quoted.push({ fact, quote: quoteFor(line, fact) });
   const give = (fact: Fact | undefined): void => {
     const limit = fact && limitShownBy(fact);
-    if (fact && !(limit && fact.type === 'node.complained')) take(fact, quoteFor(line, fact));
-    if (limit) take(limit, quoteFor(line, limit));
+    if (fact && !(limit && fact.type === 'node.complained')) take(fact);
+    if (limit) take(limit);
   };
   if (isList(facts)) facts.forEach(give);
   else give(facts);
-  if (!row && message.level === 'error') give(unclassifiedErrorIn(line, facts));
-  return row !== undefined || facts !== undefined;
+  if (!row && level === 'error') give(unclassifiedErrorIn(line, facts));
+  return {
+    level,
+    row,
+    quoted,
+    link: line.link,
+    isUnderstood: row !== undefined || facts !== undefined,
+  };
 }
 
-/** Emits what the entry says. Pass the same `memory` with every entry of a file. */
+const RECENT_MESSAGES_MAX = 512;
+const RECENT_MESSAGE_CHARS_MAX = 4096;
+const recent = new Map<string, Translation>();
+
+/** A kubelet retries without end, so many of its messages repeat a recent one. */
+function translationOf(entry: Message, memory: Memory): Translation {
+  const { program, level, message, fields } = entry;
+  const mayRepeat = program === 'kubelet' && !fields && message.length <= RECENT_MESSAGE_CHARS_MAX;
+  const known = mayRepeat ? recent.get(message) : undefined;
+  if (known?.level === level) return known;
+  const line = new Line(entry, memory);
+  const translation = translate(line);
+  if (mayRepeat && !line.hasUsedMemory) {
+    if (recent.size >= RECENT_MESSAGES_MAX) recent.clear();
+    recent.set(detach(message), translation);
+  }
+  return translation;
+}
+
+/**
+ * Emits what the entry says, and tells whether it was understood. Pass the same `memory` with every
+ * entry of a file.
+ */
 export function translateEntry(entry: LogEntry, emit: Emit, memory = newMemory()): boolean {
   const { file, line, program, node, at } = entry;
-  const stamp = (fact: Fact, quote: string): void => {
+  const { row, quoted, link, isUnderstood } = translationOf(entry, memory);
+  if (program === 'kubelet') noteVerbosity(entry, row, memory);
+  for (const { fact, quote } of quoted) {
+    if (fact === link && fact.type === 'pod.seen' && !isNewLink(fact.pod, memory)) continue;
     const origin: Origin =
       node === undefined ? { file, line, program, quote } : { file, line, program, quote, node };
-    // Rows build a new object for each fact, and copying it would cost more than reading the line.
-    emit(Object.assign(fact, { at, origin }));
-  };
-  return readMessage(entry, stamp, memory);
+    emit(Object.assign({}, fact, { at, origin }));
+  }
+  return isUnderstood;
 }
 
 /** Do the kubelet's tables take these words for a failure of some step? */

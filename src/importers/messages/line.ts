@@ -1,5 +1,11 @@
 // One log message, as a table's row sees it.
-import { isRecord, type ContainerId, type PodRef, type SandboxId } from '../../events/index.js';
+import {
+  isRecord,
+  type ContainerId,
+  type Fact,
+  type PodRef,
+  type SandboxId,
+} from '../../events/index.js';
 import type { Message } from '../entry.js';
 import { unescape } from '../../events/scrub.js';
 import type { Memory } from './memory.js';
@@ -32,6 +38,11 @@ export class Line {
   /** What to quote as evidence, where a row knows better than to quote `text`. */
   headline: string | undefined;
 
+  /** A fact that only ties a name to a UID, and so need not be given for each line of the pod. */
+  link: Fact | undefined;
+  /** If so, the same message may say something else next time. */
+  hasUsedMemory = false;
+
   private placeholders = NONE;
   private captures = NONE;
   private readonly pairsStart: number;
@@ -39,7 +50,7 @@ export class Line {
 
   constructor(
     readonly entry: Message,
-    readonly memory: Memory,
+    private readonly earlier: Memory,
   ) {
     const { message } = entry;
     if (entry.fields === undefined && message.startsWith('"')) {
@@ -50,6 +61,11 @@ export class Line {
       this.text = unescape(message.trimEnd());
       this.pairsStart = message.length;
     }
+  }
+
+  get memory(): Memory {
+    this.hasUsedMemory = true;
+    return this.earlier;
   }
 
   capture(placeholders: readonly string[], captures: readonly string[]): void {

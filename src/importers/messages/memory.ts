@@ -1,4 +1,4 @@
-import type { PodUid } from '../../events/index.js';
+import type { PodRef, PodUid } from '../../events/index.js';
 
 /** What the earlier lines of one file have shown. */
 export interface Memory {
@@ -22,6 +22,17 @@ export const newMemory = (): Memory => ({
   oomReport: {},
   linkedPods: new Set(),
 });
+
+const LINKED_PODS_MAX = 4096;
+
+/** Whether no recent line has tied this pod's name to its UID. From now on, one has. */
+export function isNewLink({ uid, namespace }: PodRef, { linkedPods }: Memory): boolean {
+  if (uid === undefined) return true;
+  if (linkedPods.has(uid)) return false;
+  if (linkedPods.size >= LINKED_PODS_MAX) linkedPods.clear();
+  if (namespace !== undefined) linkedPods.add(uid);
+  return true;
+}
 
 /** The kubelet's `-v`, or else the least that explains the lines seen. */
 export const verbosityOf = (memory: Memory): number | undefined =>

@@ -5,16 +5,11 @@ import { apiOutageIn, runtimeOutageIn } from '../outages.js';
 import type { Line } from '../line.js';
 import type { Facts, Reading } from '../table.js';
 
-const LINKED_PODS_MAX = 4096;
-
-/** Ties the line's pod name to its UID, unless it lacks one or an earlier line did so. */
+/** Ties the line's pod name to its UID, if it has both and no earlier line did so. */
 export function podSeen(line: Line): Fact | undefined {
   const { pod } = line;
-  const { linkedPods } = line.memory;
-  if (pod.uid === undefined || pod.name === undefined || linkedPods.has(pod.uid)) return undefined;
-  if (linkedPods.size >= LINKED_PODS_MAX) linkedPods.clear();
-  if (pod.namespace !== undefined) linkedPods.add(pod.uid);
-  return { type: 'pod.seen', pod };
+  if (pod.uid === undefined || pod.name === undefined) return undefined;
+  return (line.link = { type: 'pod.seen', pod });
 }
 
 /** The facts, or if there are none, at least the tie between the pod's name and its UID. */

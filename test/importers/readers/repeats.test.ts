@@ -1,0 +1,79 @@
+import { describe, expect, it } from 'vitest';
+import { newMemory, translateEntry } from '../../../src/importers/messages/index.js';
+import { kubetapeJson } from '../../support/cli.js';
+import { CLEAN, read, save } from './support.js';
+
+const RECORDS = CLEAN.trimEnd()
+  .split(/\n(?=[IWEF]\d{4} )/)
+  .slice(1);
+
+function factsOf(messages, level = 'error') {
+  const [facts, memory] = [[], newMemory()];
+  messages.forEach((message, line) => {
+    const entry = {
+      file: 'kubelet.log',
+      line,
+      program: 'kubelet',
+      at: 1000 + line,
+      level,
+      message,
+    };
+    translateEntry(entry, (fact) => facts.push(fact), memory);
+  });
+  return facts;
+}
+
+describe('a message that repeats', () => {
+  it('gives facts of its own, with its own time and line', () => {
+    const message = '"Error syncing pod, skipping" err="no space" pod="shop/web"';
+    const [first, second] = factsOf([message, message]);
+    expect(first).toMatchObject({ type: 'pod.sync-failed', at: 1000, origin: { line: 0 } });
+    expect(second).toEqual({ ...first, at: 1001, origin: { ...first.origin, line: 1 } });
+  });
+
+  it('is read by its own level', () => {
+    expect(factsOf(['Nobody knows this'], 'error')).toHaveLength(1);
+    expect(factsOf(['Nobody knows this'], 'info')).toEqual([]);
+  });
+
+  it('ties a name to its UID once in each file', () => {
+    const message = '"SyncPod enter" pod="shop/web" podUID="2e7eb846-0000-4000-8000-000000000001"';
+    expect(factsOf([message, message], 'info')).toHaveLength(1);
+    expect(factsOf([message, message], 'info')).toHaveLength(1);
+  });
+
+  it('still takes what the line before it said', () => {
+    const usage = (percent) =>
+      `"Disk usage on image filesystem is over the high threshold, trying to free bytes down to the low threshold" usage=${percent}`;
+    const failure =
+      '"Image garbage collection failed multiple times in a row" err="wanted to free 9 bytes, but freed 0 bytes"';
+    const [first, second] = factsOf([usage(86), failure, usage(97), failure]);
+    expect(JSON.stringify(first)).toContain('86');
+    expect(JSON.stringify(second)).toContain('97');
+  });
+});
+
+describe('a long log', () => {
+  const PODS = 400;
+  const scenario = RECORDS.slice(RECORDS.findIndex((record) => record.includes('pods=["shop/')));
+  const ofPod = (index) =>
+    scenario
+      .join('\n')
+      .replaceAll('shop/', `shop-${index}/`)
+      .replaceAll('2e7eb846', 1e7 + index);
+  const LONG = `${Array.from({ length: PODS }, (_, index) => ofPod(index)).join('\n')}\n`;
+
+  it('is read whole and in order', async () => {
+    const { observations, sources } = await read(LONG);
+    const lines = observations.map(({ origin }) => origin.line);
+    expect(sources[0].lines).toBeGreaterThan(30_000);
+    expect(lines.every((line, index) => line >= (lines[index - 1] ?? 0))).toBe(true);
+    const failures = observations.filter(({ type }) => type === 'volume.unmount-failed');
+    expect(failures).toHaveLength(LONG.split('TearDown failed').length - 1);
+  });
+
+  it('loses no pod', () => {
+    const { findings } = kubetapeJson(['explain', ...save({ 'long.log': LONG }).paths]);
+    expect(findings.filter(({ code }) => code === 'volume-teardown-failed')).toHaveLength(PODS);
+  });
+});
