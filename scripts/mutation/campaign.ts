@@ -1,0 +1,35 @@
+// A thread's work: one short campaign with one condition flipped, up to its first violation.
+import { parentPort, workerData } from 'node:worker_threads';
+import { playSteps } from '../../src/sim/run.js';
+import { Simulation } from '../../src/sim/simulation.js';
+import { randomScenario } from '../../src/sim/workload/index.js';
+import { mutation } from './switch.js';
+
+export interface Job {
+  /** The place of the condition to flip, or -1 for none. */
+  readonly flipped: number;
+  readonly seeds: readonly number[];
+}
+
+export interface Outcome {
+  readonly caught?: { readonly seed: number; readonly invariant: string; readonly message: string };
+  /** For each seed that held, the conditions that it evaluated. */
+  readonly evaluated: ReadonlyMap<number, ReadonlySet<number>>;
+}
+
+function run({ seeds }: Job): Outcome {
+  const evaluated = new Map<number, ReadonlySet<number>>();
+  for (const seed of seeds) {
+    mutation.evaluated = new Set();
+    const { node, programs, steps } = randomScenario(seed);
+    const simulation = new Simulation({ seed, node, programs });
+    simulation.watch = () => (mutation.sinceProgress = 0);
+    playSteps(simulation, steps);
+    if (!simulation.breach) simulation.converge();
+    if (simulation.breach) return { caught: { seed, ...simulation.breach }, evaluated };
+    evaluated.set(seed, mutation.evaluated);
+  }
+  return { evaluated };
+}
+
+parentPort?.postMessage(run(workerData as Job));

@@ -1,0 +1,92 @@
+// How much do the invariants see? Flips a hundred conditions, one at a time, under a short campaign.
+// Usage: npm run mutate -- [--sample N] [--seeds N] [--only FILE:LINE]...
+import assert from 'node:assert/strict';
+import { createHash } from 'node:crypto';
+import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
+import { parseArgs } from 'node:util';
+import { Worker } from 'node:worker_threads';
+import { build, type Plugin } from 'esbuild';
+import type { Job, Outcome } from './campaign.js';
+import { findConditions, withSwitches, type Condition } from './conditions.js';
+
+const SAMPLE_SIZE = 100;
+
+const { values: flags } = parseArgs({
+  options: {
+    sample: { type: 'string', default: '1' },
+    seeds: { type: 'string', default: '200' },
+    only: { type: 'string', multiple: true },
+  },
+});
+
+const placeOf = ({ file, line }: Condition): string => `${file}:${line}`;
+
+/** In an order that nobody chose, and that an edit elsewhere does not change. Samples are disjoint. */
+function sampleOf(conditions: readonly Condition[], sample: number): Condition[] {
+  const seen = new Map<string, number>();
+  const ranked = conditions.map((condition) => {
+    const name = `${condition.file} ${condition.text}`;
+    seen.set(name, (seen.get(name) ?? 0) + 1);
+    const rank = createHash('sha256').update(`${name} ${seen.get(name)}`);
+    return { condition, rank: rank.digest('hex') };
+  });
+  return ranked
+    .sort((a, b) => (a.rank < b.rank ? -1 : 1))
+    .slice((sample - 1) * SAMPLE_SIZE, sample * SAMPLE_SIZE)
+    .map(({ condition }) => condition);
+}
+
+async function bundle(conditions: readonly Condition[]): Promise<string> {
+  const switches: Plugin = {
+    name: 'switches',
+    setup: ({ onLoad }) =>
+      onLoad({ filter: /\.ts$/ }, ({ path }) => ({
+        contents: withSwitches(path, readFileSync(path, 'utf8'), conditions),
+        loader: 'ts',
+      })),
+  };
+  const { outputFiles } = await build({
+    entryPoints: ['scripts/mutation/campaign.ts'],
+    inject: ['scripts/mutation/switch.ts'],
+    plugins: [switches],
+    bundle: true,
+    write: false,
+    platform: 'node',
+    mainFields: ['module', 'main'],
+    alias: { rxjs: './node_modules/rxjs/dist/esm/index.js' },
+  });
+  return outputFiles.map(({ text }) => text).join('');
+}
+
+/** Each has a thread of its own, since a mutant could leave its answers in a module's cache. */
+async function run(code: string, job: Job): Promise<Outcome> {
+  const worker = new Worker(code, { eval: true, workerData: job, execArgv: [] });
+  const [outcome] = (await once(worker, 'message')) as [Outcome];
+  return outcome;
+}
+
+const conditions = findConditions();
+const { only } = flags;
+const mutants = only
+  ? conditions.filter((condition) => only.some((place) => placeOf(condition).endsWith(place)))
+  : sampleOf(conditions, Number(flags.sample));
+const code = await bundle(mutants);
+const seeds = Array.from({ length: Number(flags.seeds) }, (_, i) => i + 1);
+const { caught: flaw, evaluated } = await run(code, { flipped: -1, seeds });
+assert(!flaw, `Seed ${flaw?.seed} fails with nothing flipped: ${flaw?.message}`);
+
+const counts = { caught: 0, survived: 0, unreached: 0 };
+for (const [flipped, condition] of mutants.entries()) {
+  // A run that never evaluates the condition is the same run with it flipped.
+  const reaching = seeds.filter((seed) => evaluated.get(seed)?.has(flipped));
+  const { caught } = reaching.length > 0 ? await run(code, { flipped, seeds: reaching }) : {};
+  const fate = caught ? 'caught' : reaching.length > 0 ? 'survived' : 'unreached';
+  counts[fate] += 1;
+  const by = caught ? `  (${caught.invariant}, seed ${caught.seed})` : '';
+  console.log(`${fate.padEnd(10)}${placeOf(condition)}  ${condition.text}${by}`);
+}
+console.log(
+  `\nOf ${mutants.length} mutants, out of ${conditions.length} conditions, ${seeds.length} seeds ` +
+    `caught ${counts.caught}, ${counts.survived} survived, and ${counts.unreached} were never evaluated.`,
+);
