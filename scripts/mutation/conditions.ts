@@ -87,9 +87,7 @@ export function findConditions(): Condition[] {
 /** Passes each of the file's conditions through `mutated`, with its place in the list. */
 export function withSwitches(file: string, text: string, conditions: readonly Condition[]): string {
   const insertions = conditions.flatMap(({ file: own, start, end }, index) =>
-    resolve(own) === file
-      ? [[start, ` mutated(${index}, `] as const, [end, ')'] as const]
-      : [],
+    resolve(own) === file ? [[start, ` mutated(${index}, `] as const, [end, ')'] as const] : [],
   );
   return insertions
     .sort(([a], [b]) => a - b)

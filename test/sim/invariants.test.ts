@@ -46,6 +46,16 @@ test('a stray pod is held to the invariants', () => {
   expect(simulation.breach).not.toBeNull();
 });
 
+test('a stray pod whose volume is found first keeps it until its container has stopped', () => {
+  const { simulation, world } = running(pod('web'), { node: { runtimeEvents: true } });
+  simulation.perform({ inject: { fault: 'slow-reply', call: 'list-runtime', by: '40s' } });
+  simulation.advance(45 * SECOND);
+  simulation.perform({ inject: { fault: 'stray-pod', pod: 'stray', volume: 'v', running: true } });
+  simulation.advance(180 * SECOND);
+  expect(simulation.breach).toBeNull();
+  expect([...world.pods.values()].map(({ kind }) => kind)).toEqual(['ordinary']);
+});
+
 describe('a misdeed breaks its invariant', () => {
   test.each([
     ['mounted-while-running', WITH_VOLUME, (n) => n.world.host.unmount(n.subject, 'data')],

@@ -46,9 +46,14 @@ export class Observers {
     probeSchedule?: ProbeSchedule,
   ) {
     const wiring = { core, clock, pendingCalls: this.pendingCalls, runtimeTimeout };
-    const inventory = new InventoryObserver(wiring, periods.inventory, config.cgroupsPerQos);
     this.sources = new PodConfig(core, clock, findUnsupported);
     this.runtime = new RuntimeObserver(wiring, periods);
+    const inventory = new InventoryObserver(
+      wiring,
+      this.runtime,
+      periods.inventory,
+      config.cgroupsPerQos,
+    );
     this.executor = new OperationExecutor(wiring, this.runtime, inventory, this.sources);
     this.probes = new Probes(wiring, probeSchedule);
     this.resources = new Resources(wiring, periods);

@@ -5,7 +5,7 @@ import type { PodDirectory } from '../ports.js';
 import { Snapshot } from './in-doubt-operations.js';
 import type { CallFailure } from './outcomes.js';
 import { Poll, type Wiring } from './poll.js';
-import { RUNTIME_TIMEOUT } from './runtime.js';
+import { RUNTIME_TIMEOUT, type RuntimeObserver } from './runtime.js';
 
 type Shelf = 'volumes' | 'cgroups';
 
@@ -21,9 +21,12 @@ export class InventoryObserver {
   };
   private readonly snapshots = new Map<Shelf, Snapshot>();
   private readonly unlisted = new Set<Shelf>(['volumes']);
+  /** Unknown pods that a shelf has shown, and whether the runtime has been listed since. */
+  private readonly strangers = new Map<Shelf, { uids: readonly PodUid[]; isListed: boolean }>();
 
   constructor(
     private readonly wiring: Wiring,
+    private readonly runtime: RuntimeObserver,
     period: Micros,
     hasCgroups: boolean,
   ) {
@@ -33,7 +36,11 @@ export class InventoryObserver {
       ...timing,
       request: () => this.begin('volumes', { kind: 'list-volumes' }),
       replied: (listing) =>
-        this.end('volumes', (snapshot) => this.compareVolumes(listing, snapshot)),
+        this.end(
+          'volumes',
+          listing.map(({ uid }) => uid),
+          (snapshot) => this.compareVolumes(listing, snapshot),
+        ),
       failed: (failure, timedOut) => this.fail('volumes', failure, timedOut),
     });
     const cgroups = new Poll<'list-cgroups'>(
@@ -42,7 +49,7 @@ export class InventoryObserver {
         ...timing,
         request: () => this.begin('cgroups', { kind: 'list-cgroups' }),
         replied: (listing) =>
-          this.end('cgroups', (snapshot) => this.compareCgroups(listing, snapshot)),
+          this.end('cgroups', listing, (snapshot) => this.compareCgroups(listing, snapshot)),
         failed: (failure, timedOut) => this.fail('cgroups', failure, timedOut),
       },
       hasCgroups ? 0 : Infinity,
@@ -80,7 +87,7 @@ export class InventoryObserver {
     });
   }
 
-  private end(shelf: Shelf, compare: (snapshot: Snapshot) => void): void {
+  private end(shelf: Shelf, uids: readonly PodUid[], compare: (snapshot: Snapshot) => void): void {
     const { core } = this.wiring;
     const snapshot = this.snapshots.get(shelf);
     this.snapshots.delete(shelf);
@@ -88,11 +95,34 @@ export class InventoryObserver {
       core.record({ type: 'node.recovered', subsystem: 'storage', part: partOf(shelf) });
     }
     if (!snapshot) return;
+    const heldBack = this.holdBackStrangers(shelf, uids, snapshot);
     compare(snapshot);
     snapshot.settle(core);
-    if (this.unlisted.delete(shelf) && this.unlisted.size === 0) {
+    if (!heldBack && this.unlisted.delete(shelf) && this.unlisted.size === 0) {
       core.record({ type: 'node.listed', inventory: 'volumes' });
     }
+  }
+
+  /**
+   * An unknown pod would be cleared away at once, and the last relist may be older than its
+   * containers. So it is left out of this comparison, until the runtime has been listed again.
+   */
+  private holdBackStrangers(shelf: Shelf, listed: readonly PodUid[], snapshot: Snapshot): boolean {
+    const { node } = this.wiring.core;
+    const before = this.strangers.get(shelf);
+    const uids = listed.filter((uid) => !node.pods.has(uid) && snapshot.isCurrentFor(uid, node));
+    const heldBack = uids.filter((uid) => !(before?.isListed && before.uids.includes(uid)));
+    for (const uid of heldBack) snapshot.stir(uid);
+    if (before?.isListed) this.strangers.delete(shelf);
+    if (heldBack.length > 0 && !this.strangers.has(shelf)) {
+      const strangers = { uids: heldBack, isListed: false };
+      this.strangers.set(shelf, strangers);
+      this.runtime.afterRelist(() => {
+        strangers.isListed = true;
+        this.polls[shelf].hurry();
+      });
+    }
+    return heldBack.length > 0;
   }
 
   /** Absence proves nothing here: a host path, for one, leaves no trace in the pod's directory. */

@@ -75,6 +75,8 @@ export class RuntimeObserver implements Observer {
   private matched: RuntimeListing | null = null;
   private hasListed = false;
   private hasChecked = false;
+  /** What waits for the whole runtime to be listed, and since when. */
+  private readonly waiting = new Map<() => void, Micros>();
 
   constructor(
     private readonly wiring: Wiring,
@@ -102,6 +104,9 @@ export class RuntimeObserver implements Observer {
       replied: (listing, askedAt) => {
         this.compareAll(listing);
         this.pleg.answered(askedAt);
+        for (const [resume, since] of this.waiting) {
+          if (since <= askedAt && this.waiting.delete(resume)) resume();
+        }
       },
       failed: (failure, timedOut) => {
         this.whole = null;
@@ -136,6 +141,12 @@ export class RuntimeObserver implements Observer {
     if (podUid === undefined) return this.relist.hurry();
     this.wanted.add(podUid);
     this.canAskForPods = true;
+  }
+
+  /** Calls back once a listing that is asked for from now on has been compared. */
+  afterRelist(resume: () => void): void {
+    this.waiting.set(resume, this.wiring.core.at);
+    this.relist.hurry();
   }
 
   stir(key: PodKey): void {

@@ -19,8 +19,7 @@ export const TEARDOWN_INVARIANTS: readonly Invariant[] = [
   }),
   invariant('mounted-while-running', {
     'volume-unmounted': ({ pod, volume }) => {
-      // A stray pod comes from nowhere, so the node may find its volume before its container.
-      const run = pod.kind === 'stray' ? undefined : pod.runs.find(isAlive);
+      const run = pod.runs.find(isAlive);
       return run && `volume ${volume} of ${pod.fullName} was unmounted under ${run.spec.name}`;
     },
     'container-started': ({ pod, run }) => {
