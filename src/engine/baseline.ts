@@ -26,21 +26,52 @@ const inTimeOrder = (...parts: Part[]): NodeEvent[] =>
   asGiven(...parts).sort((a, b) => a.at - b.at);
 const stamped = (fact: Fact, at: Micros): NodeEvent => ({ ...fact, at });
 
-function retellVolume({ ref: pod }: Pod, volume: Volume): NodeEvent[] {
-  const { name, position, entered } = volume;
-  const about = { pod, name: name ?? undefined };
-  const { mountFailures, mount, unmountFailures, unmount } = volume;
-  const isUnmounting = position.substate === 'unmounting';
+const BEGUN_BY: Readonly<
+  Partial<Record<string, `volume.${'attach' | 'stage' | 'unmount'}-started`>>
+> = {
+  attaching: 'volume.attach-started',
+  staging: 'volume.stage-started',
+  unmounting: 'volume.unmount-started',
+};
+
+function retellVolume(pod: Pod, volume: Volume, node: NodeState): NodeEvent[] {
+  const { name, position, entered, resolution, mountAttempt, mountFailures, mount } = volume;
+  const about = { pod: pod.ref, name: name ?? undefined };
+  // Retelling it would bring back a device that has been released.
+  const isHeld =
+    resolution?.device && node.live.devices.get(resolution.device.uniqueName)?.users.has(pod);
+  const begun = position.substate ? BEGUN_BY[position.substate] : undefined;
   const events = inTimeOrder(
+    (isHeld ?? !resolution?.device) && resolution,
+    mountAttempt && stamped({ type: 'volume.mount-started', ...about }, mountAttempt.at),
     mountFailures,
+    volume.attachment,
+    volume.stage,
     mount,
-    isUnmounting && stamped({ type: 'volume.unmount-started', ...about }, entered.at),
-    unmountFailures,
-    unmount,
+    begun && stamped({ type: begun, ...about }, entered.at),
+    volume.unmountFailures,
+    volume.unmount,
   );
+  return [stamped({ type: 'volume.requested', ...about }, (events[0] ?? entered).at), ...events];
+}
+
+/** It follows the pods, whose volumes say only what was once true of their devices. */
+function retellDevices({ live, unstagings, at }: NodeState): NodeEvent[] {
+  const unfinished = unstagings.filter(({ end }) => end === null);
   return [
-    stamped({ type: 'volume.mount-started', ...about }, (events[0] ?? entered).at),
-    ...events,
+    ...unfinished.flatMap(({ start, failures }) =>
+      asGiven(start !== failures?.first && start, failures),
+    ),
+    ...[...live.devices.values()].flatMap(
+      ({ uniqueName, attachable, stageable, staging, isReported }) =>
+        asGiven(
+          stamped(
+            { type: 'device.found', device: { uniqueName, attachable, stageable }, staging },
+            at,
+          ),
+          isReported && stamped({ type: 'device.reported', uniqueName }, at),
+        ),
+    ),
   ];
 }
 
@@ -146,7 +177,7 @@ function retellPod(pod: Pod, node: NodeState): NodeEvent[] {
     admission,
     ...Object.values(errors),
     pod.cgroup ?? stamped({ type: 'pod.cgroup-removed', pod: ref }, pod.firstSeen.at),
-    ...pod.volumes.flatMap((volume) => retellVolume(pod, volume)),
+    ...pod.volumes.flatMap((volume) => retellVolume(pod, volume, node)),
     ...launchedFirst(pod.sandboxes).flatMap((sandbox) => retellSandbox(pod, sandbox)),
     ...launchedFirst(pod.containers).flatMap((run) => retellRun(pod, run)),
     ...retellWork(live, node),
@@ -206,6 +237,7 @@ export function baselineOf(node: NodeState, extensions: readonly Extension[]): N
   return [
     ...retellNode(node),
     ...[...node.pods.values()].flatMap((pod) => retellPod(pod, node)),
+    ...retellDevices(node),
     // Until now no pod could be taken to have released what had merely not been retold yet.
     ...[...node.listed].map((inventory) => stamped({ type: 'node.listed', inventory }, at)),
     ...extensions

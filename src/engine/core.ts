@@ -1,8 +1,9 @@
 import assert from 'node:assert/strict';
 import { filter, Subject } from 'rxjs';
-import { podKey } from '../events/index.js';
+import { deviceOf, podKey } from '../events/index.js';
 import type { Fact, Micros, NodeEvent, Operation, PodKey } from '../events/index.js';
-import { Fold, podOfOperation, type NodeState, type Pod } from '../machines/index.js';
+import { deviceOfOperation, Fold, isDeviceBusy, podOfOperation } from '../machines/index.js';
+import type { NodeState, Pod } from '../machines/index.js';
 import { byCreation, ActivePods } from './admission/active-pods.js';
 import type { NodeFrame } from '../projections/projection.js';
 import { retryTime } from '../projections/retries.js';
@@ -39,6 +40,8 @@ export class Core {
   readonly activePods = new ActivePods();
   /** The time of the batch being written. */
   at: Micros = 0;
+  /** An earlier run left a tape. */
+  hasHistory = false;
 
   private readonly fold = new Fold({ kind: 'live' });
   readonly node: NodeState = this.fold.node;
@@ -82,6 +85,7 @@ export class Core {
   /** Folds what is already on a tape, deciding nothing. */
   recover(history: Iterable<NodeEvent>): void {
     for (const event of history) this.apply(event);
+    this.hasHistory = this.node.lastStart !== null;
     this.forgotten = [];
     this.reviewEveryPod();
   }
@@ -117,6 +121,9 @@ export class Core {
 
   private apply(event: NodeEvent): void {
     if (this.extensions.length > 0 && isExtensionNews(event, this.node)) this.reviewEveryPod();
+    if (event.type === 'operation.finished' || event.type === 'operation.settled') {
+      this.reviewUsers(event.operationId);
+    }
     this.fold.apply(event);
     if (event.type === 'engine.forgot') this.forget(podKey(event.pod));
     else if (event.type === 'container.removed' || event.type === 'sandbox.removed') {
@@ -127,6 +134,13 @@ export class Core {
 
   private reviewEveryPod(): void {
     for (const pod of this.node.pods.values()) this.due.add(pod);
+  }
+
+  /** The other pods of a device may have been waiting for that operation on it. */
+  private reviewUsers(operationId: number): void {
+    const started = this.node.live.operations.get(operationId);
+    const users = started && deviceOfOperation(this.node, started.operation)?.users;
+    if (users) for (const pod of users) this.due.add(pod);
   }
 
   private forget(key: PodKey): void {
@@ -216,7 +230,7 @@ export class Core {
     else this.nodeAlarm = Math.min(this.nodeAlarm, later);
   }
 
-  /** Starts an operation, unless its lane is taken or it is backing off. */
+  /** Starts an operation, unless its lane or its device is taken or it is backing off. */
   private start(operation: Operation, subject: Pod | undefined): void {
     const { node, policies } = this;
     const pod = podOfOperation(node, operation);
@@ -225,6 +239,8 @@ export class Core {
       const lane = policies.laneOf(operation);
       if (log.inFlight.some((other) => policies.laneOf(other.operation) === lane)) return;
     }
+    const device = deviceOf(operation);
+    if (device !== undefined && isDeviceBusy(node, device)) return;
     const retryAt = retryTime(log, operation, policies);
     if (this.at < retryAt) return this.setAlarm(retryAt, pod ?? subject);
 

@@ -30,6 +30,9 @@ function laneOf(operation: Operation): string {
     case 'create-cgroup':
     case 'remove-cgroup':
       return 'cgroup';
+    case 'resolve-volume':
+    case 'await-attachment':
+    case 'stage-volume':
     case 'mount-volume':
     case 'unmount-volume':
       return `volume/${operation.name}`;

@@ -126,6 +126,12 @@ const ACQUIRING: ReadonlySet<Operation['kind']> = new Set([
 /** Might it leave something on the node that teardown must then release? */
 export const acquires = (operation: Operation): boolean => ACQUIRING.has(operation.kind);
 
+/** The device that it works on, which no other operation may meanwhile. Waiting is no work. */
+export const deviceOf = (operation: Operation): string | undefined =>
+  'uniqueName' in operation && operation.kind !== 'await-attachment'
+    ? operation.uniqueName
+    : undefined;
+
 type Identity = 'kind' | 'hook' | 'extension' | 'key';
 type WorkOf<Of extends Operation> = Of extends { readonly id: string }
   ? Pick<Of, keyof Of & (Identity | 'id')>

@@ -1,6 +1,7 @@
 // What a pod still holds on its node.
-import { acquires } from '../events/index.js';
-import type { Container, Pod, PodContext, Sandbox, Volume } from './state.js';
+import { acquires, deviceOf, type Work } from '../events/index.js';
+import type { Container, NodeState, Pod, PodContext, Sandbox, Volume } from './state.js';
+import { lastAttempt } from './worklog.js';
 
 export const isRunning = (entity: Container | Sandbox | Volume | Pod): boolean =>
   entity.position.state === 'running';
@@ -16,10 +17,28 @@ export const hasStartInFlight = (pod: PodContext): boolean =>
   pod.live.inFlight.some(({ operation }) => acquires(operation));
 
 /** A failed teardown leaves a mount uncertain, and an uncertain mount counts as held. */
-export const mayBeMounted = ({ position }: Volume): boolean =>
+export const mayBeMounted = ({ position, mountAttempt }: Volume): boolean =>
   position.state === 'running' ||
   position.state === 'terminated' ||
-  (position.state === 'pending' && position.substate !== 'wanted');
+  (position.state === 'pending' && mountAttempt !== null);
+
+/** Does its pod still need its device, or might it have it mounted? */
+export const holdsDevice = (volume: Volume): boolean =>
+  volume.position.state === 'pending' || mayBeMounted(volume);
+
+/** Is an operation on that device under way, or in doubt? */
+export function isDeviceBusy({ live }: NodeState, uniqueName: string): boolean {
+  for (const { operation } of live.operations.values()) {
+    if (deviceOf(operation) === uniqueName) return true;
+  }
+  return false;
+}
+
+/** After a start nobody knows whether the machine was rebooted, so the work is done once more. */
+export function isDoneSinceStart(pod: Pod, work: Work, node: NodeState): boolean {
+  const attempt = lastAttempt(pod.live, work);
+  return attempt?.failures === 0 && attempt.at > (node.lastStart?.at ?? 0);
+}
 
 /** Is it dead or alive with no word that its network was released? */
 export const mayHoldNetwork = ({ position }: Sandbox): boolean =>

@@ -6,6 +6,7 @@ export {
   type Frame,
   type Transition,
 } from './fold/fold.js';
+export { deviceOfOperation } from './fold/devices.js';
 export { podOfOperation } from './fold/live.js';
 export * from './held-resources.js';
 export { step, type Entity, type EntityKind, type Input, type Lifecycle } from './lifecycle.js';
@@ -19,5 +20,5 @@ export { pathOf, STATES, stateValueOf, type Position, type State } from './table
 export * from './thresholds.js';
 export { latestEpisode } from './fold/episodes.js';
 export { SHORT_RUN } from './fold/kubelet-process.js';
-export { volumeLifecycle, volumeMachine } from './volume.js';
+export { failedStageOf, volumeLifecycle, volumeMachine, type MountStage } from './volume.js';
 export { errorsOf, hasWorked, isInFlight, lastAttempt, type Worklog } from './worklog.js';

@@ -4,6 +4,7 @@ import type {
   ConditionChange,
   ContainerId,
   Crossing,
+  Device,
   NodeConfig,
   Restart,
   EventOf,
@@ -17,6 +18,7 @@ import type {
   PodUid,
   Pressure,
   SandboxId,
+  Staging,
   Subsystem,
 } from '../events/index.js';
 import type { ContainerContext } from './container.js';
@@ -90,6 +92,15 @@ export interface LivePod extends Worklog {
   hold: EventOf<'policy.blocked'> | null;
 }
 
+/** From when a pod first asks for it, or a listing finds it, until it is released. */
+export interface HeldDevice extends Device {
+  staging: Staging;
+  /** The Node has listed it as in use since the last start. */
+  isReported: boolean;
+  /** The pods whose claims led to it, whether or not they still need it. */
+  readonly users: Set<Pod>;
+}
+
 export interface LiveNode extends Worklog {
   config: NodeConfig | null;
   registration: EventOf<'registration.changed'> | null;
@@ -98,6 +109,8 @@ export interface LiveNode extends Worklog {
   /** Those of them that have ended in doubt. */
   readonly inDoubtOperations: Map<number, EventOf<'operation.finished'>>;
   lastOperationId: number;
+  /** By unique name. */
+  readonly devices: Map<string, HeldDevice>;
   burstableCpuShares: number | null;
   sample: EventOf<'resources.sampled'> | null;
   /** The eviction thresholds that are crossed, by their index in the configuration. */
@@ -202,6 +215,15 @@ export interface Shutdown {
   unfinished: Pod[];
 }
 
+/** The unstaging of one device, which follows its last user's unmount. */
+export interface Unstaging {
+  readonly start: EventOf<'device.unstage-started' | 'device.unstage-failed'>;
+  readonly lastUser: { readonly pod: Pod; readonly volume: Volume } | null;
+  failures: Streak<EventOf<'device.unstage-failed'>> | null;
+  /** It was unstaged, or staged again for another pod. */
+  end: NodeEvent | null;
+}
+
 export interface ManifestHistory {
   removal: EventOf<'pod.removed'> | null;
   /** Each time that it was put back, or replaced. */
@@ -240,6 +262,8 @@ export interface NodeState {
   readonly impairments: Record<Subsystem, Episode<EventOf<'node.impaired'>>[]>;
   readonly pressures: Record<Pressure, Episode<EventOf<'node.pressure-raised'>>[]>;
   readonly shutdowns: Shutdown[];
+  /** Those that are under way, and those that failed. */
+  readonly unstagings: Unstaging[];
   /** By the static pod's name, which outlasts each pod that its manifest makes. */
   readonly manifests: Map<string, ManifestHistory>;
   /** By their words, with the latest to be repeated last. */

@@ -1,36 +1,75 @@
 // One volume of one pod. It is `running` while mounted, and `terminated` once it is unwanted but
-// may still be mounted.
+// may still be mounted. A claim's device is attached and staged before that, and unstaged after it.
 import { assign, setup } from 'xstate';
+import { isEcho } from '../events/error-kinds.js';
 import type { EventOf } from '../events/index.js';
 import { defineLifecycle, impliedBy } from './lifecycle.js';
-import type { Lifecycle, Signal, Updates } from './lifecycle.js';
+import type { Guards, Lifecycle, Signal, Updates } from './lifecycle.js';
 import { extend, type Streak } from './streak.js';
 
 export type VolumeFact = EventOf<`volume.${string}`>;
-export type VolumeInput = VolumeFact | Signal<'pod.stopped' | 'mount.abandoned'>;
+export type DeviceFact = EventOf<`device.${string}`>;
+export type VolumeInput = VolumeFact | DeviceFact | Signal<'pod.stopped' | 'mount.abandoned'>;
 
 export interface VolumeContext {
+  readonly resolution: EventOf<'volume.resolved'> | null;
+  /** Of every stage up to the mount. */
   readonly mountFailures: Streak<EventOf<'volume.mount-failed'>> | null;
   readonly attachment: EventOf<'volume.attached'> | null;
+  readonly stage: EventOf<'volume.staged'> | null;
+  /** The first sign that the mount itself was tried, from when it may have half happened. */
+  readonly mountAttempt: EventOf<'volume.mount-started' | 'volume.mount-failed'> | null;
   readonly mount: EventOf<'volume.mounted'> | null;
   readonly unmountFailures: Streak<EventOf<'volume.unmount-failed'>> | null;
   readonly unmount: EventOf<'volume.unmounted' | 'volume.detached'> | null;
 }
 
 const initialContext = (): VolumeContext => ({
+  resolution: null,
   mountFailures: null,
   attachment: null,
+  stage: null,
+  mountAttempt: null,
   mount: null,
   unmountFailures: null,
   unmount: null,
 });
 
+export type MountStage = 'claim' | 'attach' | 'stage' | 'mount';
+
+export function failedStageOf(failure: EventOf<'volume.mount-failed'>): MountStage {
+  if (failure.claiming) return 'claim';
+  if (failure.attaching) return 'attach';
+  return failure.staging ? 'stage' : 'mount';
+}
+
+const failsAt =
+  (stage: MountStage) =>
+  ({ event }: { readonly event: VolumeInput }): boolean =>
+    event.type === 'volume.mount-failed' && failedStageOf(event) === stage;
+
+const guards = {
+  whileClaiming: failsAt('claim'),
+  whileAttaching: failsAt('attach'),
+  whileStaging: failsAt('stage'),
+  /** The kubelet gave up waiting, which says nothing of the stage. */
+  onlyTimedOut: ({ event }) =>
+    event.type === 'volume.mount-failed' && failedStageOf(event) === 'mount' && isEcho(event.error),
+  wasMountTried: ({ context }) => context.mountAttempt !== null,
+} satisfies Guards<VolumeContext, VolumeInput>;
+
 const updates = {
+  noteResolution: ({ event }) => (event.type === 'volume.resolved' ? { resolution: event } : {}),
   noteMountFailure: ({ context, event }) =>
     event.type === 'volume.mount-failed'
       ? { mountFailures: extend(context.mountFailures, event) }
       : {},
   noteAttachment: ({ event }) => (event.type === 'volume.attached' ? { attachment: event } : {}),
+  noteStage: ({ event }) => (event.type === 'volume.staged' ? { stage: event } : {}),
+  noteMountAttempt: ({ context, event }) =>
+    event.type === 'volume.mount-started' || event.type === 'volume.mount-failed'
+      ? { mountAttempt: context.mountAttempt ?? event }
+      : {},
   noteMount: ({ event }) =>
     event.type === 'volume.mounted' ? { mount: event, unmount: null } : {},
   noteUnmountFailure: ({ context, event }) =>
@@ -41,7 +80,13 @@ const updates = {
     event.type === 'volume.unmounted' || event.type === 'volume.detached' ? { unmount: event } : {},
 } satisfies Updates<VolumeContext, VolumeInput>;
 
+const resolved = { actions: 'noteResolution' } as const;
+const wantedAgain = { ...resolved, target: '#volume.pending.wanted' } as const;
+const attached = { target: 'attached', actions: 'noteAttachment' } as const;
+const staged = { target: 'staged', actions: 'noteStage' } as const;
+const mounting = { target: 'mounting', actions: 'noteMountAttempt' } as const;
 const mounted = { target: '#volume.running.mounted', actions: 'noteMount' } as const;
+const stillFailing = { guard: 'onlyTimedOut', actions: 'noteMountFailure' } as const;
 const unmountFailed = {
   target: '#volume.terminated.unmount-failing',
   actions: 'noteUnmountFailure',
@@ -49,9 +94,13 @@ const unmountFailed = {
 
 export const volumeMachine = setup({
   types: {} as { context: VolumeContext; events: VolumeInput },
+  guards,
   actions: {
+    noteResolution: assign(updates.noteResolution),
     noteMountFailure: assign(updates.noteMountFailure),
     noteAttachment: assign(updates.noteAttachment),
+    noteStage: assign(updates.noteStage),
+    noteMountAttempt: assign(updates.noteMountAttempt),
     noteMount: assign(updates.noteMount),
     noteUnmountFailure: assign(updates.noteUnmountFailure),
     noteUnmount: assign(updates.noteUnmount),
@@ -61,24 +110,60 @@ export const volumeMachine = setup({
   context: initialContext,
   initial: 'pending',
   states: {
+    // A stage that fails stays failing through its retries, until it or a later one has worked.
     pending: {
       initial: 'wanted',
       states: {
-        wanted: { on: { 'volume.mount-started': 'mounting', 'pod.stopped': '#volume.deleted' } },
-        mounting: {},
-        'mount-failing': {
+        wanted: {
           on: {
-            'volume.unmount-started': '#volume.terminated.unmounting',
-            'mount.abandoned': '#volume.deleted',
+            'volume.attach-started': 'attaching',
+            'volume.stage-started': 'staging',
+            'volume.mount-started': mounting,
           },
         },
+        'claim-failing': {
+          on: {
+            'volume.mount-failed': stillFailing,
+            'volume.resolved': wantedAgain,
+            'volume.attach-started': 'attaching',
+            'volume.stage-started': 'staging',
+            'volume.mount-started': mounting,
+          },
+        },
+        attaching: { on: { 'volume.attached': attached } },
+        'attach-failing': {
+          on: { 'volume.mount-failed': stillFailing, 'volume.attached': attached },
+        },
+        attached: {
+          on: {
+            'volume.stage-started': 'staging',
+            'volume.staged': staged,
+            'volume.mount-started': mounting,
+          },
+        },
+        // Another pod may stage the device first.
+        staging: { on: { 'volume.staged': staged, 'volume.mount-started': mounting } },
+        'stage-failing': { on: { 'volume.mount-failed': stillFailing, 'volume.staged': staged } },
+        staged: { on: { 'volume.mount-started': mounting } },
+        // A kubelet attaches and stages within its one operation, MountVolume.
+        mounting: { on: { 'volume.attach-started': 'attaching', 'volume.staged': staged } },
+        'mount-failing': { on: { 'volume.unmount-started': '#volume.terminated.unmounting' } },
       },
       on: {
-        'volume.mount-failed': { target: '.mount-failing', actions: 'noteMountFailure' },
+        'volume.mount-failed': [
+          { guard: 'whileClaiming', target: '.claim-failing', actions: 'noteMountFailure' },
+          { guard: 'whileAttaching', target: '.attach-failing', actions: 'noteMountFailure' },
+          { guard: 'whileStaging', target: '.stage-failing', actions: 'noteMountFailure' },
+          { target: '.mount-failing', actions: ['noteMountFailure', 'noteMountAttempt'] },
+        ],
+        'volume.resolved': resolved,
         'volume.attached': { actions: 'noteAttachment' },
+        'volume.staged': { actions: 'noteStage' },
+        'volume.mount-started': { actions: 'noteMountAttempt' },
         'volume.mounted': mounted,
+        'mount.abandoned': 'deleted',
         // A mount that failed or never answered may have half happened, so it is undone too.
-        'pod.stopped': 'terminated',
+        'pod.stopped': [{ guard: 'wasMountTried', target: 'terminated' }, { target: 'deleted' }],
       },
     },
     running: {
@@ -88,6 +173,7 @@ export const volumeMachine = setup({
         'refresh-failing': { on: { 'volume.mounted': mounted } },
       },
       on: {
+        'volume.resolved': resolved,
         'volume.mount-failed': { target: '.refresh-failing', actions: 'noteMountFailure' },
         'pod.stopped': 'terminated',
         'volume.unmount-started': 'terminated.unmounting',
@@ -101,20 +187,39 @@ export const volumeMachine = setup({
         'unmount-failing': {},
       },
       on: {
+        'volume.resolved': resolved,
         'volume.unmount-failed': unmountFailed,
         'volume.unmounted': { target: 'volumes-cleaned', actions: 'noteUnmount' },
         'volume.detached': { target: 'deleted', actions: 'noteUnmount' },
       },
     },
-    // After a restart a kubelet can mount it again, or find that it never came off.
+    // The pod is rid of it, and does not wait for what becomes of the device.
     'volumes-cleaned': {
+      initial: 'unmounted',
+      states: {
+        unmounted: { on: { 'device.unstage-started': 'unstaging' } },
+        unstaging: {},
+        'unstage-failing': {},
+        unstaged: {},
+      },
       on: {
+        'device.unstage-failed': '.unstage-failing',
+        'device.unstaged': '.unstaged',
+        'device.released': 'deleted',
         'volume.detached': 'deleted',
+        // After a restart a kubelet can mount it again, or find that it never came off.
+        'volume.resolved': wantedAgain,
         'volume.mounted': mounted,
         'volume.unmount-failed': unmountFailed,
       },
     },
-    deleted: { on: { 'volume.mounted': mounted, 'volume.unmount-failed': unmountFailed } },
+    deleted: {
+      on: {
+        'volume.resolved': wantedAgain,
+        'volume.mounted': mounted,
+        'volume.unmount-failed': unmountFailed,
+      },
+    },
   },
 });
 
@@ -135,7 +240,7 @@ export const volumeLifecycle: Lifecycle<VolumeContext, VolumeInput> = defineLife
   kind: 'volume',
   machine: volumeMachine,
   initialContext,
-  guards: {},
+  guards,
   updates,
   presupposes,
 });

@@ -25,6 +25,7 @@ const ATTEMPTS_MAX = 512;
 const REMEMBERED: ReadonlySet<Operation['kind']> = new Set([
   'create-cgroup',
   'weigh-qos-cgroups',
+  'await-attachment',
   'mount-volume',
   'run-hook',
   'delete-pod',

@@ -18,7 +18,7 @@ import {
   startedAt,
   willRestart,
 } from './runs.js';
-import { membersOf, pullPolicyOf, volumesInUse, type Member } from './spec/containers.js';
+import { membersOf, pullPolicyOf, volumesToMount, type Member } from './spec/containers.js';
 import { containerCgroupLimits, oomScoreAdj } from './spec/resources.js';
 import { NOTHING, type Intent } from './steps.js';
 
@@ -69,7 +69,7 @@ function lacksVolume({ pod, spec }: Launch, member: Member): boolean {
   const isMounted = (name: string): boolean =>
     pod.volumes.some((volume) => volume.name === name && isRunning(volume));
   const mounts = member.spec.volumeMounts ?? [];
-  return mounts.some(({ name }) => volumesInUse(spec).includes(name) && !isMounted(name));
+  return mounts.some(({ name }) => volumesToMount(spec).includes(name) && !isMounted(name));
 }
 
 function create(launch: Launch, member: Member, last: Container | undefined): Progress {

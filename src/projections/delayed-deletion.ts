@@ -90,8 +90,10 @@ function releaseSteps(pod: Pod, context: RuleContext): LifecycleStep[] {
   const stops = intentsOfEach(sandboxes, ({ id }) =>
     id ? [{ kind: 'stop-sandbox', pod: ref, id, by: 'sync' }] : [],
   );
-  const unmounts = intentsOfEach(volumes, ({ name }) =>
-    name === null ? [] : [{ kind: 'unmount-volume', pod: ref, name }],
+  const unmounts = intentsOfEach(volumes, ({ name, resolution }) =>
+    name === null
+      ? []
+      : [{ kind: 'unmount-volume', pod: ref, name, uniqueName: resolution?.device?.uniqueName }],
   );
   return [
     lifecycleStep('stop-containers', () => containersStopped(pod), containerStops(pod, context)),

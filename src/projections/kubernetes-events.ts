@@ -1,6 +1,6 @@
 // The Kubernetes Events that a kubelet would emit for a record, under the kubelet's own reasons.
 import { podKey, type EventOf, type NodeEvent, type PodRef } from '../events/index.js';
-import type { NodeState } from '../machines/index.js';
+import { failedStageOf, type MountStage, type NodeState } from '../machines/index.js';
 import { kubeletName } from './names.js';
 import { PRESSURE_WORDS } from './node-conditions.js';
 import { memberNamed, pullPolicyOf } from './spec/containers.js';
@@ -19,6 +19,13 @@ type Note = Pick<KubernetesEvent, 'type' | 'reason' | 'message'>;
 
 const normal = (reason: string, message: string): Note => ({ type: 'Normal', reason, message });
 const warning = (reason: string, message = ''): Note => ({ type: 'Warning', reason, message });
+
+const MOUNT_STEPS: Readonly<Record<MountStage, string>> = {
+  claim: 'SetUp',
+  attach: 'WaitForAttach',
+  stage: 'MountDevice',
+  mount: 'SetUp',
+};
 
 const capitalized = (word: string): string => word.charAt(0).toUpperCase() + word.slice(1);
 
@@ -149,7 +156,7 @@ function aboutPod(event: NodeEvent, node: NodeState): Note[] {
       return [
         warning(
           'FailedMount',
-          `MountVolume.SetUp failed for volume "${event.name ?? ''}" : ${error}`,
+          `MountVolume.${MOUNT_STEPS[failedStageOf(event)]} failed for volume "${event.name ?? ''}" : ${error}`,
         ),
       ];
     case 'sandbox.create-failed':

@@ -1,16 +1,14 @@
 // Gives an admitted pod its volumes, its cgroup, a sandbox and its containers (SyncPod in kubelet
 // 1.34). Steps run in order, so in evidence an attempt at one proves those before it.
-import type { PodKey, PodSpec, Work } from '../events/index.js';
-import { errorsOf, isRunning, lastAttempt } from '../machines/index.js';
-import type { NodeState, Pod, Volume } from '../machines/index.js';
+import type { PodKey, PodSpec } from '../events/index.js';
+import { errorsOf, isDoneSinceStart, isRunning } from '../machines/index.js';
+import type { NodeState, Pod } from '../machines/index.js';
 import { containerStarts } from './container-start.js';
 import { containersStarted, imagesPulled, wasAttempted } from './container-verdicts.js';
-import { volumeName } from './names.js';
 import { isImpaired } from './node-conditions.js';
 import { perPod, type Projection, type RuleContext } from './projection.js';
 import { currentSandbox } from './runs.js';
 import { mayCreateSandbox, mayReleaseNetwork } from './sandbox-gc.js';
-import { volumesInUse } from './spec/containers.js';
 import { podCgroupLimits, qosClassOf } from './spec/resources.js';
 import {
   intentsOfEach,
@@ -23,6 +21,7 @@ import {
 import type { Intent, Steps } from './steps.js';
 import { allOf, blocked, failing, isSatisfied, satisfied, unknown } from './verdict.js';
 import type { Verdict } from './verdict.js';
+import { awaitedVolumes, nextMounts, volumeMounted } from './volume-mounts.js';
 
 const hasSandboxStarted = (pod: Pod): boolean =>
   pod.start !== null ||
@@ -51,26 +50,13 @@ function admitted(pod: Pod): Verdict {
   );
 }
 
-function mounted(volume: Volume, pod: Pod): Verdict {
-  const { state, substate } = volume.position;
-  const name = volumeName(volume);
-  if (state !== 'pending') return satisfied;
-  if (substate === 'wanted' && !pod.isLive) {
-    return unknown('mount-not-logged', `nothing shows that ${name} was mounted`);
-  }
-  return (
-    failing('mount-failing', `${name} cannot be mounted`, volume.mountFailures) ??
-    blocked('not-mounted', `${name} is not mounted yet`, [volume.entered])
-  );
-}
-
 function volumesMounted(pod: Pod): Verdict {
   const hasMovedOn = pod.sandboxes.length > 0 || hasSandboxStarted(pod);
   if (pod.volumes.length === 0 && !hasMovedOn && !pod.isLive) {
     return unknown('volumes-not-logged', 'nothing shows its volumes yet');
   }
   const awaited = pod.volumes.filter(({ mountFailures }) => mountFailures || !hasMovedOn);
-  return allOf(awaited.map((volume) => mounted(volume, pod)));
+  return allOf(awaited.map((volume) => volumeMounted(volume, pod)));
 }
 
 function sandboxCreated(pod: Pod, { node, policies }: RuleContext): Verdict {
@@ -95,17 +81,6 @@ function sandboxCreated(pod: Pod, { node, policies }: RuleContext): Verdict {
     ? satisfied
     : unknown('sandbox-not-logged', 'nothing shows its sandbox yet');
 }
-
-/** After a start nobody knows whether the machine was rebooted, so the work is done once more. */
-function isDoneSinceStart(pod: Pod, work: Work, node: NodeState): boolean {
-  const attempt = lastAttempt(pod.live, work);
-  return attempt?.failures === 0 && attempt.at > (node.lastStart?.at ?? 0);
-}
-
-const nextMounts = (pod: Pod, spec: PodSpec, node: NodeState): Intent[] =>
-  volumesInUse(spec)
-    .map((name) => ({ kind: 'mount-volume', pod: pod.ref, name }) as const)
-    .filter((mount) => !isDoneSinceStart(pod, mount, node));
 
 const hasCgroup = (pod: Pod, node: NodeState): boolean =>
   !node.live.config?.cgroupsPerQos ||
@@ -176,8 +151,9 @@ const isPull = (intent: Intent): boolean => 'kind' in intent && intent.kind === 
 /** The steps from a pod's arrival to its running, in the kubelet's order. */
 export function startUpOf(pod: Pod, context: RuleContext): Steps {
   const spec = shouldRun(pod, context.node) ? pod.spec : null;
-  const mounts = spec ? nextMounts(pod, spec, context.node) : NOTHING;
-  const sandbox = spec ? nextSandbox(pod, spec, mounts.length === 0, context) : NOTHING;
+  const awaited = spec ? awaitedVolumes(pod, spec, context.node) : NOTHING;
+  const mounts = spec ? nextMounts(pod, spec, awaited, context.node) : NOTHING;
+  const sandbox = spec ? nextSandbox(pod, spec, awaited.length === 0, context) : NOTHING;
   const starts = spec ? containerStarts(pod, spec, context) : NOTHING;
   const steps = [
     lifecycleStep('admit', () => admitted(pod)),

@@ -26,13 +26,19 @@ function statusTarget(pod: Pod): { uid?: PodUid } | null {
 const doubling = (initial: Micros, max: Micros, times: number): Micros =>
   Math.min(max, initial * 2 ** (times - 1));
 
+const ON_STORAGE: ReadonlySet<RetriedWork['kind']> = new Set([
+  'stage-volume',
+  'mount-volume',
+  'unmount-volume',
+  'unstage-volume',
+]);
+
 function retryDelay({ kind, policy }: RetriedWork, failures: number): Micros {
   if (kind === 'pull-image') {
     // Looking for an image that has to be loaded by hand troubles no registry.
     return doubling(10 * SECOND, 300 * SECOND, policy === 'Never' ? 1 : failures);
   }
-  const isVolume = kind === 'mount-volume' || kind === 'unmount-volume';
-  return doubling(SECOND / 2, (isVolume ? 122 : 10) * SECOND, failures);
+  return doubling(SECOND / 2, (ON_STORAGE.has(kind) ? 122 : 10) * SECOND, failures);
 }
 
 export const kubeletPolicies: LifecyclePolicies = {

@@ -59,7 +59,7 @@ describe('a pod’s teardown', () => {
     expect(tell([...started, [20, 'pod.directory-cleaned']]).states).toEqual({
       pod: 'deleted',
       containers: ['volumes-cleaned'],
-      volumes: ['volumes-cleaned'],
+      volumes: ['volumes-cleaned.unmounted'],
       sandboxes: ['terminated.stopped'],
     });
   });

@@ -1,5 +1,6 @@
 import { delayedDeletion, mirrorDeletion, sandboxCollection } from '../../projections/index.js';
 import { podStartUp, statusPublication } from '../../projections/index.js';
+import { deviceReleases } from '../../projections/device-release.js';
 import { admission } from './admission.js';
 import { containerCollector, imageCollector, podCleanUp } from './collection.js';
 import { ending } from './ending.js';
@@ -7,7 +8,7 @@ import { eviction, pressureConditions } from './eviction.js';
 import { mirrorCreation } from './mirror-creation.js';
 import { qosWeights, readiness } from './node-status.js';
 import { restarts } from './restarts.js';
-import { following, type Controller } from './turn.js';
+import { following, nodeController, type Controller } from './turn.js';
 
 /** Every area of a node's behaviour. Where two want the same lane, the earlier gets it. */
 export const CONTROLLERS: readonly Controller[] = [
@@ -21,6 +22,7 @@ export const CONTROLLERS: readonly Controller[] = [
   restarts,
   following(sandboxCollection),
   following(delayedDeletion),
+  nodeController(({ node }) => deviceReleases(node)),
   podCleanUp,
   containerCollector,
   imageCollector,

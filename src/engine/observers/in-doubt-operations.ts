@@ -8,6 +8,8 @@ type Kind = Operation['kind'];
 
 /** Repeating these is safe whatever became of the last try, and teardown does not wait for them. */
 const HARMLESS: ReadonlySet<Kind> = new Set([
+  'resolve-volume',
+  'await-attachment',
   'pull-image',
   'remove-image',
   'weigh-qos-cgroups',
@@ -29,13 +31,19 @@ export const leavesDoubt = (kind: Kind, outcome: 'failed' | 'unknown'): boolean 
   outcome === 'unknown' ? !HARMLESS.has(kind) : MESSY.has(kind);
 
 /** The listing that shows an operation's effect. */
-export type Shelf = 'runtime' | 'volumes' | 'cgroups';
+export type Shelf = 'runtime' | 'volumes' | 'devices' | 'cgroups';
+
+const ON_VOLUMES: ReadonlySet<Kind> = new Set([
+  'stage-volume',
+  'mount-volume',
+  'unmount-volume',
+  'unstage-volume',
+  'remove-directory',
+]);
 
 export function shelfOf(kind: Kind): Shelf | undefined {
   if (kind === 'create-cgroup' || kind === 'remove-cgroup') return 'cgroups';
-  if (kind === 'mount-volume' || kind === 'unmount-volume' || kind === 'remove-directory') {
-    return 'volumes';
-  }
+  if (ON_VOLUMES.has(kind)) return 'volumes';
   return HARMLESS.has(kind) ? undefined : 'runtime';
 }
 
@@ -48,16 +56,20 @@ export const settlingTime = ({ outcome, at }: EventOf<'operation.finished'>): Mi
 
 /** One listing, from its request to its reply. */
 export class Snapshot {
-  private readonly stirred = new Set<PodKey>();
+  private readonly stirred = new Set<string>();
 
   constructor(
     readonly shelf: Shelf,
     readonly askedAt: Micros,
   ) {}
 
-  /** Notes that what the pod has on this shelf changed after the listing was asked for. */
-  stir(key: PodKey): void {
+  /** Notes that a device, or what a pod has on this shelf, changed after the listing was asked for. */
+  stir(key: string): void {
     this.stirred.add(key);
+  }
+
+  wasStirred(key: string): boolean {
+    return this.stirred.has(key);
   }
 
   isCurrentFor(key: PodKey, node: NodeState): boolean {
@@ -83,9 +95,9 @@ export class Snapshot {
         inDoubtOperations.get(operationId),
         operations.get(operationId)?.operation,
       ];
-      if (!doubt || !operation || !('pod' in operation)) continue;
+      if (!doubt || !operation) continue;
       if (shelfOf(operation.kind) !== this.shelf || this.askedAt < settlingTime(doubt)) continue;
-      if (!this.isCurrentFor(podKey(operation.pod), core.node)) continue;
+      if ('pod' in operation && !this.isCurrentFor(podKey(operation.pod), core.node)) continue;
       core.record({ type: 'operation.settled', operationId });
     }
   }

@@ -48,12 +48,7 @@ export class Observers {
     const wiring = { core, clock, pendingCalls: this.pendingCalls, runtimeTimeout };
     this.sources = new PodConfig(core, clock, findUnsupported);
     this.runtime = new RuntimeObserver(wiring, periods);
-    const inventory = new InventoryObserver(
-      wiring,
-      this.runtime,
-      periods.inventory,
-      config.cgroupsPerQos,
-    );
+    const inventory = new InventoryObserver(wiring, this.runtime, periods.inventory, config);
     this.executor = new OperationExecutor(wiring, this.runtime, inventory, this.sources);
     this.probes = new Probes(wiring, probeSchedule);
     this.resources = new Resources(wiring, periods);
@@ -63,6 +58,7 @@ export class Observers {
       this.executor,
       this.runtime,
       inventory.polls.volumes,
+      inventory.polls.devices,
       inventory.polls.cgroups,
       this.probes,
       this.resources.stats,

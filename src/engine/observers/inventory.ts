@@ -1,13 +1,19 @@
-// Finds the volumes, directories and cgroups that the tape does not know of.
-import { SECOND, type Micros, type PodKey, type PodUid } from '../../events/index.js';
-import { mayBeMounted } from '../../machines/index.js';
-import type { PodDirectory } from '../ports.js';
+// Finds the volumes, devices, directories and cgroups that the tape does not know of.
+import {
+  SECOND,
+  type Micros,
+  type NodeConfig,
+  type PodKey,
+  type PodUid,
+} from '../../events/index.js';
+import { isDeviceBusy, mayBeMounted } from '../../machines/index.js';
+import type { ListedDevice, PodDirectory } from '../ports.js';
 import { Snapshot } from './in-doubt-operations.js';
-import type { CallFailure } from './outcomes.js';
+import { resolutionOf, type CallFailure } from './outcomes.js';
 import { Poll, type Wiring } from './poll.js';
 import { RUNTIME_TIMEOUT, type RuntimeObserver } from './runtime.js';
 
-type Shelf = 'volumes' | 'cgroups';
+type Shelf = 'volumes' | 'devices' | 'cgroups';
 
 const partOf = (shelf: Shelf): string => `the listing of pods’ ${shelf}`;
 
@@ -17,6 +23,7 @@ const FAILING_MIN = 30 * SECOND;
 export class InventoryObserver {
   readonly polls: {
     readonly volumes: Poll<'list-volumes'>;
+    readonly devices: Poll<'list-devices'>;
     readonly cgroups: Poll<'list-cgroups'>;
   };
   private readonly snapshots = new Map<Shelf, Snapshot>();
@@ -28,8 +35,9 @@ export class InventoryObserver {
     private readonly wiring: Wiring,
     private readonly runtime: RuntimeObserver,
     period: Micros,
-    hasCgroups: boolean,
+    { cgroupsPerQos: hasCgroups, resolvesClaims }: NodeConfig,
   ) {
+    if (resolvesClaims) this.unlisted.add('devices');
     if (hasCgroups) this.unlisted.add('cgroups');
     const timing = { period, timeout: RUNTIME_TIMEOUT };
     const volumes = new Poll<'list-volumes'>(wiring, {
@@ -43,6 +51,21 @@ export class InventoryObserver {
         ),
       failed: (failure, timedOut) => this.fail('volumes', failure, timedOut),
     });
+    const devices = new Poll<'list-devices'>(
+      wiring,
+      {
+        ...timing,
+        request: () => this.begin('devices', { kind: 'list-devices' }),
+        replied: (listing) =>
+          this.end(
+            'devices',
+            listing.flatMap(({ users }) => users.map(({ uid }) => uid)),
+            (snapshot) => this.compareDevices(listing, snapshot),
+          ),
+        failed: (failure, timedOut) => this.fail('devices', failure, timedOut),
+      },
+      resolvesClaims ? 0 : Infinity,
+    );
     const cgroups = new Poll<'list-cgroups'>(
       wiring,
       {
@@ -54,11 +77,15 @@ export class InventoryObserver {
       },
       hasCgroups ? 0 : Infinity,
     );
-    this.polls = { volumes, cgroups };
+    this.polls = { volumes, devices, cgroups };
   }
 
   stir(shelf: Shelf, key: PodKey): void {
     this.snapshots.get(shelf)?.stir(key);
+  }
+
+  stirDevice(uniqueName: string): void {
+    this.snapshots.get('devices')?.stir(uniqueName);
   }
 
   private begin<const Request>(shelf: Shelf, request: Request): Request {
@@ -137,6 +164,44 @@ export class InventoryObserver {
         if (known?.volumes.some((volume) => volume.name === name && mayBeMounted(volume))) continue;
         core.record({ type: 'volume.mounted', pod, name });
       }
+    }
+  }
+
+  /** Where the listing and the tape disagree, staging or unstaging it again settles the matter. */
+  private compareDevices(listing: readonly ListedDevice[], snapshot: Snapshot): void {
+    const { core } = this.wiring;
+    const isCurrent = (uniqueName: string): boolean =>
+      !snapshot.wasStirred(uniqueName) && !isDeviceBusy(core.node, uniqueName);
+    for (const { users, uniqueName, attachable, stageable } of listing) {
+      if (!isCurrent(uniqueName) || users.some(({ uid }) => snapshot.wasStirred(uid))) continue;
+      const device = { uniqueName, attachable, stageable };
+      const held = core.node.live.devices.get(uniqueName);
+      if (!held || (stageable && held.staging === 'unstaged')) {
+        core.record({
+          type: 'device.found',
+          device,
+          staging: stageable ? 'uncertain' : 'unstaged',
+        });
+      }
+      for (const { uid, name } of users) {
+        const known = core.node.pods.get(uid);
+        const pod = known?.ref ?? { uid };
+        const volume = known?.volumes.find((one) => one.name === name);
+        if (!known) core.record({ type: 'pod.seen', pod });
+        if (!volume || !mayBeMounted(volume)) core.record({ type: 'volume.mounted', pod, name });
+        if (!held || !volume?.resolution?.device) {
+          core.record(resolutionOf(pod, name, { ...device, singlePod: false }));
+        }
+      }
+    }
+    const listed = new Set(listing.map(({ uniqueName }) => uniqueName));
+    for (const { uniqueName, attachable, stageable, staging } of core.node.live.devices.values()) {
+      if (staging !== 'staged' || listed.has(uniqueName) || !isCurrent(uniqueName)) continue;
+      core.record({
+        type: 'device.found',
+        device: { uniqueName, attachable, stageable },
+        staging: 'uncertain',
+      });
     }
   }
 

@@ -1,6 +1,6 @@
 // Hands started operations to the ports, and records how they end.
 import { isRight } from 'fp-ts/lib/Either.js';
-import { DAY, MINUTE, podKey, SECOND } from '../../events/index.js';
+import { DAY, deviceOf, MINUTE, podKey, SECOND } from '../../events/index.js';
 import type { EventOf, Micros, Operation } from '../../events/index.js';
 import { hasTerminated, podOfOperation, type Pod } from '../../machines/index.js';
 import { podStatus } from '../../projections/status/index.js';
@@ -8,7 +8,7 @@ import { DeadlineQueue } from '../deadline-queue.js';
 import type { ReplyOf, DraftRequest, RequestKind } from '../ports.js';
 import { leavesDoubt, rearranges, settlingTime, shelfOf } from './in-doubt-operations.js';
 import type { InventoryObserver } from './inventory.js';
-import { failureFact, successOf, type CallFailure } from './outcomes.js';
+import { failureFact, successOf, unstageOutcome, type CallFailure } from './outcomes.js';
 import type { Observer, Wiring } from './poll.js';
 import { readReply } from './replies.js';
 import type { RuntimeObserver } from './runtime.js';
@@ -22,6 +22,13 @@ const PULL_TIMEOUT = 30 * MINUTE;
 
 /** How often a listing is asked for while an operation stays in doubt. */
 const DOUBT_PERIOD = 2 * SECOND;
+
+const CANCELLABLE: ReadonlySet<Operation['kind']> = new Set([
+  'resolve-volume',
+  'await-attachment',
+  'pull-image',
+  'run-hook',
+]);
 
 function timeoutOf(operation: Operation, runtimeTimeout: Micros): Micros {
   switch (operation.kind) {
@@ -76,11 +83,11 @@ export class OperationExecutor implements Observer {
     pendingCalls.call<RequestKind>(this.requestFor(operation), deadline, caller, operationId);
   }
 
-  /** A pull or a hook can take very long, and is of no use to a pod that has stopped. */
+  /** These can take very long, and are of no use to a pod that has stopped. */
   cancelNeedless(pod: Pod): void {
     if (!hasTerminated(pod)) return;
     for (const { operationId, operation } of pod.live.inFlight) {
-      if (operation.kind !== 'pull-image' && operation.kind !== 'run-hook') continue;
+      if (!CANCELLABLE.has(operation.kind)) continue;
       this.wiring.pendingCalls.cutShort(operationId, this.wiring.core.at + 1);
     }
   }
@@ -95,9 +102,9 @@ export class OperationExecutor implements Observer {
     ) {
       const operation = node.live.operations.get(id)?.operation;
       const shelf = operation && shelfOf(operation.kind);
-      if (!shelf || !('pod' in operation)) continue;
-      if (shelf === 'runtime') this.runtime.hurry(operation.pod.uid);
-      else this.inventory.polls[shelf].hurry();
+      if (!shelf) continue;
+      if (shelf !== 'runtime') this.inventory.polls[shelf].hurry();
+      else if ('pod' in operation) this.runtime.hurry(operation.pod.uid);
       this.inDoubtOperations.set(id, at + DOUBT_PERIOD);
     }
   }
@@ -128,6 +135,7 @@ export class OperationExecutor implements Observer {
       successOf(operation.kind, operation, reply as ReplyOf<Operation['kind']>, pod, core.node);
     const run = 'id' in operation && pod?.containers.find(({ id }) => id === operation.id);
     if (fact) core.record(run ? withTapeTimes(fact, lastKnownAt(run), this.wiring) : fact);
+    if (operation.kind === 'unstage-volume') core.record(unstageOutcome(operation));
     this.finish(started, 'succeeded');
     if (operation.kind === 'write-status') {
       this.sources.noteWrite(operation, reply as ReplyOf<'write-status'>);
@@ -143,6 +151,7 @@ export class OperationExecutor implements Observer {
     const pod = podOfOperation(core.node, operation);
     const fact = pod && failureFact(operation, failure, pod);
     if (fact) core.record(fact);
+    if (operation.kind === 'unstage-volume') core.record(unstageOutcome(operation, failure.error));
     this.finish(started, failure.uncertain ? 'unknown' : 'failed', failure.error);
   }
 
@@ -161,6 +170,8 @@ export class OperationExecutor implements Observer {
       if (inDoubt) this.inDoubtOperations.set(operationId, settlingTime(event));
     }
 
+    const device = deviceOf(operation);
+    if (device !== undefined) this.inventory.stirDevice(device);
     const shelf = shelfOf(operation.kind);
     if (!shelf || !('pod' in operation) || !rearranges(operation.kind)) return;
     if (shelf === 'runtime') this.runtime.stir(podKey(operation.pod));

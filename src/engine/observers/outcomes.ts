@@ -1,17 +1,40 @@
 // What an operation's start, success and failure mean, in the facts that logs give too.
 import { sandboxFailureCause } from '../../events/index.js';
 import type { ContainerId, Fact, Operation, OperationOf, PodRef } from '../../events/index.js';
-import { isRunning, type Pod } from '../../machines/index.js';
+import { hasTerminated, isRunning, type Pod } from '../../machines/index.js';
 import { podIps } from '../../projections/runs.js';
 import type { NodeState } from '../../machines/index.js';
 import type { ContainerExit, ReplyOf } from '../ports.js';
 
+type VolumeOperation = OperationOf<'resolve-volume' | 'await-attachment' | 'stage-volume'>;
+
+const volumeOf = (operation: VolumeOperation) => ({
+  pod: operation.pod,
+  name: operation.name,
+  uniqueName: 'uniqueName' in operation ? operation.uniqueName : undefined,
+});
+
+export function resolutionOf(pod: PodRef, name: string, claim: ReplyOf<'resolve-volume'>): Fact {
+  if (!claim) return { type: 'volume.resolved', pod, name };
+  const { uniqueName, attachable, stageable, singlePod } = claim;
+  const device = { uniqueName, attachable, stageable };
+  return { type: 'volume.resolved', pod, name, uniqueName, device, singlePod };
+}
+
 export function announcementOf(operation: Operation): Fact | undefined {
   switch (operation.kind) {
+    case 'resolve-volume':
+      return { type: 'volume.requested', ...volumeOf(operation) };
+    case 'await-attachment':
+      return { type: 'volume.attach-started', ...volumeOf(operation) };
+    case 'stage-volume':
+      return { type: 'volume.stage-started', ...volumeOf(operation) };
     case 'mount-volume':
       return { type: 'volume.mount-started', pod: operation.pod, name: operation.name };
     case 'unmount-volume':
       return { type: 'volume.unmount-started', pod: operation.pod, name: operation.name };
+    case 'unstage-volume':
+      return { type: 'device.unstage-started', uniqueName: operation.uniqueName };
     case 'run-sandbox':
       return { type: 'sandbox.requested', pod: operation.pod, attempt: operation.attempt };
     case 'stop-sandbox':
@@ -45,6 +68,10 @@ type Success<K extends Kind> = (
 const SUCCESSES: { [K in Kind]?: Success<K> } = {
   'create-cgroup': ({ pod }) => ({ type: 'pod.cgroup-created', pod }),
   'remove-cgroup': ({ pod }) => ({ type: 'pod.cgroup-removed', pod }),
+  'resolve-volume': ({ pod, name }, claim, state) =>
+    hasTerminated(state) ? undefined : resolutionOf(pod, name, claim),
+  'await-attachment': (operation) => ({ type: 'volume.attached', ...volumeOf(operation) }),
+  'stage-volume': (operation) => ({ type: 'volume.staged', ...volumeOf(operation) }),
   'mount-volume': ({ pod, name }) => ({ type: 'volume.mounted', pod, name }),
   'unmount-volume': ({ pod, name }) => ({ type: 'volume.unmounted', pod, name }),
   'remove-directory': ({ pod }) => ({ type: 'pod.directory-cleaned', pod }),
@@ -148,6 +175,21 @@ function containerFailure(
   }
 }
 
+/** An unstaging is the node's, so it needs no pod to be known. */
+export const unstageOutcome = (
+  { uniqueName }: OperationOf<'unstage-volume'>,
+  error?: string,
+): Fact =>
+  error === undefined
+    ? { type: 'device.unstaged', uniqueName }
+    : { type: 'device.unstage-failed', uniqueName, error };
+
+const FAILED_STAGE = {
+  'resolve-volume': { claiming: true },
+  'await-attachment': { attaching: true },
+  'stage-volume': { staging: true },
+} as const;
+
 export function failureFact(
   operation: Operation,
   failure: CallFailure,
@@ -161,6 +203,17 @@ export function failureFact(
       return { type: 'pod.sync-failed', pod, error };
     case 'remove-cgroup':
       return { type: 'pod.cgroup-remove-failed', pod, error };
+    case 'resolve-volume':
+    case 'await-attachment':
+    case 'stage-volume':
+      // A pod's teardown does not wait for these.
+      if (hasTerminated(state)) return undefined;
+      return {
+        type: 'volume.mount-failed',
+        ...volumeOf(operation),
+        error,
+        ...FAILED_STAGE[operation.kind],
+      };
     case 'mount-volume':
       return { type: 'volume.mount-failed', pod, name: operation.name, error };
     case 'unmount-volume':

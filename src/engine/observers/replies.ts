@@ -24,7 +24,10 @@ const Time = numberWhere(
 
 const Exit = struct({ exitCode: Integer }, { reason: t.string, finishedAt: Time });
 
+const DEVICE = { uniqueName: t.string, attachable: t.boolean, stageable: t.boolean };
+
 const CODECS: { readonly [Kind in Operation['kind']]?: t.Decoder<unknown, ReplyOf<Kind>> } = {
+  'resolve-volume': t.union([struct({ ...DEVICE, singlePod: t.boolean }), t.null]),
   'run-sandbox': struct({ id: SandboxId }, { ip: t.string }),
   'pull-image': struct({ imageRef: ImageRef, wasPresent: t.boolean }),
   'create-container': struct({ id: ContainerId }),
@@ -51,6 +54,9 @@ const QUERY_CODECS: { readonly [Kind in RequestKind]?: t.Decoder<unknown, unknow
       struct({ ...Listed, name: t.string, state: ContainerState }, { startedAt: Time, exit: Exit }),
     ),
   }),
+  'list-devices': t.readonlyArray(
+    struct({ ...DEVICE, users: t.readonlyArray(struct({ uid: PodUid, name: t.string })) }),
+  ),
   'check-runtime': struct({ networkReady: t.boolean }, { message: t.string }),
   probe: struct({ passed: t.boolean }, { message: t.string }),
 };

@@ -1,5 +1,5 @@
 import * as t from 'io-ts';
-import { struct } from '../codec.js';
+import { oneOf, struct } from '../codec.js';
 import { fact, ofPod, withError } from './define.js';
 
 /**
@@ -20,16 +20,48 @@ export const Device = struct({
 });
 export type Device = t.TypeOf<typeof Device>;
 
+/** The kubelet's DeviceMountState. Only what is `unstaged` needs no unstaging. */
+export const Staging = oneOf('unstaged', 'uncertain', 'staged');
+export type Staging = t.TypeOf<typeof Staging>;
+
+/** At most one holds. With none, it was the mount for the pod that failed, or nothing says. */
+const failedStage = {
+  /** The pod cannot have its claim: that is not bound, say, or another pod has it to itself. */
+  claiming: t.boolean,
+  attaching: t.boolean,
+  staging: t.boolean,
+};
+
+const ofDevice = { uniqueName: t.string };
+/** Its PersistentVolume's. */
+const deviceName = { name: t.string };
+
 export const volumeFacts = [
   fact('volume.requested', ofPod, which),
+  /** Its claim was followed to a device, or to nothing that pods share. */
+  fact('volume.resolved', ofPod, { ...which, device: Device, singlePod: t.boolean }),
+  fact('volume.attach-started', ofPod, which),
   fact('volume.attached', ofPod, which),
+  fact('volume.stage-started', ofPod, which),
+  fact('volume.staged', ofPod, which),
   fact('volume.mount-started', ofPod, which),
   /** Attaching, staging or mounting failed, or the kubelet gave up waiting for them. */
-  fact('volume.mount-failed', ofPod, { ...failure, attaching: t.boolean }),
+  fact('volume.mount-failed', ofPod, { ...failure, ...failedStage }),
   fact('volume.mounted', ofPod, which),
   fact('volume.unmount-started', ofPod, which),
   fact('volume.unmount-failed', ofPod, failure),
   fact('volume.unmounted', ofPod, which),
   /** The node forgot the volume. For a cloud disk this is not yet the detach. */
   fact('volume.detached', ofPod, which),
+
+  // A device outlives the pods that used it, so these name none.
+  /** A listing or a baseline shows that the node holds it. */
+  fact('device.found', { device: Device, staging: Staging }),
+  /** The Node's `volumesInUse` has it. */
+  fact('device.reported', ofDevice),
+  fact('device.unstage-started', ofDevice, deviceName),
+  fact('device.unstage-failed', ofDevice, { ...deviceName, ...withError }),
+  fact('device.unstaged', ofDevice, deviceName),
+  /** It is no longer in use, so its controller may detach it. */
+  fact('device.released', ofDevice),
 ] as const;

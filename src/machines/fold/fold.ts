@@ -9,6 +9,7 @@ import { applyFact, isPodFact, type PodAction } from '../pod-actions/index.js';
 import { podActions, podGuards, podTable } from '../pod.js';
 import type { NodeDraft, NodeState, Pod, PodContext, PodDraft } from '../state.js';
 import { ALWAYS, resolve, type Position } from '../table.js';
+import { applyDeviceFact, noteDeviceUse, podsOfDevice } from './devices.js';
 import { applyLiveFact } from './live.js';
 import { noteManifest } from './manifests.js';
 import { applyNodeFact, newNodeState } from './node.js';
@@ -92,6 +93,7 @@ export class Fold {
   /** Drops a pod that no longer matters, so that a long-lived node's memory stays flat. */
   forget(pod: Pod): void {
     this.pods.delete(pod.key);
+    for (const { users } of this.node.live.devices.values()) users.delete(pod);
     this.changed.delete(pod);
     this.forgotten.push(pod.key);
   }
@@ -113,7 +115,16 @@ export class Fold {
         node.shutdowns.at(-1)?.asked.push(pod);
       }
       if (event.type === 'pod.added' || event.type === 'pod.removed') noteManifest(node, event);
+      if (isIn(event, 'volume')) noteDeviceUse(node, pod, event);
+      this.nodeChanged ||= event.type === 'volume.resolved';
       return this.send(pod, event);
+    }
+    if (isIn(event, 'device')) {
+      applyDeviceFact(node, event);
+      this.nodeChanged = true;
+      if (event.type === 'device.found') return 'applied';
+      for (const pod of podsOfDevice(this.pods.values(), event.uniqueName)) this.send(pod, event);
+      return 'applied';
     }
     if (isIn(event, 'task')) return 'anomaly';
     if (event.type === 'source.read') return 'redundant';

@@ -15,6 +15,7 @@ export const newLiveNode = (): LiveNode => ({
   operations: new Map(),
   inDoubtOperations: new Map(),
   lastOperationId: 0,
+  devices: new Map(),
   burstableCpuShares: null,
   sample: null,
   crossings: NONE,

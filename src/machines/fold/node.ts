@@ -4,6 +4,7 @@ import { hasTerminated } from '../held-resources.js';
 import { newLiveNode } from './live.js';
 import type { NodeDraft, NodeState } from '../state.js';
 import { extend } from '../streak.js';
+import { doubtDevices } from './devices.js';
 import { end, EPISODES_MAX, extendEpisodes } from './episodes.js';
 import { noteStart, noteKubeletStop } from './kubelet-process.js';
 
@@ -37,6 +38,7 @@ export const newNodeState = (isLive: boolean, pods: NodeState['pods']): NodeDraf
   },
   pressures: { memory: [], disk: [], pid: [] },
   shutdowns: [],
+  unstagings: [],
   manifests: new Map(),
   unclassifiedErrors: new Map(),
   leases: new Map(),
@@ -84,6 +86,7 @@ export function applyNodeFact(node: NodeDraft, event: NodeFact): void {
       noteStart(node, event);
       node.kubeletVersion = event.version ?? node.kubeletVersion;
       node.listed.clear();
+      doubtDevices(node);
       endShutdown(node, event);
       return;
     case 'node.rebooted':

@@ -13,7 +13,7 @@ import { applyLivePodFact } from './live-facts.js';
 import { noteMilestone } from './milestones.js';
 import { applyPodFact } from './pod-facts.js';
 import { applySandboxFact } from './sandboxes.js';
-import { applyVolumeFact } from './volumes.js';
+import { applyVolumeFact, passOnDeviceFact } from './volumes.js';
 
 export type PodAction = (driver: MachineDriver, pod: PodDraft, event: NodeEvent) => unknown;
 
@@ -45,7 +45,8 @@ function route(driver: MachineDriver, pod: PodDraft, event: PodOrPartFact): Outc
 
 export function applyFact(driver: MachineDriver, pod: PodDraft, event: NodeEvent): Outcome {
   if (!isPodFact(event)) {
-    applyLivePodFact(pod, event);
+    if (isIn(event, 'device')) passOnDeviceFact(driver, pod, event);
+    else applyLivePodFact(pod, event);
     return 'applied';
   }
   noteReporter(pod, event);
@@ -66,7 +67,9 @@ export const stopParts: PodAction = (driver, pod, event) => {
   for (const sandbox of pod.sandboxes) driver.send(sandboxLifecycle, sandbox, stopped);
   for (const volume of pod.volumes) {
     // The engine undoes a mount that failed, in case it half happened. A kubelet just drops it.
-    if (!pod.isLive) driver.send(volumeLifecycle, volume, signalOf('mount.abandoned', event));
+    if (!pod.isLive && volume.mountFailures) {
+      driver.send(volumeLifecycle, volume, signalOf('mount.abandoned', event));
+    }
     driver.send(volumeLifecycle, volume, stopped);
   }
 };

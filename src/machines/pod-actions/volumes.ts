@@ -1,6 +1,6 @@
 // Routes volume facts to the volume that they are about.
 import type { PodDraft, Volume } from '../state.js';
-import { volumeLifecycle, type VolumeFact } from '../volume.js';
+import { volumeLifecycle, type DeviceFact, type VolumeFact } from '../volume.js';
 import type { Mutable } from '../lifecycle.js';
 import type { MachineDriver, Outcome } from './driver.js';
 import { noteTerminated } from './implications.js';
@@ -9,6 +9,8 @@ function findVolume(pod: PodDraft, { name, uniqueName }: VolumeFact): Mutable<Vo
   if (name === undefined && uniqueName === undefined) {
     return pod.volumes.findLast((volume) => volume.position.state === 'pending');
   }
+  // The engine mounts each of a pod's volumes, even where two are of one claim.
+  if (pod.isLive) return pod.volumes.find((volume) => volume.name === name);
   return (
     pod.volumes.find((volume) => volume.uniqueName === uniqueName) ??
     pod.volumes.find((volume) => volume.name === name && !(volume.uniqueName && uniqueName))
@@ -41,4 +43,12 @@ export function applyVolumeFact(driver: MachineDriver, pod: PodDraft, event: Vol
     noteTerminated(driver, pod, event);
   }
   return outcome;
+}
+
+export function passOnDeviceFact(driver: MachineDriver, pod: PodDraft, event: DeviceFact): void {
+  for (const volume of pod.volumes) {
+    if ('uniqueName' in event && volume.uniqueName === event.uniqueName) {
+      driver.send(volumeLifecycle, volume, event);
+    }
+  }
 }

@@ -50,7 +50,7 @@ export const hasOwnRestartPolicy = ({ role, spec }: Member): boolean =>
   role !== 'sidecar' && Boolean(spec.restartPolicy);
 
 /** A volume that no container mounts is never set up. */
-export const volumesInUse = perSpec((spec): readonly string[] => {
+export const volumesToMount = perSpec((spec): readonly string[] => {
   const mounts = membersOf(spec).flatMap((container) => container.spec.volumeMounts ?? []);
   const names = (spec.volumes ?? []).map(({ name }) => name);
   return names.filter((name) => mounts.some((mount) => mount.name === name));
