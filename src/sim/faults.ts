@@ -111,6 +111,7 @@ export const FAULTS = {
   'slow-reply': fault('slow-reply', {}, { ...ofCalls, by: Duration }),
   'late-effect': fault('late-effect', {}, { ...ofCalls, by: Duration }),
   'stale-list': fault('stale-list', {}, { ...lasting, by: Duration }),
+  lockstep: fault('lockstep', {}, lasting),
 
   'busy-mount': fault('busy-mount', {}, { ...lasting, pod: PodName, volume: t.string }),
   'missing-image': fault('missing-image', { image: t.string }, { ...lasting, message: t.string }),
@@ -148,6 +149,13 @@ export const FAULTS = {
   reboot: fault('reboot', {}, lasting),
   'clock-step': fault('clock-step', { direction: oneOf('back', 'forward'), by: Duration }),
 } as const;
+
+/** Chooses one of the calls that `lockstep` holds. It is served, unless `with` says otherwise. */
+export const Answer = struct(
+  { call: new EnumType(Object.keys(SERVER_OF).filter(isRequestKind)) },
+  { name: t.string, skip: integerFrom(0, 1000), with: oneOf('error', 'broken-connection') },
+);
+export type Answer = t.TypeOf<typeof Answer>;
 
 export type FaultName = keyof typeof FAULTS;
 export type FaultOf<Name extends FaultName> = t.TypeOf<(typeof FAULTS)[Name]>;

@@ -95,6 +95,7 @@ export class Simulation {
       if (step.scrape) this.scrape(step.scrape);
       if (step.inject) injector.inject(step.inject);
       if (step.heal) injector.heal(step.heal);
+      if (step.answer) this.driver.wire.answer(step.answer);
       if (step.wait) this.wait(step.wait);
       const shortfall = step.expect && unmet(step.expect, this.view, () => this.findings());
       if (shortfall) this.fail('expectation', shortfall);

@@ -21,6 +21,7 @@ test('200 seeds hold, and between them use every fault and operation', () => {
     ...['pod.rejected', 'pod.evicted', 'pod.preempted', 'container.backed-off'],
   ]);
   unseen.delete('custom');
+  unseen.delete('lockstep');
   for (const seed of seeds(1, 200)) {
     const { breach, world, driver } = playSeed({}, seed);
     expect(breach, `seed ${seed}`).toBeNull();

@@ -63,6 +63,12 @@ export function declareSimulate(program: Command): void {
       choiceOption('--bug <name>', 'switch on one historical kubelet defect', Object.keys(DEFECTS)),
     )
     .option('--coverage', 'say which transitions of the four machines the runs made')
+    .option('--exhaustive', 'try every order of replies and faults in the life of each pod')
+    .option(
+      '--faults <n>',
+      'with --exhaustive, the most in one life (default: 1)',
+      integerBetween(0, 2),
+    )
     .option('--shard <i/n>', 'run only every Nth seed, from the Ith; I counts from 0', parseShard)
     .option('--workers <n>', 'threads to use (default: all cores)', integerBetween(1, 1024))
     .option(
@@ -80,12 +86,17 @@ export function declareSimulate(program: Command): void {
         'helm template ./chart | kubetape simulate - --drills',
         'kubetape simulate app.yaml --program readyAfter=20s..40s --fail-on-findings',
         'kubetape simulate --runs 1000',
+        'kubetape simulate --exhaustive --faults 2',
         'kubetape simulate --bug gc-skips-teardown',
         'kubetape simulate scenario.yaml -o run.tape && kubetape timeline run.tape',
         'kubetape simulate --runs 100000 --shard "$JOB_COMPLETION_INDEX/10"',
       ),
     )
     .action(async (files: string[], flags: SimulateFlags) => {
+      if (flags.exhaustive) {
+        const { simulateExhaustively } = await import('../simulate/exhaustive.js');
+        return simulateExhaustively(files, flags);
+      }
       const { simulate } = await import('../simulate/run.js');
       await simulate(files, flags);
     });

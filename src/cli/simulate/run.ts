@@ -16,7 +16,7 @@ import { runCampaign, type Seeds } from './campaign.js';
 import { readFiles } from './files.js';
 import { reproduction, type Repeated } from './reproduction.js';
 import { surveyJson, workloadSurveyOf } from './survey.js';
-import { campaignText, progressText } from './text.js';
+import { campaignText, progressText, showProgress } from './text.js';
 
 export interface Shard {
   readonly index: number;
@@ -31,13 +31,14 @@ export interface SimulateFlags extends OutputFlags, Omit<StudyOptions, 'isDriven
   readonly drill?: readonly string[];
   readonly failOnFindings?: boolean;
   readonly coverage?: boolean;
+  readonly exhaustive?: boolean;
+  readonly faults?: number;
   readonly shard?: Shard;
   readonly workers?: number;
   readonly shrink: boolean;
   readonly json?: boolean;
 }
 
-const CLEAR_LINE = '\r\x1b[K';
 /** One seed is one timing of the probes, which says little of a workload. */
 const WORKLOAD_RUNS = 20;
 
@@ -50,7 +51,10 @@ const NEED_FILES = {
   failOnFindings: '--fail-on-findings',
 } as const;
 
-async function readPlan(files: readonly string[], flags: SimulateFlags): Promise<CampaignPlan> {
+export async function readPlan(
+  files: readonly string[],
+  flags: SimulateFlags,
+): Promise<CampaignPlan> {
   const { bug, coverage, drill = [] } = flags;
   if (files.length === 0) {
     const [, idle] = Object.entries(NEED_FILES).find(([key]) => key in flags) ?? [];
@@ -86,21 +90,21 @@ function minimalScenario(
 }
 
 export async function simulate(files: readonly string[], flags: SimulateFlags): Promise<void> {
+  if (flags.faults !== undefined) throw new InputError('--faults needs --exhaustive');
   const saveTape =
     flags.output === undefined ? undefined : (await import('./tape.js')).tapeSaver(flags, files);
   const plan = await readPlan(files, flags);
   const seeds = seedsOf(plan, flags);
-  const show = (line: string) => process.stderr.isTTY && process.stderr.write(CLEAR_LINE + line);
-  const onProgress = (tally: Tally) => void show(progressText(tally, seeds.count));
+  const onProgress = (tally: Tally) => showProgress(progressText(tally, seeds.count));
 
   const tally = await runCampaign(plan, seeds, flags.workers ?? availableParallelism(), onProgress);
   const { readings, transitions, violations, ...totals } = tally;
   const [first] = violations;
-  if (first && flags.shrink) show(`Shrinking seed ${first.seed}`);
+  if (first && flags.shrink) showProgress(`Shrinking seed ${first.seed}`);
   const minimal = first && flags.shrink ? minimalScenario(plan, first) : null;
   const survey = workloadSurveyOf(plan, tally);
   const coverage = flags.coverage ? coverageOf(transitions) : undefined;
-  show('');
+  showProgress('');
   const telling = first ?? survey?.trouble[0] ?? { ...FIRST_TRIAL, seed: seeds.first };
   await saveTape?.(plan, telling.seed, telling);
 

@@ -19,6 +19,12 @@ export interface Result {
 
 const VIOLATIONS_SHOWN_MAX = 3;
 
+const CLEAR_LINE = '\r\x1b[K';
+
+export function showProgress(line: string): void {
+  if (process.stderr.isTTY) process.stderr.write(CLEAR_LINE + line);
+}
+
 export const progressText = ({ runs, failures }: Tally, total: number): string =>
   `${runs} of ${counted(total, 'run')}${failures > 0 ? `, ${failures} failed` : ''}`;
 

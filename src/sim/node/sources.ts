@@ -126,6 +126,7 @@ export class SimulatedSources implements Watcher {
   }
 
   private latency(): Micros {
+    if (this.world.faults.find('lockstep')) return 0;
     return this.random.integer(1, LATENCY_MS_MAX) * MILLISECOND;
   }
 }

@@ -2,7 +2,7 @@
 import type { Call, Failure, Reply, ReplyOf, RequestKind, RequestOf } from '../../engine/index.js';
 import { MILLISECOND, MINUTE, SECOND, type Micros } from '../../events/index.js';
 import { isCallFault, SERVER_OF, strikes } from '../faults.js';
-import type { ActiveFault, CallFault } from '../faults.js';
+import type { ActiveFault, Answer, CallFault } from '../faults.js';
 import { Random } from '../random.js';
 import { spanOf } from '../scenario/values.js';
 import { Refusal, type Run, type WorldPod } from '../world/records.js';
@@ -10,6 +10,7 @@ import type { World } from '../world/world.js';
 import { HANDLERS, runOf, type Context, type CustomHandler } from './handlers.js';
 import { restartLateness } from './kubelet-timing.js';
 import type { LastingErrors } from './lasting-errors.js';
+import { Lockstep, waitsItsTurn } from './lockstep.js';
 
 export const DELAY_DEFAULT = '3s';
 /** The engine waits this long for the effect of a call that it has given up on. */
@@ -46,6 +47,7 @@ interface Exchange {
 }
 
 export class Wire {
+  readonly lockstep: Lockstep<Exchange>;
   private readonly open = new Map<number, Exchange>();
   private readonly random: Random;
   private boots = 0;
@@ -57,6 +59,7 @@ export class Wire {
     private readonly custom?: CustomHandler,
   ) {
     this.random = new Random(world.seed, 'wire');
+    this.lockstep = new Lockstep(world.clock);
   }
 
   send(call: Call): void {
@@ -96,6 +99,7 @@ export class Wire {
   /** Calls that were on their way never take effect. */
   cutPower(): void {
     this.boots += 1;
+    this.lockstep.clear();
   }
 
   /** The runtime went away in the middle of whatever it was doing. */
@@ -103,6 +107,14 @@ export class Wire {
     for (const exchange of [...this.open.values()]) {
       if (SERVER_OF[exchange.call.request.kind] === 'runtime') this.fail(exchange, CONNECTION_LOST);
     }
+  }
+
+  answer(answer: Answer): void {
+    const exchange = this.lockstep.choose(answer);
+    if (answer.with === 'broken-connection') return this.fail(exchange, CONNECTION_LOST);
+    this.lockstep.release(exchange);
+    if (answer.with === 'error') this.refuse(exchange, new Refusal(ERROR_DEFAULT));
+    else this.serveAfter(0, exchange, 0);
   }
 
   private route(exchange: Exchange): void {
@@ -118,7 +130,7 @@ export class Wire {
     }
     const { clock, contact } = this.world;
     const { fault } = obstacle;
-    if (exchange.call.request.kind === 'report-node') contact.reportHinderedAt = clock.now;
+    if (call.request.kind === 'report-node') contact.reportHinderedAt = clock.now;
     const refuse = (refusal: Refusal) => clock.after(latency, () => this.refuse(exchange, refusal));
     const by = spanOf(('by' in fault ? fault.by : undefined) ?? DELAY_DEFAULT);
     switch (fault.fault) {
@@ -135,6 +147,12 @@ export class Wire {
         if (exchange.pod && by >= DOUBT) exchange.pod.areInvariantsWaived = true;
         this.failAfter(latency, exchange);
         return this.serveAfter(latency + by, exchange, Infinity);
+      case 'lockstep':
+        if (!waitsItsTurn(call.request)) return this.serveAfter(0, exchange, 0);
+        this.lockstep.hold(exchange);
+        return void obstacle.onEnd.push(
+          () => this.lockstep.release(exchange) && this.isOpen(exchange) && this.route(exchange),
+        );
       default:
         obstacle.onEnd.push(() => this.isOpen(exchange) && this.route(exchange));
     }
@@ -148,12 +166,14 @@ export class Wire {
 
   private obstacleTo(exchange: Exchange): ActiveFault | undefined {
     const { kind } = exchange.call.request;
-    return this.world.faults.active.find(({ fault }) => {
+    const { active } = this.world.faults;
+    const obstacle = active.find(({ fault }) => {
       if (isCallFault(fault)) return this.isStruck(exchange, fault);
       if (fault.fault === 'runtime-restart') return SERVER_OF[kind] === 'runtime';
       if (fault.fault === 'api-partition') return SERVER_OF[kind] === 'api';
       return fault.fault === 'stale-list' && kind.startsWith('list-');
     });
+    return obstacle ?? active.find(({ fault }) => fault.fault === 'lockstep');
   }
 
   private isStruck({ call, pod, random }: Exchange, fault: CallFault): boolean {
@@ -240,6 +260,7 @@ export class Wire {
 
   private close(exchange: Exchange): void {
     this.open.delete(exchange.call.id);
+    this.lockstep.abandon(exchange);
     exchange.context?.onAbort?.();
     if (!exchange.isOnItsWay) this.releaseNetwork(exchange);
   }

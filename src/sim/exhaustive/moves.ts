@@ -1,0 +1,57 @@
+// Everything that can happen next.
+import type { ScenarioStep } from '../scenario/format.js';
+import type { Simulation } from '../simulation.js';
+import { isAlive } from '../world/records.js';
+
+export interface Move {
+  /** Without one, time passes until something happens. */
+  readonly step?: ScenarioStep;
+  readonly is: 'ordinary' | 'scripted' | 'fault';
+}
+
+const ordinary = (step?: ScenarioStep): Move => ({ step, is: 'ordinary' });
+const fault = (step?: ScenarioStep): Move => ({ step, is: 'fault' });
+
+const ofCalls = ({ driver }: Simulation): Move[] =>
+  driver.wire.lockstep.calls().flatMap(({ choice, isAbandoned }) => {
+    const answer = ordinary({ answer: choice });
+    if (isAbandoned) return [answer];
+    const error = fault({ answer: { ...choice, with: 'error' } });
+    if (choice.call === 'list-runtime') return [answer, error];
+    return [answer, error, fault({ answer: { ...choice, with: 'broken-connection' } })];
+  });
+
+/** A call that is left waiting is a slow one, and may time out. */
+function waiting({ driver }: Simulation): Move[] {
+  if (!driver.engine) return [];
+  const isIdle = driver.wire.lockstep.calls().every(({ isAbandoned }) => isAbandoned);
+  return [isIdle ? ordinary() : fault()];
+}
+
+const ofNode = ({ driver }: Simulation): Move[] =>
+  driver.engine
+    ? [
+        fault({ inject: { fault: 'crash', for: 'never' } }),
+        fault({ inject: { fault: 'reboot', for: '0s' } }),
+      ]
+    : [ordinary({ heal: 'crash' })];
+
+const deaths = ({ world }: Simulation): Move[] =>
+  [...world.latest.values()].flatMap(({ fullName: pod, runs, sandboxes }) => [
+    ...runs
+      .filter(isAlive)
+      .map(({ spec }) =>
+        fault({ inject: { fault: 'container-death', pod, container: spec.name } }),
+      ),
+    ...(sandboxes.some(({ state }) => state === 'ready')
+      ? [fault({ inject: { fault: 'sandbox-death', pod } })]
+      : []),
+  ]);
+
+export const movesOf = (simulation: Simulation, scripted: ScenarioStep | undefined): Move[] => [
+  ...ofCalls(simulation),
+  ...(scripted ? [{ step: scripted, is: 'scripted' } as const] : []),
+  ...waiting(simulation),
+  ...ofNode(simulation),
+  ...deaths(simulation),
+];
