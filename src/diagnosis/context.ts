@@ -7,8 +7,17 @@ import {
   type Source,
 } from '../events/index.js';
 import type { NodeState, Streak } from '../machines/index.js';
+import type { Timing } from '../projections/timing/index.js';
 import type { CauseRow } from './causes/row.js';
 import { summaryOfSources } from './sources.js';
+
+/** The pods of a long history that were over without trouble, and are no longer among the node's. */
+export interface DroppedPods {
+  pods: number;
+  /** How many of them were mirror pods. */
+  mirrors: number;
+  readonly slow: Record<Timing['stage'], number>;
+}
 
 export interface DiagnosisContext {
   readonly node: NodeState;
@@ -18,7 +27,11 @@ export interface DiagnosisContext {
   readonly containerLogs?: readonly ContainerLog[];
   /** A team's own rows, beside the built-in catalogue. */
   readonly causes?: readonly CauseRow[];
+  readonly dropped?: DroppedPods;
 }
+
+export const podCount = ({ node, dropped }: DiagnosisContext): number =>
+  node.pods.size + (dropped?.pods ?? 0);
 
 /** Lines that gave no fact still show that time went on. */
 export const endOfEvidence = (node: NodeState, sources: readonly Source[]): Micros =>

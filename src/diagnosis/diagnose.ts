@@ -116,7 +116,7 @@ const LONG_AGO = 60 * MINUTE;
 const isRemnant = ({ code, since }: Finding, { now }: DiagnosisContext): boolean =>
   code === 'orphaned-pod-directory' || (ENDINGS.includes(code) && now - since > LONG_AGO);
 
-function podFindings(pod: Pod, context: DiagnosisContext): Finding[] {
+export function podFindings(pod: Pod, context: DiagnosisContext): Finding[] {
   const found: Finding[] = [];
   const keep = (more: readonly Finding[]): void => {
     for (const finding of more) found.push(finding);
@@ -237,12 +237,12 @@ export interface ReplayOptions extends Omit<FoldOptions, 'kind'> {
   readonly causes?: readonly CauseRow[];
 }
 
-/** Folds a history up to a moment. */
+/** Folds a history up to a moment. `fold` may hold its beginning already. */
 export function contextAt(
   history: History,
   { at, causes, ...listeners }: ReplayOptions = {},
+  fold = new Fold({ kind: history.kind, ...listeners }),
 ): DiagnosisContext {
-  const fold = new Fold({ kind: history.kind, ...listeners });
   let isCut = false;
   for (const event of history.events) {
     isCut = at !== undefined && event.at > at;

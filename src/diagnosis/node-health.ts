@@ -78,19 +78,28 @@ function signsOfLife(pod: Pod, subsystem: Subsystem): (Input | null)[] {
   return [...starts, ...exits, ...sandboxStarts, ...waits, report];
 }
 
+function firstToShowLife(
+  pods: Iterable<Pod>,
+  subsystem: Subsystem,
+  after: Micros,
+): { pod: Pod; sign: Input } | undefined {
+  let first: { pod: Pod; sign: Input } | undefined;
+  for (const pod of pods) {
+    for (const sign of signsOfLife(pod, subsystem)) {
+      const isProof = sign !== null && !sign.inferred && sign.at > after;
+      if (isProof && sign.at < (first?.sign.at ?? Infinity)) first = { pod, sign };
+    }
+  }
+  return first;
+}
+
 function firstSignOfLife(
   context: DiagnosisContext,
   subsystem: Subsystem,
   after: Micros,
 ): Input | undefined {
   const { node } = context;
-  let first: Input | undefined;
-  for (const pod of node.pods.values()) {
-    for (const sign of signsOfLife(pod, subsystem)) {
-      const isProof = sign !== null && !sign.inferred && sign.at > after;
-      if (isProof && sign.at < (first?.at ?? Infinity)) first = sign;
-    }
-  }
+  const first = firstToShowLife(node.pods.values(), subsystem, after)?.sign;
   if (first || subsystem !== 'api') return first;
   const { readiness } = node;
   return readiness && (lastHeartbeat(context) ?? 0) > after ? readiness : undefined;
@@ -158,15 +167,32 @@ function recoveryOf(
   return wasBlip || hasLapsed(context, reports, QUIET[subsystem]) ? { at: reports.last.at } : null;
 }
 
+const isSoonAfterStart = ({ kubeletStart, reports }: Episode): boolean =>
+  kubeletStart !== null && reports.last.at - kubeletStart <= START_UP;
+
+/** Whether the kubelet did anything for the pod between its own start and the episode. */
+function hadBeenWorking(pod: Pod, { kubeletStart, reports }: Episode): boolean {
+  const isInBetween = ({ at }: Stamp): boolean => at > (kubeletStart ?? 0) && at < reports.first.at;
+  return [pod.finish, pod.reportedStatus, ...pod.containers.map(({ start }) => start)].some(
+    (deed) => deed !== null && isInBetween(deed),
+  );
+}
+
 /** Every kubelet starts before its network plugin, and a control plane's before its API server. */
-function isStartUp({ node }: DiagnosisContext, { kubeletStart, reports }: Episode): boolean {
-  if (kubeletStart === null || reports.last.at - kubeletStart > START_UP) return false;
-  const isInBetween = ({ at }: Stamp): boolean => at > kubeletStart && at < reports.first.at;
-  const hadBeenWorking = (pod: Pod): boolean =>
-    [pod.finish, pod.reportedStatus, ...pod.containers.map(({ start }) => start)].some(
-      (deed) => deed !== null && isInBetween(deed),
-    );
-  return ![...node.pods.values()].some(hadBeenWorking);
+const isStartUp = ({ node }: DiagnosisContext, episode: Episode): boolean =>
+  isSoonAfterStart(episode) && ![...node.pods.values()].some((pod) => hadBeenWorking(pod, episode));
+
+/** The pods that show when an outage was over, or that it was more than a kubelet's start. */
+export function witnessesAmong(pods: readonly Pod[], { node }: DiagnosisContext): Pod[] {
+  const ofRecoveries = [...VITAL, 'registration' as const].flatMap((kind) => {
+    const episode = node.impairments[kind].at(-1);
+    const shown = kind === 'registration' ? 'api' : kind;
+    return (episode && firstToShowLife(pods, shown, episode.reports.last.at)?.pod) ?? [];
+  });
+  const ofWork = VITAL.flatMap((kind) => node.impairments[kind])
+    .filter(isSoonAfterStart)
+    .flatMap((episode) => pods.find((pod) => hadBeenWorking(pod, episode)) ?? []);
+  return [...ofRecoveries, ...ofWork];
 }
 
 function isWorthTelling(

@@ -2,10 +2,14 @@
 import { splitTargets, type ClusterOptions } from '../cluster/targets.js';
 import { recognizeError } from '../diagnosis/causes/explain.js';
 import type { CauseRow } from '../diagnosis/causes/row.js';
-import { InputError } from '../events/index.js';
+import { InputError, type Source } from '../events/index.js';
 import type { Evidence } from '../importers/entry.js';
-import { readEvidence, type ReadOptions } from '../importers/read.js';
+import { streamEvidence, type BatchTaker, type ReadOptions } from '../importers/read.js';
 import { buildTimeline, buildTimelines, nodesIn, type NodeChoice } from './timeline/index.js';
+import type { ResumedHistory, SplitEvidence } from './timeline/index.js';
+import type { Past } from './window/past.js';
+import type { WindowSizes } from './window/sizes.js';
+import { EvidenceWindow } from './window/window.js';
 import {
   clusterEvidence,
   clusterHistories,
@@ -32,18 +36,25 @@ export interface HistoryOptions
   readonly causes?: readonly CauseRow[];
 }
 
-interface EveryNodeOptions extends HistoryOptions {
-  readonly withIncidental?: boolean;
+/** With this, a long input is not held whole: the beginning of each node's history goes to a past. */
+export interface Streaming<Folded> extends Pick<BatchTaker, 'needsEnds'> {
+  readonly newPast: (sources: readonly Source[]) => Folded;
+  readonly windowSizes?: WindowSizes | undefined;
 }
 
-export interface LoadedHistory extends TargetedHistory {
+interface EveryNodeOptions<Folded> extends HistoryOptions {
+  readonly withIncidental?: boolean;
+  readonly streaming?: Streaming<Folded> | undefined;
+}
+
+export interface LoadedHistory<Folded = never> extends TargetedHistory, ResumedHistory<Folded> {
   readonly otherNodes: readonly string[];
   /** Dumps mention it, beside the logs of the nodes that the input is about. */
   readonly isIncidental?: boolean;
   /** A live history adds to it as its events are read. */
   readonly skipped: readonly Unread[];
   /** For evidence of several nodes: another's history, without reading the input again. */
-  readonly ofNode?: (node: string) => LoadedHistory;
+  readonly ofNode?: (node: string) => LoadedHistory<Folded>;
   /** For a live history: its records, which show how the events were committed. */
   readonly entries?: Iterable<Entry>;
   /** For a live history, which is read from its file each time. */
@@ -52,9 +63,9 @@ export interface LoadedHistory extends TargetedHistory {
   readonly follow?: (signal: AbortSignal) => AsyncIterable<Batch>;
 }
 
-interface Gathered extends Pick<TargetedHistory, 'targetPods'> {
+interface Gathered<Folded> extends Pick<TargetedHistory, 'targetPods'> {
   readonly live: readonly Opened[];
-  readonly evidence?: Evidence;
+  readonly evidence?: SplitEvidence<Folded>;
   /** The node that a tape of evidence is filed under, which its logs may call otherwise. */
   readonly label?: string;
   readonly skipped: readonly Unread[];
@@ -76,19 +87,18 @@ function liveHistory(opened: Opened, otherNodes: readonly string[]): LoadedHisto
   };
 }
 
-function evidenceHistory(
-  evidence: Evidence,
-  { label, skipped, targetPods }: Omit<Gathered, 'live'>,
+function evidenceHistory<Folded = never>(
+  evidence: SplitEvidence<Folded>,
+  { label, skipped, targetPods }: Omit<Gathered<Folded>, 'live'>,
   { node = label, isWanted }: NodeChoice = {},
-): LoadedHistory {
+): LoadedHistory<Folded> {
   if (label === undefined || node !== label || nodesIn(evidence).includes(label)) {
     return { ...buildTimeline(evidence, { node, isWanted }), skipped, targetPods };
   }
   return { ...buildTimeline(evidence), node, skipped, targetPods };
 }
 
-function merge(parts: readonly Evidence[]): Evidence | undefined {
-  if (parts.length <= 1) return parts[0];
+function merge(parts: readonly Evidence[]): Evidence {
   return {
     observations: parts.flatMap(({ observations }) => observations),
     sources: parts.flatMap(({ sources }) => sources),
@@ -105,12 +115,35 @@ export const recognizing = (options: HistoryOptions): HistoryOptions => ({
   recognize: (text) => recognizeError(text, options.causes),
 });
 
+/** Reads the files, and joins them to the evidence that is at hand already. */
+function withFiles<Folded extends Past>(
+  atHand: Evidence,
+  files: readonly string[],
+  options: EveryNodeOptions<Folded>,
+): Promise<SplitEvidence<Folded> & { readonly skipped: readonly Unread[] }> {
+  const { streaming } = options;
+  return streamEvidence(files, recognizing(options), async (read) => {
+    const window = streaming && new EvidenceWindow(streaming.newPast, streaming.windowSizes);
+    const unsent = [...atHand.observations];
+    const joined = (part: Evidence): Evidence =>
+      merge([{ ...atHand, observations: unsent.splice(0) }, part]);
+    const rest = await read(
+      window && {
+        needsEnds: streaming.needsEnds,
+        take: (batch) => window.take({ ...batch, ...joined(batch) }),
+      },
+    );
+    const evidence = { ...rest, ...joined(rest) };
+    return window?.endingWith(evidence) ?? evidence;
+  });
+}
+
 /** `opened` takes each recording, for the caller to close. */
-async function gather(
+async function gather<Folded extends Past = never>(
   inputs: readonly string[],
-  options: HistoryOptions,
+  options: EveryNodeOptions<Folded>,
   opened: Opened[],
-): Promise<Gathered> {
+): Promise<Gathered<Folded>> {
   const { targets, recorded, files } = await sortInputs(inputs, options);
   for (const input of recorded) opened.push(await openRecording(input, options));
   const live = opened.filter(({ recording }) => recording.opening.kind === 'live');
@@ -127,11 +160,14 @@ async function gather(
     unread.push(...intact.unread);
     return each.node && labels.length > 1 ? ascribedTo(each.node, part) : part;
   });
-  const read = files.length > 0 ? await readEvidence(files, recognizing(options)) : undefined;
   const asked = targets && (await clusterEvidence(targets, recognizing(options)));
-  const evidence = merge([...keptApart(parts), read, asked].filter((part) => part !== undefined));
+  const atHand = merge([...keptApart(parts), ...(asked ? [asked] : [])]);
+  // A past would not know to keep the pods that were asked for.
+  const reading = asked ? { ...options, streaming: undefined } : options;
+  const read = files.length > 0 ? await withFiles(atHand, files, reading) : undefined;
+  const evidence = read ?? atHand;
   const label = labels.length === 1 ? labels[0] : undefined;
-  if (evidence?.sources.length === 0 && evidence.observations.length === 0) {
+  if (evidence.sources.length === 0 && evidence.observations.length === 0) {
     throw new InputError(`no evidence in ${inputs.join(', ')}`);
   }
   const skipped = [...unread, ...(asked?.skipped ?? []), ...(read?.skipped ?? [])];
@@ -147,11 +183,12 @@ function chooseLive(live: readonly Opened[], wanted: string | undefined): Opened
   throw new InputError(`no node "${wanted ?? ''}" in the input: it has ${known}`);
 }
 
-function oneHistory(gathered: Gathered, choice: NodeChoice): LoadedHistory {
+function oneHistory<Folded>(gathered: Gathered<Folded>, choice: NodeChoice): LoadedHistory<Folded> {
   const { live, evidence } = gathered;
   if (evidence) {
     const history = evidenceHistory(evidence, gathered, choice);
-    const ofNode = (node: string): LoadedHistory => evidenceHistory(evidence, gathered, { node });
+    const ofNode = (node: string): LoadedHistory<Folded> =>
+      evidenceHistory(evidence, gathered, { node });
     return history.otherNodes.length > 0 ? { ...history, ofNode } : history;
   }
   const chosen = chooseLive(live, choice.node);
@@ -197,10 +234,10 @@ async function* fleetHistories(url: string, options: OpenOptions): AsyncGenerato
  * Each node's history, or only that of `options.node`. A fleet's tapes are fetched one at a time,
  * so finish with the events of each history before asking for the next.
  */
-export async function* loadHistories(
+export async function* loadHistories<Folded extends Past = never>(
   inputs: readonly string[],
-  options: EveryNodeOptions = {},
-): AsyncGenerator<LoadedHistory> {
+  options: EveryNodeOptions<Folded> = {},
+): AsyncGenerator<LoadedHistory<Folded>> {
   const { targets, others } = splitTargets(inputs, options);
   if (targets && others.length === 0) {
     yield* clusterHistories(targets, recognizing(options));
@@ -218,7 +255,10 @@ export async function* loadHistories(
   }
 }
 
-function* everyHistory(gathered: Gathered, options: EveryNodeOptions): Generator<LoadedHistory> {
+function* everyHistory<Folded>(
+  gathered: Gathered<Folded>,
+  options: EveryNodeOptions<Folded>,
+): Generator<LoadedHistory<Folded>> {
   const { live, evidence } = gathered;
   if (options.node !== undefined) {
     yield oneHistory(gathered, options);

@@ -2,14 +2,14 @@
 import { counted, DAY, type Micros, type NodeEvent, type Source } from '../events/index.js';
 import { LocalClock } from './clock/local-clock.js';
 import { notesOn, notesOnSteps } from './clock/notes.js';
-import { clockOf, placeUndated, settleClocks } from './clock/settle.js';
-import type { ClockOptions, Setting, Settings } from './clock/settle.js';
+import { clockOf, isOwnZone, placeUndated, settleClocks } from './clock/settle.js';
+import type { ClockOptions, Setting, Settings, StreamClock } from './clock/settle.js';
 import type { Evidence } from './entry.js';
 import type { Skipped } from './files/unpack.js';
 import type { FileContent } from './formats/file-content.js';
 import { hasErrorLevel } from './formats/klog.js';
 import type { ErrorRecognizer } from './formats/loose-errors.js';
-import { relevantStreams, renamedHosts } from './formats/relevance.js';
+import { nameHost, relevantStreams, renamedHosts } from './formats/relevance.js';
 import type { Stream } from './formats/stream.js';
 import { readTexts, type ReadTexts } from './formats/texts.js';
 import { PASTED_FILES_MAX, formatMib, LINE_BYTES_MAX } from './limits.js';
@@ -26,18 +26,29 @@ export interface ReadEvidence extends Evidence {
   readonly skipped: readonly Skipped[];
 }
 
+/** How to read the stamps of a log that is evidence, and whose it is. */
+export interface SettledLog extends StreamClock {
+  readonly host: string | undefined;
+}
+
+export interface LogSurvey extends Pick<Evidence, 'sources'> {
+  /** By their names. */
+  readonly logs: ReadonlyMap<string, SettledLog>;
+}
+
+export interface Assembly extends ReadEvidence, LogSurvey {
+  /** The observations that are placed by the end of all the others. */
+  readonly undated: readonly NodeEvent[];
+  /** Some log names no zone, and can get one from the events that it shares with another. */
+  readonly isAligned: boolean;
+}
+
 export interface AssemblyOptions extends ClockOptions {
   /** Knows errors in text of no format, which is otherwise not evidence. */
   readonly recognize?: ErrorRecognizer | undefined;
 }
 
 type Span = Source['spans'][number];
-
-interface Timing {
-  readonly settings: Settings;
-  /** When texts with no clock are taken to have been printed. */
-  readonly takenAt: Micros;
-}
 
 function settingOf({ key }: Stream, settings: Settings): Setting | undefined {
   return key.timebase instanceof LocalClock ? settings.get(key.timebase) : undefined;
@@ -77,16 +88,11 @@ function spansOf(
   return [...spans.values()];
 }
 
-function renameHosts(streams: readonly Stream[], renames: Map<string, string>): void {
-  for (const { key, observations } of streams) {
-    const node = renames.get(key.node ?? '');
-    if (node) for (const { origin } of observations) Object.assign(origin ?? {}, { node });
-  }
-}
-
 /** The format of most lines comes first: `klog`, or `klog+logfmt+kernel` for a journal. */
 function formatOf(streams: readonly Stream[]): string {
-  const telling = streams.filter(({ key, times }) => key.program !== 'systemd' || times.length > 0);
+  const telling = streams.filter(
+    ({ key, times, lastTaken }) => key.program !== 'systemd' || times.length > 0 || lastTaken,
+  );
   const formats = telling.toSorted((a, b) => b.lines - a.lines).map(({ key }) => key.format);
   return [...new Set(formats)].join('+') || 'json';
 }
@@ -129,10 +135,9 @@ function describe(
   content: FileContent,
   streams: readonly Stream[],
   texts: ReadTexts,
-  { settings }: Timing,
+  settings: Settings,
 ): Source {
   const renames = renamedHosts(streams);
-  renameHosts(streams, renames);
   const [setting] = streams
     .toSorted((a, b) => b.lines - a.lines)
     .flatMap((stream) => settingOf(stream, settings) ?? []);
@@ -206,9 +211,18 @@ function timeOfTexts(texts: readonly ReadTexts[], writtenAt: Micros): Micros {
   return last > 0 && writtenAt - last > STALE_AFTER ? last : writtenAt;
 }
 
-/** May be called again as files grow. It then retimes the observations that it gave before. */
-export function assemble(read: readonly ReadFile[], options: AssemblyOptions): ReadEvidence {
-  const withStreams = (isTrusted: (file: ReadFile) => boolean) =>
+interface SettledFile extends ReadFile {
+  readonly streams: readonly Stream[];
+}
+
+interface Settled extends Pick<LogSurvey, 'logs'> {
+  readonly files: readonly SettledFile[];
+  readonly settings: Settings;
+}
+
+/** Picks the logs that are evidence, and writes their times and hosts into their observations. */
+function settle(read: readonly ReadFile[], options: ClockOptions): Settled {
+  const withStreams = (isTrusted: (file: ReadFile) => boolean): SettledFile[] =>
     read.map((file) => ({
       ...file,
       streams: relevantStreams(file.content.streams.all(), isTrusted(file)),
@@ -217,6 +231,33 @@ export function assemble(read: readonly ReadFile[], options: AssemblyOptions): R
   // With nothing else in it, a folder is its files: they get the same answer as by name.
   const files = sure.some(({ streams }) => streams.length > 0) ? sure : withStreams(() => true);
   const settings = settleClocks(files, options);
+  const logs = new Map<string, SettledLog>();
+  for (const { streams } of files) {
+    const renames = renamedHosts(streams);
+    for (const stream of streams) {
+      const host = renames.get(stream.key.node ?? '') ?? stream.key.node;
+      nameHost(stream, host);
+      if (stream.key.timebase === 'undated') continue;
+      logs.set(stream.name, { ...clockOf(stream, settingOf(stream, settings)), host });
+    }
+  }
+  return { files, settings, logs };
+}
+
+const NO_TEXTS: ReadTexts = { streams: [], claimedLines: 0, unreadErrors: [] };
+
+/** What the logs have shown so far. Undated texts are left for the end. */
+export function surveyLogs(read: readonly ReadFile[], options: ClockOptions): LogSurvey {
+  const { files, settings, logs } = settle(read, options);
+  const sources = files.flatMap(({ content, streams }) =>
+    streams.length > 0 ? describe(content, streams, NO_TEXTS, settings) : [],
+  );
+  return { logs, sources };
+}
+
+/** May be called again as files grow. It then retimes the observations that it gave before. */
+export function assemble(read: readonly ReadFile[], options: AssemblyOptions): Assembly {
+  const { files, settings, logs: settledLogs } = settle(read, options);
   const end = files
     .flatMap(({ streams }) => streams.filter(isDated))
     .reduce((at, stream) => Math.max(at, extentOf(stream, settings).to), -Infinity);
@@ -231,9 +272,9 @@ export function assemble(read: readonly ReadFile[], options: AssemblyOptions): R
   }));
   const allTexts = asAssumed.map(({ texts }) => texts);
   const takenAt = Number.isFinite(end) ? end : timeOfTexts(allTexts, newest);
-  const timing = { settings, takenAt };
 
-  const batches: NodeEvent[][] = [];
+  const observations: NodeEvent[] = [];
+  const undated: NodeEvent[] = [];
   const sources: Source[] = [];
   const skipped: Skipped[] = [];
   for (const { content, named, streams: logs, texts: assumed } of asAssumed) {
@@ -245,25 +286,28 @@ export function assemble(read: readonly ReadFile[], options: AssemblyOptions): R
       continue;
     }
     for (const stream of streams) {
-      if (stream.key.timebase === 'undated') placeUndated(stream, timing.takenAt);
-      batches.push(stream.observations);
+      if (stream.key.timebase === 'undated') placeUndated(stream, takenAt);
+      for (const observation of stream.observations) {
+        observations.push(observation);
+        if (!settledLogs.has(stream.name)) undated.push(observation);
+      }
     }
-    sources.push(describe(content, streams, texts, timing));
+    sources.push(describe(content, streams, texts, settings));
   }
   const containerLogs = read.flatMap(({ content }) => content.containerLogs.logs());
   // Beside other evidence a container's log has been used, though it is the source of no fact.
   const unused = skipped.filter(({ reason }) => sources.length === 0 || reason !== CONTAINER_LOG);
-  return { observations: concatenated(batches), sources, containerLogs, skipped: unused };
-}
-
-/** Spreading more lists than this could overflow the stack. */
-const SPREAD_MAX = 1000;
-
-/** `flat` is many times slower than `concat`. */
-function concatenated(batches: readonly NodeEvent[][]): NodeEvent[] {
-  let all: NodeEvent[] = [];
-  for (let start = 0; start < batches.length; start += SPREAD_MAX) {
-    all = all.concat(...batches.slice(start, start + SPREAD_MAX));
-  }
-  return all;
+  const hasFullTimes = files.some(({ streams }) =>
+    streams.some(({ key }) => key.timebase === 'utc'),
+  );
+  const isAligned = hasFullTimes && ![...settings.values()].every(isOwnZone);
+  return {
+    observations,
+    sources,
+    containerLogs,
+    skipped: unused,
+    logs: settledLogs,
+    undated,
+    isAligned,
+  };
 }

@@ -35,3 +35,12 @@ export interface Evidence {
   readonly sources: readonly Source[];
   readonly containerLogs?: readonly ContainerLog[];
 }
+
+/** The next observations of a long input, with its sources as far as they are known. */
+export interface EvidenceBatch extends Evidence {
+  /** Every observation before this time has now been given, unless the input is out of order. */
+  readonly readUntil: Micros;
+}
+
+/** A later line has changed the meaning of what was let go, so the input must be read again, whole. */
+export class Misread extends Error {}

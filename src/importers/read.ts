@@ -1,12 +1,14 @@
 // From the user's files, folders, archives and pipes to evidence.
 import { InputError } from '../events/index.js';
-import type { AssemblyOptions, ReadEvidence } from './assemble.js';
+import type { Assembly, AssemblyOptions, ReadEvidence } from './assemble.js';
+import { sightingsOf } from './clock/align.js';
 import type { ClockOptions } from './clock/settle.js';
 import { isPlausibleYear } from './clock/wall.js';
 import { parseZone } from './clock/zones.js';
-import { InputFiles } from './files/collection.js';
+import { Misread, type EvidenceBatch } from './entry.js';
 import type { Skipped } from './files/unpack.js';
-import { listInputs, type Listed, type MayRead } from './files/walk.js';
+import { listInputs, rereadable, type Listed, type MayRead } from './files/walk.js';
+import { LogMerge, type BatchSizes } from './merge.js';
 
 export type { ReadEvidence } from './assemble.js';
 export type { Skipped } from './files/unpack.js';
@@ -36,6 +38,14 @@ export interface ReadOptions extends Pick<AssemblyOptions, 'recognize'> {
   readonly withDigests?: boolean | undefined;
   readonly mayRead?: MayRead | undefined;
   readonly onProgress?: ((progress: Progress) => void) | undefined;
+  readonly batchSizes?: BatchSizes | undefined;
+}
+
+/** Whoever takes a long input in batches. */
+export interface BatchTaker {
+  take(batch: EvidenceBatch): void;
+  /** It must know from the first batch on when each source ends, which takes a reading of its own. */
+  readonly needsEnds?: boolean | undefined;
 }
 
 export function clockOptions({ year, timezone }: ReadOptions): ClockOptions {
@@ -47,7 +57,7 @@ export function clockOptions({ year, timezone }: ReadOptions): ClockOptions {
 
 const REFUSALS_SHOWN_MAX = 10;
 
-export function nothingUsable(inputs: readonly string[], skipped: readonly Skipped[]): InputError {
+function nothingUsable(inputs: readonly string[], skipped: readonly Skipped[]): InputError {
   const lines = skipped
     .slice(0, REFUSALS_SHOWN_MAX)
     .map(({ file, reason }) => `${file}: ${reason}`);
@@ -67,22 +77,61 @@ function sizeOf(listed: readonly Listed[]): number | undefined {
   );
 }
 
+/** The inputs, each read to its end or as far as the merge has room for. */
+async function opened(
+  merge: LogMerge,
+  listed: readonly Listed[],
+  { onProgress }: ReadOptions,
+): Promise<void> {
+  const bytesTotal = sizeOf(listed);
+  let bytesRead = 0;
+  for (const input of listed) {
+    await merge.open(input, (bytes) => {
+      bytesRead += bytes;
+      onProgress?.({ file: input.file, bytesRead, bytesTotal });
+    });
+  }
+}
+
+/** Whether the times of what has been read may depend on what has not. */
+export const dependsOnRest = ({ isAligned, undated }: Assembly): boolean =>
+  isAligned || undated.some(({ type }) => type !== 'node.complained');
+
+/**
+ * With a `taker`, a long input goes to it in batches, and only the last observations are returned.
+ * That may read the inputs twice, and throws `Misread` if they prove to be out of order.
+ */
 export async function readListed(
   listed: readonly Listed[],
   options: ReadOptions,
+  taker?: BatchTaker,
+  known?: Assembly,
 ): Promise<ReadEvidence> {
-  const clocks = clockOptions(options);
-  const bytesTotal = sizeOf(listed);
-  let bytesRead = 0;
-
-  const collection = new InputFiles(options.withDigests);
-  for (const input of listed) {
-    await collection.add(input, (bytes) => {
-      bytesRead += bytes;
-      options.onProgress?.({ file: input.file, bytesRead, bytesTotal });
-    });
+  const { recognize, withDigests, batchSizes } = options;
+  const merge = new LogMerge(
+    { ...clockOptions(options), recognize, withDigests },
+    batchSizes,
+    known,
+  );
+  merge.mayPause = taker !== undefined;
+  try {
+    await opened(merge, listed, options);
+    const beginning = merge.isPaused && !known ? merge.rest() : undefined;
+    if (beginning && (taker?.needsEnds || dependsOnRest(beginning))) {
+      await merge.skim(sightingsOf(beginning.observations));
+      return await readListed(listed, options, taker, merge.rest());
+    }
+    while (merge.isPaused) await merge.step((batch) => taker?.take(batch));
+    const { observations, sources, containerLogs, skipped } = merge.rest();
+    return { observations, sources, containerLogs, skipped };
+  } finally {
+    merge.close();
   }
-  return collection.toEvidence({ ...clocks, recognize: options.recognize });
+}
+
+export function usable(inputs: readonly string[], evidence: ReadEvidence): ReadEvidence {
+  if (evidence.sources.length === 0) throw nothingUsable(inputs, evidence.skipped);
+  return evidence;
 }
 
 /**
@@ -93,7 +142,24 @@ export async function readEvidence(
   inputs: readonly string[],
   options: ReadOptions = {},
 ): Promise<ReadEvidence> {
-  const evidence = await readListed(listInputs(inputs, options.mayRead), options);
-  if (evidence.sources.length === 0) throw nothingUsable(inputs, evidence.skipped);
-  return evidence;
+  return usable(inputs, await readListed(listInputs(inputs, options.mayRead), options));
+}
+
+/** Runs `use`, and if the inputs prove to be out of order runs it again, to read them whole. */
+export async function streamEvidence<Result>(
+  inputs: readonly string[],
+  options: ReadOptions,
+  use: (read: (taker?: BatchTaker) => Promise<ReadEvidence>) => Promise<Result>,
+): Promise<Result> {
+  const { listed, close } = rereadable(listInputs(inputs, options.mayRead));
+  const read = async (taker?: BatchTaker): Promise<ReadEvidence> =>
+    usable(inputs, await readListed(listed, options, taker));
+  try {
+    return await use(read);
+  } catch (error) {
+    if (!(error instanceof Misread)) throw error;
+    return await use(() => read());
+  } finally {
+    close();
+  }
 }

@@ -1,5 +1,6 @@
 // What `explain --json` prints, and what the library's `explain` returns.
 import { formatTime, type Micros, type Source } from '../events/index.js';
+import { podCount } from '../diagnosis/context.js';
 import { identityOf, type Citation, type LinkedFinding } from '../diagnosis/diagnose.js';
 import type {
   ExplainedCitation,
@@ -108,13 +109,13 @@ export function explanationOf(report: Report): Explanation {
       })),
     ),
     timings: timingsIn(report).map(timingJson),
-    nodes: nodes.map(({ name, context: { node, now } }) => ({
+    nodes: nodes.map(({ name, context }) => ({
       name,
-      at: formatTime(now),
-      kubeletVersion: node.kubeletVersion,
-      runtime: node.runtime,
-      runtimeVersion: node.runtimeVersion,
-      pods: node.pods.size,
+      at: formatTime(context.now),
+      kubeletVersion: context.node.kubeletVersion,
+      runtime: context.node.runtime,
+      runtimeVersion: context.node.runtimeVersion,
+      pods: podCount(context),
     })),
     sources: listedSources.map(sourceJson),
     skipped: listedSkips.map(({ file, reason }) => ({ file, reason })),

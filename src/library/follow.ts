@@ -1,30 +1,29 @@
 // What `explain --follow` sees each time that its input has grown.
-import { recognizeError } from '../diagnosis/causes/explain.js';
 import { splitTargets, type Target } from '../cluster/targets.js';
 import { InputError } from '../events/index.js';
 import { followClusterHistories } from '../history/cluster.js';
-import { followEvidence } from '../importers/follow.js';
+import { followEvidence, type EvidenceWatcher } from '../importers/follow.js';
 import { buildTimeline } from '../history/timeline/index.js';
+import { EvidenceWindow } from '../history/window/window.js';
 import { Fold } from '../machines/index.js';
 import { findingsOf } from '../diagnosis/diagnose.js';
 import { kindOfInput } from '../tape/detect.js';
 import { loadHistory, recognizing } from '../history/load.js';
-import { chosenPods, narrowedTo, reportOn } from './report.js';
+import { chosenPods, narrowedTo, pastMaker, reportOn } from './report.js';
 import type { NodeReport, Report, ViewOptions } from './report.js';
 import { wallClockFor } from './wall-clock.js';
 
-async function* evidenceReports(
-  inputs: readonly string[],
-  options: ViewOptions,
-  signal: AbortSignal,
-): AsyncGenerator<Report> {
-  const recognize = (text: string): number => recognizeError(text, options.causes);
-  // A later line can say whose an earlier one was, so each look starts from the whole evidence.
-  for await (const evidence of followEvidence(inputs, { ...options, signal, recognize })) {
-    const history = buildTimeline(evidence, options);
-    const { otherNodes } = history;
-    yield { nodes: [reportOn(history, options)], otherNodes, skipped: evidence.skipped };
-  }
+function evidenceWatcher(options: ViewOptions): EvidenceWatcher<Report> {
+  const window = new EvidenceWindow(pastMaker(options), options.windowSizes);
+  return {
+    take: (batch) => window.take(batch),
+    look(rest) {
+      const history = buildTimeline(window.endingWith(rest), options);
+      const node = reportOn(history, options);
+      history.past?.dropRecovered();
+      return { nodes: [node], otherNodes: history.otherNodes, skipped: rest.skipped };
+    },
+  };
 }
 
 async function* tapeReports(
@@ -76,11 +75,14 @@ export function reportsOf(
   inputs: readonly string[],
   options: ViewOptions,
   signal: AbortSignal,
-): AsyncGenerator<Report> {
+): AsyncIterable<Report> {
   const { targets, others } = splitTargets(inputs, options);
   if (targets && others.length > 0)
     throw new InputError('--follow takes either files or a cluster');
   if (targets) return clusterReports(targets, options, signal);
   const isTape = inputs.some((input) => kindOfInput(input) !== 'other');
-  return isTape ? tapeReports(inputs, options, signal) : evidenceReports(inputs, options, signal);
+  if (isTape) return tapeReports(inputs, options, signal);
+  return followEvidence(inputs, { ...recognizing(options), signal }, () =>
+    evidenceWatcher(options),
+  );
 }

@@ -1,9 +1,9 @@
-import type { History, Micros, PodRef } from '../events/index.js';
+import type { History, Micros, PodRef, Source } from '../events/index.js';
 import type { NodeState, Pod } from '../machines/index.js';
 import { podName } from '../projections/names.js';
 import {
   contextAt,
-  diagnose,
+  findingsOf,
   type Diagnosis,
   type Finding,
   type LinkedFinding,
@@ -13,9 +13,12 @@ import { ENDINGS } from '../diagnosis/finding.js';
 import { withRoots } from '../diagnosis/links/forest.js';
 import { MOMENT_CODES } from '../diagnosis/links/moments.js';
 import type { TargetedHistory } from '../history/cluster.js';
-import { loadHistories, type HistoryOptions } from '../history/load.js';
+import { loadHistories, type HistoryOptions, type Streaming } from '../history/load.js';
+import type { ResumedHistory } from '../history/timeline/index.js';
 import { UNNAMED, UNPLACED } from '../history/timeline/nodes.js';
+import { WINDOW_SIZES } from '../history/window/sizes.js';
 import { aimCommands } from './kubectl-flags.js';
+import { FoldedPast } from './past.js';
 import {
   amongFiles,
   matchesPod,
@@ -27,7 +30,12 @@ import {
 import { Sharing, type SharingOptions } from './sharing.js';
 import { UTC, wallClockFor, type ClockChoice, type WallClock } from './wall-clock.js';
 
-export interface ViewOptions extends HistoryOptions, SharingOptions, Pick<ClockChoice, 'timesIn'> {
+export interface ViewOptions
+  extends
+    HistoryOptions,
+    SharingOptions,
+    Pick<ClockChoice, 'timesIn'>,
+    Pick<Streaming<never>, 'windowSizes'> {
   /** Only this pod: NAMESPACE/NAME, NAME or UID. */
   readonly pod?: string | undefined;
   /** As of this time, in any form that `--at` takes. */
@@ -112,15 +120,52 @@ function timesOf(history: History, options: ViewOptions, first?: NodeReport): Ti
   return { clock, at, since: selectSince(history, options.since, clock) };
 }
 
+export type ReportedHistory = TargetedHistory & ResumedHistory<FoldedPast>;
+
+function newPast(kind: History['kind'], times: Times, options: ViewOptions): FoldedPast {
+  const { pod, causes } = options;
+  const sharing = new Sharing(options);
+  return new FoldedPast({
+    ...times,
+    kind,
+    causes,
+    sizes: options.windowSizes ?? WINDOW_SIZES,
+    isChosen: ({ ref }) => pod !== undefined && matchesPod(pod, ref),
+    prepare: (events) => sharing.history({ kind, node: null, sources: [], events }).events,
+  });
+}
+
+export const pastMaker =
+  (options: ViewOptions) =>
+  (sources: readonly Source[]): FoldedPast => {
+    // The report itself warns of a time that is odd.
+    const quiet = { ...options, onWarning: undefined };
+    const times = timesOf({ kind: 'evidence', node: null, sources, events: [] }, quiet);
+    return newPast('evidence', times, options);
+  };
+
+/** A redacted report is not streamed, since its stand-ins depend on every word of the history. */
+const streamingFor = (options: ViewOptions): Streaming<FoldedPast> | undefined =>
+  options.redact
+    ? undefined
+    : {
+        newPast: pastMaker(options),
+        needsEnds: options.at !== undefined || options.since !== undefined,
+        windowSizes: options.windowSizes,
+      };
+
 function reportAt(
-  history: TargetedHistory,
+  history: ReportedHistory,
   { at, ...times }: Times,
   options: ViewOptions,
   sharing: Sharing,
 ): NodeReport {
   const { pod, causes, redact } = options;
   const shown = sharing.history(history);
-  const diagnosis = diagnose(shown, { at, causes });
+  const isLongLived = history.kind === 'live' && !redact;
+  const past = isLongLived ? newPast('live', { at, ...times }, options) : history.past;
+  const context = past?.contextAfter(shown) ?? contextAt(shown, { at, causes });
+  const diagnosis = { ...context, findings: findingsOf(context) };
   if (!redact) aimCommands(diagnosis.findings, options);
   const isChoosing = pod !== undefined || history.targetPods !== undefined;
   const { node } = redact && isChoosing ? contextAt(history, { at }) : diagnosis;
@@ -129,7 +174,7 @@ function reportAt(
   return narrowedTo(diagnosis, { name: shown.node ?? diagnosis.node.name, selected, ...times });
 }
 
-export const reportOn = (history: TargetedHistory, options: ViewOptions): NodeReport =>
+export const reportOn = (history: ReportedHistory, options: ViewOptions): NodeReport =>
   reportAt(history, timesOf(history, options), options, new Sharing(options));
 
 export function assembleReport(
@@ -155,7 +200,8 @@ export async function readReport(words: readonly string[], given: ViewOptions): 
   const nodes: NodeReport[] = [];
   const skipped = new Set<readonly SkippedInput[]>();
   let otherNodes: readonly string[] | undefined;
-  for await (const history of loadHistories(inputs, { ...options, withIncidental: true })) {
+  const loading = { ...options, withIncidental: true, streaming: streamingFor(options) };
+  for await (const history of loadHistories(inputs, loading)) {
     otherNodes ??= history.otherNodes;
     const [first] = nodes;
     // A node that is only mentioned has too little evidence of its own to count a time from.

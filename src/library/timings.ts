@@ -2,8 +2,8 @@
 import { counted, formatDuration, formatTime, SECOND, type Micros } from '../events/index.js';
 import { identityOf } from '../diagnosis/finding.js';
 import type { Pod } from '../machines/index.js';
-import { isIdentified } from '../projections/names.js';
-import { isSlow, startUpTiming, timedStepTitle, timingsOf } from '../projections/timing/index.js';
+import { isSlow, startUpTiming, timedStepTitle } from '../projections/timing/index.js';
+import { SLOWEST_MAX, slowestOf, STAGES, timingsSince } from '../projections/timing/index.js';
 import type { TimedStep, Timing } from '../projections/timing/index.js';
 import type { ExplainedTiming } from './explained-timing.js';
 import { isAboutOnePod, type NodeReport, type Report } from './report.js';
@@ -12,28 +12,13 @@ export interface NodeTiming extends Timing {
   readonly node: string | null;
 }
 
-/** Of starts, and of deletions. */
-const SLOWEST_MAX = 10;
-
-export const STAGES = ['start-up', 'teardown'] as const;
-
 const NOUNS = { 'start-up': 'start', teardown: 'deletion' } as const;
 
-function timingsOn({ name, context, selected, since = -Infinity }: NodeReport): NodeTiming[] {
+function timingsOn({ name, context, selected, since }: NodeReport): NodeTiming[] {
   return (selected ?? [...context.node.pods.values()])
-    .filter(isIdentified)
-    .flatMap(timingsOf)
-    .filter(({ whole, steps }) => ((whole ?? steps.at(-1))?.to ?? 0) >= since)
+    .flatMap((pod) => timingsSince(pod, since))
     .map((timing) => ({ ...timing, node: name }));
 }
-
-const slowest = (timings: readonly NodeTiming[]): NodeTiming[] =>
-  STAGES.flatMap((stage) =>
-    timings
-      .filter((timing) => timing.stage === stage && timing.whole)
-      .sort((a, b) => (b.whole?.took ?? 0) - (a.whole?.took ?? 0))
-      .slice(0, SLOWEST_MAX),
-  );
 
 /** Of a whole cluster, the pods that have no node are chosen by name, and may be only one. */
 export const isOnePodsStory = ({ nodes }: Pick<Report, 'nodes'>): boolean =>
@@ -43,20 +28,26 @@ export const isOnePodsStory = ({ nodes }: Pick<Report, 'nodes'>): boolean =>
 /** For one name, the story of the latest pods to have it. Otherwise the slowest, slowest first. */
 export function timingsIn(report: Report): NodeTiming[] {
   if (isOnePodsStory(report)) return report.nodes.flatMap(timingsOn).slice(-SLOWEST_MAX);
-  return slowest(report.nodes.flatMap((node) => slowest(timingsOn(node))));
+  return slowestOf(report.nodes.flatMap((node) => slowestOf(timingsOn(node))));
 }
 
 /** What keeps a report with no open finding from saying that nothing is wrong. */
 export function slownessIn(nodes: readonly NodeReport[]): string | undefined {
   const slow = nodes.flatMap(timingsOn).filter(isSlow);
   const isOnePod = isOnePodsStory({ nodes });
+  const countOf = (stage: Timing['stage']): number =>
+    nodes.reduce(
+      (sum, { context, selected }) => sum + (selected ? 0 : (context.dropped?.slow[stage] ?? 0)),
+      slow.filter((timing) => timing.stage === stage).length,
+    );
   const parts = STAGES.flatMap((stage) => {
-    const count = slow.filter((timing) => timing.stage === stage).length;
+    const count = countOf(stage);
     if (count === 0) return [];
     return isOnePod && count === 1 ? `its ${NOUNS[stage]}` : counted(count, NOUNS[stage]);
   });
   if (parts.length === 0) return undefined;
-  return `${parts.join(' and ')} ${slow.length === 1 ? 'was' : 'were'} slow`;
+  const isOne = countOf('start-up') + countOf('teardown') === 1;
+  return `${parts.join(' and ')} ${isOne ? 'was' : 'were'} slow`;
 }
 
 export interface Pull {

@@ -1,7 +1,7 @@
 import { counted } from '../../events/index.js';
 import type { LinkedFinding } from '../../diagnosis/diagnose.js';
 import { podName } from '../../projections/names.js';
-import { blindSpotOf, isExcerpt } from '../../diagnosis/context.js';
+import { blindSpotOf, isExcerpt, podCount } from '../../diagnosis/context.js';
 import { printable } from '../terminal.js';
 import { wrap, type TextPage } from '../text/layout.js';
 import { shortener } from '../../library/file-names.js';
@@ -80,7 +80,10 @@ function allClear(report: NodeReport, hasDoubts: boolean, page: TextPage): strin
   const [only] = selected?.length === 1 ? selected : [];
   const subject = only ? ` with ${podName(only.ref)}` : whereabouts(report);
   const leaving = pods.filter((pod) => isTearingDown(pod) && !pod.removal).length;
-  const count = counted(pods.length, 'pod') + (leaving > 0 ? ` (${leaving} terminating)` : '');
+  const { pods: dropped = 0, mirrors = 0 } = (selected ? undefined : context.dropped) ?? {};
+  const count =
+    counted(pods.length + dropped - mirrors, 'pod') +
+    (leaving > 0 ? ` (${leaving} terminating)` : '');
   const facts = [only || pods.length === 0 ? undefined : count, timeSpan(report)]
     .filter(Boolean)
     .join(', ');
@@ -152,7 +155,7 @@ const TROUBLED_NODES_MAX = 2;
 function quietFleet(report: Report, page: TextPage): string[][] {
   const { nodes } = report;
   const { verdict, doubts } = verdictOn(report, nodes.map(assessNode));
-  const pods = nodes.reduce((sum, { context }) => sum + context.node.pods.size, 0);
+  const pods = nodes.reduce((sum, { context }) => sum + podCount(context), 0);
   return [
     noTrouble(
       ` on ${counted(nodes.length, 'node')}`,

@@ -1,16 +1,10 @@
 // Where the time went: one pod's steps, or the slowest starts and deletions.
 import type { Micros } from '../../events/index.js';
 import type { Report } from '../../library/report.js';
-import {
-  dominantText,
-  isOnePodsStory,
-  meaningOf,
-  spanText,
-  STAGES,
-} from '../../library/timings.js';
+import { dominantText, isOnePodsStory, meaningOf, spanText } from '../../library/timings.js';
 import { stepText, timingHeadline, timingsIn, type NodeTiming } from '../../library/timings.js';
 import { podName } from '../../projections/names.js';
-import { isSlow } from '../../projections/timing/index.js';
+import { isSlow, STAGES } from '../../projections/timing/index.js';
 import { clip, wrap, type TextPage } from '../text/layout.js';
 
 const SLOW_ROWS_MAX = 3;

@@ -1,37 +1,26 @@
-// Derives one node's timeline from a set of observations: deduplicate, resolve identity, order.
-// The result depends on the set alone, so the order of imports, and their repeats, change nothing.
-import type { History, NodeEvent, PodRef, Source } from '../../events/index.js';
+// From evidence to the timeline of each of its nodes.
+import type { History, PodRef, Source } from '../../events/index.js';
 import type { Evidence } from '../../importers/entry.js';
-import { attribute } from './owners.js';
-import { sharpenTimes } from './coarse-times.js';
-import { filedEvents } from './attribution.js';
-import { dropFalseReleases } from './false-releases.js';
-import { namesPod } from './observations.js';
 import { chooseNode, splitByNode, type NodeEvidence } from './nodes.js';
-import { inOrder } from './order.js';
 import { isAboutPod } from './pod-event.js';
-import { identifyPods } from './pod-names.js';
-import { withDeferredResizes } from './resizes.js';
-import { RuntimeIds } from './runtime-ids.js';
-import { dropFalseTasks, guessTaskKinds } from './tasks.js';
+import { resolveTimeline } from './resolve.js';
 
-function resolve(unordered: readonly NodeEvent[]): NodeEvent[] {
-  const observations = inOrder(unordered);
-  const ofPods = observations.filter(namesPod);
-  const pods = identifyPods(ofPods);
-  const ids = new RuntimeIds(ofPods);
-  attribute(ofPods);
-  dropFalseTasks(ofPods);
-  dropFalseReleases(ofPods);
-  guessTaskKinds(ofPods);
-  const events = filedEvents(withDeferredResizes(observations), pods, ids);
-  return observations.some(({ mayBeCoarse }) => mayBeCoarse) ? sharpenTimes(events) : events;
+/** A node of a long input has its first events in `past`, and only the rest in `events`. */
+export interface ResumedHistory<Folded = never> extends History {
+  readonly past?: Folded | undefined;
+}
+
+type SplitNode<Folded> = NodeEvidence & Partial<Pick<ResumedHistory<Folded>, 'past' | 'events'>>;
+
+export interface SplitEvidence<Folded = never> extends Evidence {
+  readonly nodes?: readonly SplitNode<Folded>[];
 }
 
 /** Every command asks for the nodes and then for a timeline, and the split reads all the evidence. */
 const splits = new WeakMap<Evidence, NodeEvidence[]>();
 
-function nodesOf(evidence: Evidence): NodeEvidence[] {
+function nodesOf<Folded>(evidence: SplitEvidence<Folded>): readonly SplitNode<Folded>[] {
+  if (evidence.nodes) return evidence.nodes;
   const nodes = splits.get(evidence) ?? splitByNode(evidence);
   splits.set(evidence, nodes);
   return nodes;
@@ -43,17 +32,23 @@ function distinct(sources: readonly Source[]): Source[] {
   return [...byKey].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, source]) => source);
 }
 
-/** For evidence that is known to be all one node's. */
-export const buildNodeTimeline = (evidence: Evidence, node: string | null): History => ({
-  kind: 'evidence',
-  node,
-  sources: distinct(evidence.sources),
-  containerLogs: evidence.containerLogs,
-  events: resolve(evidence.observations),
-});
+function timelineOf<Folded>(
+  { containerLogs }: Evidence,
+  node: Pick<SplitNode<Folded>, 'name' | 'observations' | 'sources' | 'events' | 'past'>,
+): ResumedHistory<Folded> {
+  return {
+    kind: 'evidence',
+    node: node.name,
+    sources: distinct(node.sources),
+    containerLogs,
+    events: node.events ?? resolveTimeline(node.observations).events,
+    ...(node.past && { past: node.past }),
+  };
+}
 
-const timelineOf = (evidence: Evidence, { name, observations, sources }: NodeEvidence): History =>
-  buildNodeTimeline({ ...evidence, observations, sources }, name);
+/** For evidence that is known to be all one node's. */
+export const buildNodeTimeline = (evidence: Evidence, name: string | null): History =>
+  timelineOf(evidence, { ...evidence, name });
 
 export interface NodeChoice {
   readonly node?: string | undefined;
@@ -61,10 +56,10 @@ export interface NodeChoice {
   readonly isWanted?: ((pod: PodRef) => boolean) | undefined;
 }
 
-export function buildTimeline(
-  evidence: Evidence,
+export function buildTimeline<Folded = never>(
+  evidence: SplitEvidence<Folded>,
   { node: name, isWanted }: NodeChoice = {},
-): History & { readonly otherNodes: readonly string[] } {
+): ResumedHistory<Folded> & { readonly otherNodes: readonly string[] } {
   const nodes = nodesOf(evidence);
   const hasWanted = ({ observations }: NodeEvidence): boolean =>
     observations.some((event) => isAboutPod(event) && isWanted?.(event.pod));
@@ -84,10 +79,15 @@ export const nodesIn = (evidence: Evidence): string[] =>
   nodesOf(evidence).flatMap(({ handle, isIncidental }) => (isIncidental ? [] : handle));
 
 /** The timelines of `nodesIn`, then those of the rest, which matter only if they are in trouble. */
-export function* buildTimelines(
-  evidence: Evidence,
+export function* buildTimelines<Folded = never>(
+  evidence: SplitEvidence<Folded>,
   withIncidental: boolean,
-): Generator<History & { readonly otherNodes: readonly string[]; readonly isIncidental: boolean }> {
+): Generator<
+  ResumedHistory<Folded> & {
+    readonly otherNodes: readonly string[];
+    readonly isIncidental: boolean;
+  }
+> {
   const nodes = nodesOf(evidence);
   const otherNodes = nodes.flatMap(({ handle, isIncidental }) => (isIncidental ? handle : []));
   for (const node of nodes) {

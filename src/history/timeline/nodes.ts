@@ -70,23 +70,18 @@ function anchorsOf(event: NodeEvent): string[] {
   return [uid && !isStaticUid(uid) ? uid : undefined, id].filter((anchor) => anchor !== undefined);
 }
 
-interface Survey {
-  readonly groups: Groups;
-  readonly logged: Set<string>;
-  readonly registered: Set<string>;
-  hasApi: boolean;
+/** What the evidence has shown of its nodes. A long input adds to one, window by window. */
+export class NodeSurvey {
+  readonly groups = new Groups();
+  readonly logged = new Set<string>();
+  readonly registered = new Set<string>();
+  hasApi = false;
 }
 
 const isSameWriter = (a: Origin | undefined, b: Origin | undefined): boolean =>
   a?.file === b?.file && a?.node === b?.node && a?.program === b?.program;
 
-function survey(observations: readonly NodeEvent[]): Survey {
-  const found: Survey = {
-    groups: new Groups(),
-    logged: new Set(),
-    registered: new Set(),
-    hasApi: false,
-  };
+function survey(found: NodeSurvey, observations: readonly NodeEvent[]): void {
   const labelOf = labelReader();
   let previous: Origin | undefined;
   for (const event of observations) {
@@ -102,7 +97,6 @@ function survey(observations: readonly NodeEvent[]): Survey {
     }
   }
   for (const label of [...found.logged, ...found.registered]) found.groups.rootOf(label);
-  return found;
 }
 
 const rootsOf = (groups: Groups, labels: Iterable<string>): Set<string> =>
@@ -122,7 +116,7 @@ function joinByAnchors(groups: Groups, observations: readonly NodeEvent[]): void
   }
 }
 
-function joinLabels({ groups, logged }: Survey, observations: readonly NodeEvent[]): void {
+function joinLabels({ groups, logged }: NodeSurvey, observations: readonly NodeEvent[]): void {
   const names = groups.labels().filter(isName);
   const byShortHost = new Map<string, string>();
   for (const name of names) {
@@ -169,9 +163,9 @@ export const UNNAMED = 'unnamed';
 export const UNPLACED = 'unplaced';
 
 /** The nodes in the evidence: those with logs of their own first, then by name, then `UNPLACED`. */
-export function splitByNode(evidence: Evidence): NodeEvidence[] {
+export function splitByNode(evidence: Evidence, found = new NodeSurvey()): NodeEvidence[] {
   const { observations, sources } = evidence;
-  const found = survey(observations);
+  survey(found, observations);
   joinLabels(found, observations);
   const { groups, logged, registered } = found;
   const nameless = { name: null, labels: new Set<string>(), hasLogs: false };
@@ -217,7 +211,10 @@ export function splitByNode(evidence: Evidence): NodeEvidence[] {
   return [...nodes, { ...nameless, handle: UNPLACED, isIncidental: true, ...rest }];
 }
 
-export function chooseNode(nodes: readonly NodeEvidence[], wanted?: string): NodeEvidence {
+export function chooseNode<Node extends NodeEvidence>(
+  nodes: readonly Node[],
+  wanted?: string,
+): Node {
   const chosen =
     wanted === undefined
       ? nodes[0]

@@ -46,10 +46,11 @@ const DISRUPTIONS: readonly FactType[] = ['pod.rejected', 'pod.evicted', 'pod.pr
 
 class Attribution {
   private readonly volumeUsers = new Map<string, PodRef>();
-  /** The types of failure that some line reports together with its pod. */
-  private readonly attributedFailures = new Set<FactType>();
 
-  constructor(observations: readonly PodObservation[]) {
+  constructor(
+    observations: readonly PodObservation[],
+    private readonly attributedFailures: Set<FactType>,
+  ) {
     let before: PodObservation | undefined;
     let previous: PodObservation | undefined;
     for (const observation of observations.filter(({ traits }) => traits.isFailure)) {
@@ -91,7 +92,10 @@ class Attribution {
   }
 }
 
-export function attribute(observations: readonly PodObservation[]): void {
-  const attribution = new Attribution(observations);
+export function attribute(
+  observations: readonly PodObservation[],
+  attributedFailures: Set<FactType>,
+): void {
+  const attribution = new Attribution(observations, attributedFailures);
   observations.forEach((observation) => (observation.pod = attribution.podOf(observation)));
 }

@@ -106,7 +106,7 @@ function guessKinds(ofPod: readonly PodObservation[], namesExitedContainers: boo
 }
 
 /** Since 1.22 a kubelet logs each exited container's code, so an id without one is a sandbox's. */
-const givesExitCode = ({ event, pod }: PodObservation): boolean =>
+export const givesExitCode = ({ event, pod }: PodObservation): boolean =>
   pod !== undefined &&
   event.type === 'container.exited' &&
   event.origin?.program === 'kubelet' &&
@@ -119,13 +119,15 @@ const bearsOnKinds = ({ type, traits }: PodObservation): boolean =>
   type === 'pod.removed';
 
 /** Sets the `guessedKind` of each id that only `task.*` events mention. */
-export function guessTaskKinds(observations: readonly PodObservation[]): void {
+export function guessTaskKinds(
+  observations: readonly PodObservation[],
+  namesExitedContainers: boolean,
+): void {
   const byPod = new Map<PodKey, PodObservation[]>();
   const listOf = rememberingLast((pod) => listIn(byPod, podKey(pod)));
   observations.forEach((observation) => {
     if (observation.pod && bearsOnKinds(observation)) listOf(observation.pod).push(observation);
   });
-  const namesExitedContainers = observations.some(givesExitCode);
   for (const ofPod of byPod.values()) guessKinds(ofPod, namesExitedContainers);
 }
 

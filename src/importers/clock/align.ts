@@ -27,6 +27,25 @@ export function addSightings(sightings: Sightings, observations: readonly NodeEv
   }
 }
 
+/**
+ * Picks what is worth keeping of logs that are too long to keep: `beginnings`, and each other log's
+ * first mention of the same things.
+ */
+export function sightingsOf(
+  beginnings: readonly NodeEvent[],
+): (event: NodeEvent, log: { readonly name: string }) => boolean {
+  const kept = new Set(beginnings);
+  const seenBy = new Map(beginnings.flatMap(keysOf).map((key) => [key, new Set<string>()]));
+  return (event, { name }) => {
+    for (const key of keysOf(event)) {
+      const logs = seenBy.get(key);
+      if (logs && !logs.has(name)) kept.add(event);
+      logs?.add(name);
+    }
+    return kept.has(event);
+  };
+}
+
 /** `local` holds times read as if the clock were on UTC. */
 export function offsetBetween(local: Sightings, known: Sightings): Micros | undefined {
   const votes = new Map<Micros, number>();

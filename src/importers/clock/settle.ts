@@ -109,7 +109,7 @@ function ownZone(clock: LocalClock, option: Zone | undefined): ZoneChoice | unde
   return hintedZone(clock.offsets, 'messages') ?? hintedZone(ofPeer, 'messages');
 }
 
-function retime({ observations, times }: Stream, convert: ToInstant): void {
+export function retime({ observations, times }: Stream, convert: ToInstant): void {
   observations.forEach((observation, index) => {
     const writable: { at: Micros } = observation;
     writable.at = convert(times[index] ?? 0, observation.origin?.line ?? 0);
@@ -197,6 +197,9 @@ export function settleClocks(files: readonly StreamsInFile[], options: ClockOpti
   for (const [dial, zone] of borrowZones(unknown, settled)) set(dial, zone);
   return settings;
 }
+
+export const isOwnZone = ({ zone: { basis } }: Setting): boolean =>
+  basis === 'stamps' || basis === 'messages' || basis === 'option';
 
 /** Zones for clocks that reveal none: from events that others saw too, else from their like. */
 function borrowZones(unknown: readonly Dial[], settled: readonly Stream[]): [Dial, ZoneChoice][] {

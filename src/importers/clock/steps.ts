@@ -36,6 +36,7 @@ export class StampOrder {
   private readonly runs: Run[] = [];
   private advances = 0;
   private longestSilence = 0;
+  private isOverlapping = false;
 
   /** Whether a line with this stamp would start a new run. */
   jumpsBack(time: number): boolean {
@@ -64,12 +65,19 @@ export class StampOrder {
     return this.runs.flatMap(({ start, end }) => [start, end]);
   }
 
+  /** Whether a later line than that one jumps back to before its stamp. */
+  goesBehind({ time, line }: LineTime): boolean {
+    return this.runs.some(({ start }) => start.line > line && start.time < time - JITTER);
+  }
+
   /** `times` are the stamps of the program's observations, as they were read. */
   steps(observations: readonly NodeEvent[], times: readonly number[]): ClockStep[] {
     const { runs } = this;
     const isDisordered =
       runs.length > STEPS_MAX || this.advances < (runs.length - 1) * ADVANCES_PER_STEP_MIN;
-    if (!this.hasJumps || isDisordered || this.hasOverlap(observations, times)) return [];
+    if (!this.hasJumps || isDisordered) return [];
+    this.isOverlapping ||= this.hasOverlap(observations, times);
+    if (this.isOverlapping) return [];
     return runs.flatMap((run, index) => {
       const previous = runs[index - 1];
       const isStep = previous && run.isContinuation && !this.isRotated(run, previous);

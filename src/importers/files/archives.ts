@@ -1,4 +1,4 @@
-// Archives are read in place. Nothing is written to disk, so a member's name can do no harm.
+// Archives are read in place. Nothing is written under a member's name, so that can do no harm.
 import { MILLISECOND, type Micros } from '../../events/index.js';
 import { BUFFERED_ZIP_BYTES_MAX, formatMib } from '../limits.js';
 import { chunksOf, through, type Chunks } from './chunks.js';

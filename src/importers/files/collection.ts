@@ -1,13 +1,17 @@
 import { createHash } from 'node:crypto';
 import { InputError } from '../../events/index.js';
-import { assemble, type AssemblyOptions, type ReadEvidence, type ReadFile } from '../assemble.js';
+import { assemble, type Assembly, type AssemblyOptions, type ReadFile } from '../assemble.js';
 import { FILES_MAX } from '../limits.js';
 import type { FileContent } from '../formats/file-content.js';
-import type { Chunks } from './chunks.js';
+import { inSlices, type Chunks } from './chunks.js';
 import { causeOf } from './errors.js';
 import { FileReader } from './file-reader.js';
+import { ByteSpool } from './spool.js';
 import { unpack, type InputFile, type Skipped } from './unpack.js';
 import type { Listed } from './walk.js';
+
+/** A file can pause after each of these. */
+const SLICE_BYTES = 32 * 1024;
 
 async function* digesting(chunks: Chunks, content: FileContent): Chunks {
   const hash = createHash('sha256');
@@ -20,26 +24,13 @@ async function* digesting(chunks: Chunks, content: FileContent): Chunks {
   content.digest = { sha256: hash.digest('hex'), bytes };
 }
 
-/** Returns why the bytes stopped coming, if it was not the end of the file. */
-async function feed(
-  reader: FileReader,
-  { chunks, named, countLines }: InputFile,
-): Promise<string | undefined> {
-  const iterator = chunks[Symbol.asyncIterator]();
-  while (!reader.isHopeless(named)) {
-    let chunk: IteratorResult<Buffer, unknown>;
-    try {
-      chunk = await iterator.next();
-    } catch (error) {
-      if (error instanceof InputError) throw error;
-      return causeOf(error);
-    }
-    if (chunk.done) break;
-    const { lines } = reader.content;
-    reader.write(chunk.value);
-    countLines?.(reader.content.lines - lines);
-  }
-  return undefined;
+/** The reading of an input. Each step reads on until a file holds enough for now, and gives that file. */
+export type InputReading = AsyncGenerator<FileContent, void>;
+
+export interface Pace {
+  isFull(content: FileContent): boolean;
+  /** Takes over a full file from the archive that it lies in, whose other members must be read. */
+  adopt(reading: InputReading, content: FileContent): void;
 }
 
 /** The files that have been read, or are being read, and those that could not be. */
@@ -51,28 +42,70 @@ export class InputFiles {
 
   constructor(private readonly withDigests = false) {}
 
-  async add(input: Listed, onRead: (bytes: number) => void): Promise<void> {
+  async *read(input: Listed, onRead: (bytes: number) => void, pace: Pace): InputReading {
     for await (const found of 'reason' in input ? [input] : unpack(input, onRead)) {
       if ('reason' in found) this.skipped.push(found);
-      else await this.read(found);
+      else yield* this.start(found, pace);
       if (this.files.length + this.skipped.length > FILES_MAX) {
         throw new InputError(`${input.file}: more than ${FILES_MAX} files. Name the ones to read.`);
       }
     }
   }
 
-  toEvidence(options: AssemblyOptions): ReadEvidence {
+  toEvidence(options: AssemblyOptions): Assembly {
     const evidence = assemble(this.files, options);
     return { ...evidence, skipped: [...this.skipped, ...evidence.skipped] };
   }
 
-  private async read(input: InputFile): Promise<void> {
+  private start(input: InputFile, pace: Pace): InputReading {
     const { file, modifiedAt, named } = input;
     const reader = new FileReader(file);
+    reader.content.streams.fileNumber = this.files.length;
     this.files.push({ content: reader.content, modifiedAt, named });
     this.open.add(reader);
     const chunks = this.withDigests ? digesting(input.chunks, reader.content) : input.chunks;
-    reader.end(await feed(reader, { ...input, chunks }));
+    return this.feed(reader, { ...input, chunks: inSlices(chunks, SLICE_BYTES) }, pace);
+  }
+
+  private async *feed(reader: FileReader, input: InputFile, pace: Pace): InputReading {
+    const { content } = reader;
+    const chunks = input.chunks[Symbol.asyncIterator]();
+    let fault: string | undefined;
+    while (!reader.isHopeless(input.named)) {
+      let chunk: IteratorResult<Buffer, unknown>;
+      try {
+        chunk = await chunks.next();
+      } catch (error) {
+        if (error instanceof InputError) throw error;
+        fault = causeOf(error);
+        break;
+      }
+      if (chunk.done) break;
+      const { lines } = content;
+      reader.write(chunk.value);
+      input.countLines?.(content.lines - lines);
+      if (!pace.isFull(content)) continue;
+      if (input.holdsUpOthers) {
+        const rest = new ByteSpool({ [Symbol.asyncIterator]: () => chunks });
+        await rest.readToEnd();
+        return pace.adopt(this.feedFromSpool(reader, input, rest, pace), content);
+      }
+      yield content;
+    }
+    reader.end(fault);
     this.open.delete(reader);
+  }
+
+  private async *feedFromSpool(
+    reader: FileReader,
+    input: InputFile,
+    chunks: ByteSpool,
+    pace: Pace,
+  ): InputReading {
+    try {
+      yield* this.feed(reader, { ...input, chunks, holdsUpOthers: false }, pace);
+    } finally {
+      chunks.close();
+    }
   }
 }

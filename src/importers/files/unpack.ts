@@ -17,6 +17,8 @@ export interface InputFile {
   readonly chunks: Chunks;
   /** Where it lies on disk, if it can be read out of order. */
   readonly path?: string | undefined;
+  /** No further file can be read until this one has ended. */
+  readonly holdsUpOthers?: boolean | undefined;
   /** Told of the lines that are read from a packed file. It throws if they are too many. */
   readonly countLines?: (lines: number) => void;
 }
@@ -126,7 +128,14 @@ async function* contentsOf(
   countMember: (bytes: number) => void,
 ): AsyncIterable<InputFile> {
   if (packing !== 'tar' && packing !== 'zip') {
-    yield { ...input, chunks: DECOMPRESSORS[packing](input.chunks), path: undefined };
+    // The xz library decodes one stream at a time.
+    const holdsUpOthers = input.holdsUpOthers === true || packing === 'xz';
+    yield {
+      ...input,
+      chunks: DECOMPRESSORS[packing](input.chunks),
+      path: undefined,
+      holdsUpOthers,
+    };
     return;
   }
   const members: AsyncIterable<ArchiveMember> =
@@ -135,6 +144,6 @@ async function* contentsOf(
       : zipMembers(input.path ?? input.chunks, input.path ? countMember : () => undefined);
   for await (const { path, modifiedAt = input.modifiedAt, chunks } of members) {
     const file = `${input.file}/${path.replace(/^(?:\.?\/)+/, '')}`;
-    yield { file, modifiedAt, named: false, chunks };
+    yield { file, modifiedAt, named: false, chunks, holdsUpOthers: true };
   }
 }

@@ -5,6 +5,7 @@ import { InputError, MILLISECOND } from '../../events/index.js';
 import { FILES_MAX } from '../limits.js';
 import { chunksOf, type Chunks } from './chunks.js';
 import { causeOf } from './errors.js';
+import { ByteSpool } from './spool.js';
 import { CHUNK_BYTES, type InputFile, type Skipped } from './unpack.js';
 
 export const STDIN = '-';
@@ -29,7 +30,7 @@ function listed(file: string, named: boolean, stats?: Stats): ListedFile {
     file,
     named,
     modifiedAt: Math.round(onDisk?.mtimeMs ?? Date.now()) * MILLISECOND,
-    chunks: contentOf(file),
+    chunks: { [Symbol.asyncIterator]: () => contentOf(file)[Symbol.asyncIterator]() },
     path: onDisk && file,
     bytes: onDisk?.size,
   };
@@ -88,4 +89,16 @@ export function listInputs(inputs: readonly string[], mayRead: MayRead = () => t
     else walk.visit(input, true);
   }
   return walk.found;
+}
+
+/** The same inputs, of which pipes too can be read more than once, until they are closed. */
+export function rereadable(inputs: readonly Listed[]): { listed: Listed[]; close: () => void } {
+  const spools: ByteSpool[] = [];
+  const listed = inputs.map((input) => {
+    if ('reason' in input || input.path !== undefined) return input;
+    const chunks = new ByteSpool(input.chunks);
+    spools.push(chunks);
+    return { ...input, chunks };
+  });
+  return { listed, close: () => spools.forEach((spool) => spool.close()) };
 }

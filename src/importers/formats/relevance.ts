@@ -1,32 +1,16 @@
 // Tells a node's own evidence from the other logs that lie around it.
 import { isOtherTag } from './programs.js';
 import type { Stream } from './stream.js';
-
-/** A controller or a workload can log a line that a kubelet might have, but rarely one like this. */
-const isAboutOnePod = ({ observations }: Stream): boolean =>
-  observations.some((event) => 'pod' in event && (event.pod?.uid !== undefined || 'id' in event));
-
-/** Any program's errors are unclassified. */
-const hasFacts = ({ observations }: Stream): boolean =>
-  observations.some(({ type }) => type !== 'node.complained');
-
-/** Any client of the API server fails to reach it in the kubelet's words. These are its own. */
-const isAboutKubelet = ({ observations }: Stream): boolean =>
-  observations.some(
-    (event) =>
-      event.type === 'node.stopped' ||
-      (event.type === 'node.impaired' && /^(?:pleg|network|image-gc)$/.test(event.subsystem)),
-  );
+import { noteWriter } from './writer-signs.js';
 
 function isEvidence(stream: Stream, isNamed: boolean): boolean {
   if (isOtherTag(stream.key.tag ?? '')) return false;
   if (stream.identity === 'confirmed') return true;
-  if (stream.key.program !== 'kubelet') return hasFacts(stream);
+  const { facts, onePod, kubelet } = noteWriter(stream);
+  if (stream.key.program !== 'kubelet') return facts;
   const isDoubted = stream.identity === 'doubted';
-  if (isNamed && !isDoubted) return stream.hasKnownMessage || hasFacts(stream);
-  return (
-    (isNamed || !isDoubted) && (isAboutOnePod(stream) || (!isDoubted && isAboutKubelet(stream)))
-  );
+  if (isNamed && !isDoubted) return stream.hasKnownMessage || facts;
+  return !isDoubted ? onePod || kubelet : isNamed && onePod;
 }
 
 const isSystem = ({ key }: Stream): boolean =>
@@ -72,4 +56,9 @@ export function renamedHosts(streams: readonly Stream[]): Map<string, string> {
     if (key.node && only && only !== key.node && !other) renames.set(key.node, only);
   }
   return renames;
+}
+
+export function nameHost({ key, observations }: Stream, node: string | undefined): void {
+  if (node !== key.node)
+    for (const { origin } of observations) Object.assign(origin ?? {}, { node });
 }

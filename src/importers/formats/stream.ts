@@ -3,6 +3,7 @@ import type { LocalClock } from '../clock/local-clock.js';
 import { StampOrder, type LineTime } from '../clock/steps.js';
 import type { Emit } from '../entry.js';
 import { newMemory } from '../messages/index.js';
+import { noteWriter } from './writer-signs.js';
 import type { WrappedLine } from '../wrappers/line.js';
 
 /** Times are instants, readings of a clock that is yet to be settled, or count from an unknown start. */
@@ -18,9 +19,14 @@ export interface StreamKey {
 
 /** What one program said in one file about one node. */
 export class Stream {
-  readonly observations: NodeEvent[] = [];
+  /** Those that have not been taken yet. */
+  observations: NodeEvent[] = [];
   /** Each observation's time as it was read, since settling overwrites it. */
-  readonly times: number[] = [];
+  times: number[] = [];
+  /** The last line whose observations have been taken. */
+  lastTaken: LineTime | undefined;
+  /** What its observations have shown of their writer, taken ones included. */
+  readonly shows = { facts: false, onePod: false, kubelet: false };
   readonly memory = newMemory();
   readonly order = new StampOrder();
   lines = 0;
@@ -36,12 +42,39 @@ export class Stream {
   lastPid: string | undefined;
   lastLine: WrappedLine | undefined;
 
-  constructor(readonly key: StreamKey) {}
+  constructor(
+    readonly key: StreamKey,
+    /** Tells it from every other log of the inputs, and is the same if they are read again. */
+    readonly name = '',
+  ) {}
 
   readonly emit: Emit = (observation) => {
     this.observations.push(observation);
     this.times.push(observation.at);
   };
+
+  /** Removes the observations that pass the test, and returns them. */
+  take(test: (observation: NodeEvent) => boolean): NodeEvent[] {
+    const { observations, times } = this;
+    // Both judge by observations, and remember.
+    this.order.steps(observations, times);
+    noteWriter(this);
+    [this.observations, this.times] = [[], []];
+    const taken: NodeEvent[] = [];
+    let last = -1;
+    observations.forEach((observation, index) => {
+      if (test(observation)) {
+        taken.push(observation);
+        last = index;
+      } else {
+        this.observations.push(observation);
+        this.times.push(times[index] ?? 0);
+      }
+    });
+    const line = observations[last]?.origin?.line ?? 0;
+    if (line > (this.lastTaken?.line ?? 0)) this.lastTaken = { time: times[last] ?? 0, line };
+    return taken;
+  }
 
   /** Extends the stream's span. */
   cover(time: number, line: number): void {
@@ -61,6 +94,8 @@ const isSameKey = (a: StreamKey, b: StreamKey): boolean =>
 
 /** The streams of one file. */
 export class Streams {
+  /** Its place among the inputs, of which two may have one name. */
+  fileNumber = 0;
   private readonly byNode = new Map<string | undefined, Stream[]>();
   private recent: Stream | undefined;
 
@@ -69,7 +104,7 @@ export class Streams {
     const ofNode = this.byNode.get(key.node) ?? [];
     this.byNode.set(key.node, ofNode);
     this.recent = ofNode.find((stream) => isSameKey(stream.key, key));
-    if (!this.recent) ofNode.push((this.recent = new Stream(key)));
+    if (!this.recent) ofNode.push((this.recent = new Stream(key, this.nameOf(key))));
     return this.recent;
   }
 
@@ -79,5 +114,10 @@ export class Streams {
 
   all(): Stream[] {
     return [...this.byNode.values()].flat();
+  }
+
+  private nameOf({ program, format, tag, node, timebase }: StreamKey): string {
+    const clock = typeof timebase === 'string' ? timebase : timebase.kind;
+    return JSON.stringify([this.fileNumber, program, format, tag, node, clock]);
   }
 }

@@ -10,6 +10,7 @@ import { podActions, podGuards, podTable } from '../pod.js';
 import type { NodeDraft, NodeState, Pod, PodContext, PodDraft } from '../state.js';
 import { ALWAYS, resolve, type Position } from '../table.js';
 import { applyDeviceFact, noteDeviceUse, podsOfDevice } from './devices.js';
+import { copyOfState } from './copy.js';
 import { applyLiveFact } from './live.js';
 import { noteManifest } from './manifests.js';
 import { applyNodeFact, newNodeState } from './node.js';
@@ -104,6 +105,18 @@ export class Fold {
     if (pod) pruneRemoved(pod);
   }
 
+  /** A fold that goes on from here with those events of evidence, and leaves this one as it is. */
+  fork(events: Iterable<NodeEvent>): Fold {
+    const fork = new Fold(this.options);
+    const copies = new Map<unknown, unknown>([[this.pods, fork.pods]]);
+    Object.assign(fork.draft, copyOfState(this.draft, copies));
+    for (const event of events)
+      if (isPodFact(event)) copyOfState(this.pods.get(podKey(event.pod)), copies);
+    for (const [key, pod] of this.pods)
+      fork.pods.set(key, copies.has(pod) ? copyOfState(pod, copies) : pod);
+    return fork;
+  }
+
   private route(event: NodeEvent): Outcome {
     const { draft: node } = this;
     if (isPodFact(event)) {
@@ -152,7 +165,10 @@ export class Fold {
       known?.removal &&
       isStatic(known) &&
       (!isLive || known.position.state === 'deleted');
-    if (known && !isPutBack) return known;
+    if (known && !isPutBack) {
+      if (known.ref.name === undefined && ref.name !== undefined) known.ref = ref;
+      return known;
+    }
 
     const context = newPodContext({ ref, firstSeen: event, isLive, listed: [...listed] });
     const pod = Object.assign(context, { position: podTable.initial, entered: event });

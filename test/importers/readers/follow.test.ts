@@ -13,7 +13,8 @@ function follow(content) {
   const [path] = save({ 'kubelet.log': content }).paths;
   const stop = new AbortController();
   onTestFinished(() => stop.abort());
-  const answers = followEvidence([path], { intervalMs: 5, signal: stop.signal })[
+  const watcher = () => ({ take: () => expect.unreachable(), look: (evidence) => evidence });
+  const answers = followEvidence([path], { intervalMs: 5, signal: stop.signal }, watcher)[
     Symbol.asyncIterator
   ]();
   /** The pods and their lines, once that one is among them. */

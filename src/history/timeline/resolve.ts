@@ -1,0 +1,44 @@
+// Derives one node's events from a set of observations: deduplicate, resolve identity, order.
+// The result depends on the set alone, so the order of imports, and their repeats, change nothing.
+import type { FactType, NodeEvent } from '../../events/index.js';
+import { filedEvents } from './attribution.js';
+import { sharpenTimes } from './coarse-times.js';
+import { dropFalseReleases } from './false-releases.js';
+import { namesPod, type TimelineObservation } from './observations.js';
+import { inOrder } from './order.js';
+import { attribute } from './owners.js';
+import { identifyPods } from './pod-names.js';
+import { withDeferredResizes } from './resizes.js';
+import { RuntimeIds } from './runtime-ids.js';
+import { dropFalseTasks, givesExitCode, guessTaskKinds } from './tasks.js';
+
+/** How a node's logs are seen to tell things, which stays known when their lines have been let go. */
+export class LoggingHabits {
+  /** The types of failure that some line reports together with its pod. */
+  readonly attributedFailures = new Set<FactType>();
+  namesExitedContainers = false;
+}
+
+export interface ResolvedTimeline {
+  /** In order, each with what it was found to be about. */
+  readonly observations: readonly TimelineObservation[];
+  readonly events: readonly NodeEvent[];
+}
+
+export function resolveTimeline(
+  unordered: readonly NodeEvent[],
+  habits = new LoggingHabits(),
+): ResolvedTimeline {
+  const observations = inOrder(unordered);
+  const ofPods = observations.filter(namesPod);
+  const pods = identifyPods(ofPods);
+  const ids = new RuntimeIds(ofPods);
+  attribute(ofPods, habits.attributedFailures);
+  dropFalseTasks(ofPods);
+  dropFalseReleases(ofPods);
+  habits.namesExitedContainers ||= ofPods.some(givesExitCode);
+  guessTaskKinds(ofPods, habits.namesExitedContainers);
+  const events = filedEvents(withDeferredResizes(observations), pods, ids);
+  const isCoarse = observations.some(({ mayBeCoarse }) => mayBeCoarse);
+  return { observations, events: isCoarse ? sharpenTimes(events) : events };
+}

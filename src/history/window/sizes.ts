@@ -1,0 +1,18 @@
+/** In observations. Tests make them small, so that a short log streams. */
+export interface WindowSizes {
+  /** This many are gathered before any is settled. */
+  readonly window: number;
+  /** The latest are always held, since lines may be a little out of order. */
+  readonly lookAhead: number;
+  /** What is held of one pod that goes on and on. */
+  readonly pod: number;
+  /** In pods: the latest to be over are kept, since they show when the kubelet last did any work. */
+  readonly finished: number;
+}
+
+export const WINDOW_SIZES: WindowSizes = {
+  window: 12_000,
+  lookAhead: 1000,
+  pod: 500,
+  finished: 100,
+};

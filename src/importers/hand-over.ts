@@ -1,0 +1,72 @@
+// An observation is handed over with the time and node that its file is then thought to have. This
+// keeps account of that, since a later line can show a log's year, zone or writer to be another.
+import type { Micros, NodeEvent } from '../events/index.js';
+import type { LogSurvey, ReadFile, SettledLog } from './assemble.js';
+import { retime } from './clock/settle.js';
+import type { LineTime } from './clock/steps.js';
+import { Misread } from './entry.js';
+import type { FileContent } from './formats/file-content.js';
+import { nameHost } from './formats/relevance.js';
+import type { Stream } from './formats/stream.js';
+
+/** Another program's log is let go only at this size, since few lines can look like anyone's. */
+const STRAY_OBSERVATIONS_MAX = 1000;
+
+/** All that was taken for granted of a log, as far as `last`. */
+function assumptions(stream: Stream, log: SettledLog | undefined, last: LineTime): string {
+  if (!log) return 'no evidence';
+  const instants = [stream.order.ends[0] ?? last, last].map(({ time, line }) =>
+    log.toInstant(time, line),
+  );
+  const steps = log.slews.filter(({ line }) => line <= last.line);
+  return [log.host, ...instants, steps.length].join(' ');
+}
+
+export class HandOver {
+  hasBegun = false;
+  private readonly assumed = new Map<Stream, string>();
+
+  /** Takes from each file what is earlier than `until` says. */
+  take(
+    files: readonly ReadFile[],
+    survey: LogSurvey,
+    until: (content: FileContent) => Micros,
+  ): NodeEvent[] {
+    this.check(files, survey);
+    this.hasBegun = true;
+    const taken: NodeEvent[] = [];
+    for (const { content } of files) {
+      for (const stream of content.streams.all()) {
+        for (const event of this.takeFrom(stream, survey, until(content))) taken.push(event);
+      }
+    }
+    return taken;
+  }
+
+  check(files: readonly ReadFile[], { logs }: LogSurvey): void {
+    for (const { content } of this.hasBegun ? files : []) {
+      for (const stream of content.streams.all()) {
+        const [log, { lastTaken }] = [logs.get(stream.name), stream];
+        if (!lastTaken) continue;
+        // A step of the clock can be told from an overlap of two copies only with both at hand.
+        const hasGoneBack = log && stream.order.goesBehind(lastTaken);
+        if (hasGoneBack || this.assumed.get(stream) !== assumptions(stream, log, lastTaken)) {
+          throw new Misread();
+        }
+      }
+    }
+  }
+
+  private takeFrom(stream: Stream, { logs }: LogSurvey, until: Micros): NodeEvent[] {
+    const log = logs.get(stream.name);
+    const isStray = stream.observations.length > STRAY_OBSERVATIONS_MAX;
+    if (stream.key.timebase === 'undated' || (!log && !isStray)) return [];
+    if (log) {
+      retime(stream, log.toInstant);
+      nameHost(stream, log.host);
+    }
+    const taken = stream.take(({ at }) => !log || at < until);
+    if (stream.lastTaken) this.assumed.set(stream, assumptions(stream, log, stream.lastTaken));
+    return log ? taken : [];
+  }
+}
