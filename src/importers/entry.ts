@@ -42,5 +42,10 @@ export interface EvidenceBatch extends Evidence {
   readonly readUntil: Micros;
 }
 
-/** A later line has changed the meaning of what was let go, so the input must be read again, whole. */
-export class Misread extends Error {}
+/** A later line has changed the meaning of what was let go, so the input must be read again. */
+export class Misread extends Error {
+  /** Knowing every log's clock and writer beforehand would have been enough. Otherwise it must be held whole. */
+  constructor(readonly lacksSurvey = false) {
+    super();
+  }
+}

@@ -26,6 +26,9 @@ export class HandOver {
   hasBegun = false;
   private readonly assumed = new Map<Stream, string>();
 
+  /** `mustSettle` says that the survey is of an earlier reading, and has not dated these observations. */
+  constructor(private readonly mustSettle: boolean) {}
+
   /** Takes from each file what is earlier than `until` says. */
   take(
     files: readonly ReadFile[],
@@ -49,10 +52,9 @@ export class HandOver {
         const [log, { lastTaken }] = [logs.get(stream.name), stream];
         if (!lastTaken) continue;
         // A step of the clock can be told from an overlap of two copies only with both at hand.
-        const hasGoneBack = log && stream.order.goesBehind(lastTaken);
-        if (hasGoneBack || this.assumed.get(stream) !== assumptions(stream, log, lastTaken)) {
-          throw new Misread();
-        }
+        if (log && stream.order.goesBehind(lastTaken)) throw new Misread();
+        if (this.assumed.get(stream) !== assumptions(stream, log, lastTaken))
+          throw new Misread(true);
       }
     }
   }
@@ -61,7 +63,7 @@ export class HandOver {
     const log = logs.get(stream.name);
     const isStray = stream.observations.length > STRAY_OBSERVATIONS_MAX;
     if (stream.key.timebase === 'undated' || (!log && !isStray)) return [];
-    if (log) {
+    if (log && this.mustSettle) {
       retime(stream, log.toInstant);
       nameHost(stream, log.host);
     }

@@ -41,7 +41,7 @@ export class LogMerge implements Pace {
   mayPause = true;
 
   private readonly quotas = new Map<FileContent, number>();
-  private readonly handOver = new HandOver();
+  private readonly handOver: HandOver;
 
   constructor(
     private readonly options: AssemblyOptions & { readonly withDigests?: boolean | undefined },
@@ -50,6 +50,7 @@ export class LogMerge implements Pace {
     private readonly known?: Assembly,
   ) {
     this.inputs = new InputFiles(options.withDigests);
+    this.handOver = new HandOver(known !== undefined);
   }
 
   get isPaused(): boolean {

@@ -145,7 +145,7 @@ export async function readEvidence(
   return usable(inputs, await readListed(listInputs(inputs, options.mayRead), options));
 }
 
-/** Runs `use`, and if the inputs prove to be out of order runs it again, to read them whole. */
+/** Runs `use`, and again after a `Misread`: with a survey first, or at last reading the inputs whole. */
 export async function streamEvidence<Result>(
   inputs: readonly string[],
   options: ReadOptions,
@@ -154,10 +154,19 @@ export async function streamEvidence<Result>(
   const { listed, close } = rereadable(listInputs(inputs, options.mayRead));
   const read = async (taker?: BatchTaker): Promise<ReadEvidence> =>
     usable(inputs, await readListed(listed, options, taker));
+  const ways = [
+    read,
+    (taker?: BatchTaker) => read(taker && { take: (batch) => taker.take(batch), needsEnds: true }),
+  ];
   try {
-    return await use(read);
-  } catch (error) {
-    if (!(error instanceof Misread)) throw error;
+    for (const way of ways) {
+      try {
+        return await use(way);
+      } catch (error) {
+        if (!(error instanceof Misread)) throw error;
+        if (!error.lacksSurvey) break;
+      }
+    }
     return await use(() => read());
   } finally {
     close();

@@ -18,11 +18,7 @@ import { asItsKind } from './tasks.js';
 /** With the pod, the whole id and the container's name in place of what the line gave. */
 function completed(observation: PodObservation, pod: PodRef): PodEvent {
   const { event, object, traits, given } = observation;
-  // Spreading objects of so many shapes takes twice as long, and a literal keeps the copy small.
-  const copy = Object.assign(
-    { type: observation.type, at: observation.at, origin: undefined, pod },
-    event,
-  );
+  const copy = { ...event };
   const fields: { pod: PodRef; id?: string; name?: string; origin?: Origin } = copy;
   fields.pod = pod;
   if (traits.isFailure && event.origin && !given.uid && !given.name) {

@@ -41,10 +41,7 @@ export interface Details {
   readonly mirrorOf?: PodUid;
 }
 
-/**
- * An observation, and what has been worked out about it so far. Events come in a hundred shapes,
- * which makes each of their fields slow to read, so the passes of the timeline read these instead.
- */
+/** An observation, and what has been worked out about it so far. */
 export interface TimelineObservation {
   readonly event: NodeEvent;
   readonly type: FactType;
@@ -64,7 +61,6 @@ export interface TimelineObservation {
 
 export const detailsOf = ({ event }: Pick<TimelineObservation, 'event'>): Details => event;
 
-// V8 learns that a literal's objects live long, and stops copying them. It never does for a class.
 export function observationOf(event: NodeEvent): TimelineObservation {
   const { type, pod, id }: Details = event;
   const { program, coarse, undated } = event.origin ?? {};

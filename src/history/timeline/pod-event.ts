@@ -30,12 +30,3 @@ export function listIn<Key, Value>(lists: Map<Key, Value[]>, key: Key): Value[] 
   if (!list) lists.set(key, (list = []));
   return list;
 }
-
-/** A pod's events come in runs, and a look-up among all pods costs far more than a comparison. */
-export function rememberingLast<Result>(lookUp: (pod: PodRef) => Result): (pod: PodRef) => Result {
-  let last: { readonly pod: PodRef; readonly result: Result } | undefined;
-  return (pod) => {
-    if (last?.pod !== pod) last = { pod, result: lookUp(pod) };
-    return last.result;
-  };
-}

@@ -1,8 +1,8 @@
 // Gives a UID, or an alias, to every event that names its pod and no more.
-import { countBefore, type PodRef, type PodUid } from '../../events/index.js';
+import { countBefore, MINUTE, type PodRef, type PodUid } from '../../events/index.js';
 import { NameResolver, sight, type Lifetime } from './lifetimes.js';
 import { mirrorOfIn, sourceIn, type PodObservation } from './observations.js';
-import { append, isStaticUid, listIn, rememberingLast } from './pod-event.js';
+import { append, isStaticUid } from './pod-event.js';
 
 export interface PodIdentities {
   /** All that is known of the identity of the pod with that UID. */
@@ -18,6 +18,24 @@ function showsStaticPod(observation: PodObservation): boolean {
   return observation.traits.family === 'mirror' || source === 'file' || source === 'http';
 }
 
+/** Pods of one name are told apart by time if they are mentioned this far apart. */
+const SAME_TIME = MINUTE;
+
+/** Of several namespaces with a pod of its name, a lifetime is in the only one that has one at its time. */
+function namespaceAtTheTime(
+  { firstSeen, lastSeen }: Lifetime,
+  names: readonly string[],
+  byName: ReadonlyMap<string, readonly PodObservation[]>,
+): string | undefined {
+  const [only, other] = names.filter((name) => {
+    const mentions = byName.get(name) ?? [];
+    return (
+      countBefore(mentions, lastSeen + SAME_TIME) > countBefore(mentions, firstSeen - SAME_TIME)
+    );
+  });
+  return other === undefined ? only : undefined;
+}
+
 /** Old volume lines give a name without its namespace. That will do if only one pod has it. */
 function adoptNamespaces(
   byName: Map<string, PodObservation[]>,
@@ -30,21 +48,23 @@ function adoptNamespaces(
   for (const name of new Set(names)) {
     if (!name.startsWith('/')) append(qualified, name.slice(name.indexOf('/')), name);
   }
+  const adopt = (lifetime: Lifetime, name: string): void => {
+    lifetime.ref.namespace = name.slice(0, name.indexOf('/'));
+    append(lives, name, lifetime);
+    lives.get(name)?.sort((a, b) => a.firstSeen - b.firstSeen);
+  };
   for (const name of bare) {
-    const [only, other] = qualified.get(name) ?? [];
-    if (only === undefined || other !== undefined) continue;
+    const candidates = qualified.get(name) ?? [];
+    const only = candidates.length === 1 ? candidates[0] : undefined;
+    for (const lifetime of lives.get(name) ?? []) {
+      const home = only ?? namespaceAtTheTime(lifetime, candidates, byName);
+      if (home) adopt(lifetime, home);
+    }
+    if (only === undefined) continue;
     const observations = [...(byName.get(only) ?? []), ...(byName.get(name) ?? [])];
-    const adopted = lives.get(name) ?? [];
-    const namespace = only.slice(0, only.indexOf('/'));
-    for (const lifetime of adopted) lifetime.ref.namespace = namespace;
-    const lifetimes = [...(lives.get(only) ?? []), ...adopted];
     byName.set(
       only,
       observations.sort((a, b) => a.at - b.at),
-    );
-    lives.set(
-      only,
-      lifetimes.sort((a, b) => a.firstSeen - b.firstSeen),
     );
     byName.delete(name);
   }
@@ -87,16 +107,15 @@ export function identifyPods(observations: readonly PodObservation[]): PodIdenti
   const lifetimes = new Map<PodUid, Lifetime>();
   const byName = new Map<string, PodObservation[]>();
   const staticNames = new Set<string>();
-  const observationsNaming = rememberingLast((pod) => listIn(byName, fullName(pod)));
-  observations.forEach((observation) => {
+  for (const observation of observations) {
     const { given } = observation;
     observation.pod = given.uid && sight(lifetimes, given.uid, observation).ref;
     const mirrorOf = mirrorOfIn(observation);
     if (mirrorOf) sight(lifetimes, mirrorOf, observation);
-    if (given.name === undefined) return;
-    if (!given.uid) observationsNaming(given).push(observation);
+    if (given.name === undefined) continue;
+    if (!given.uid) append(byName, fullName(given), observation);
     if (mirrorOf || showsStaticPod(observation)) staticNames.add(fullName(given));
-  });
+  }
 
   const lives = new Map<string, Lifetime[]>();
   for (const [uid, lifetime] of lifetimes) {

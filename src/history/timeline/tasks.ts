@@ -10,7 +10,7 @@ import {
 } from '../../events/index.js';
 import type { Micros, NodeEvent, PodKey, PodRef } from '../../events/index.js';
 import type { PodObservation } from './observations.js';
-import { listIn, rememberingLast } from './pod-event.js';
+import { append } from './pod-event.js';
 import type { RuntimeIdKind, RuntimeObject } from './runtime-object.js';
 
 /** One relist logs all of its events within this time. */
@@ -124,10 +124,10 @@ export function guessTaskKinds(
   namesExitedContainers: boolean,
 ): void {
   const byPod = new Map<PodKey, PodObservation[]>();
-  const listOf = rememberingLast((pod) => listIn(byPod, podKey(pod)));
-  observations.forEach((observation) => {
-    if (observation.pod && bearsOnKinds(observation)) listOf(observation.pod).push(observation);
-  });
+  for (const observation of observations) {
+    const { pod } = observation;
+    if (pod && bearsOnKinds(observation)) append(byPod, podKey(pod), observation);
+  }
   for (const ofPod of byPod.values()) guessKinds(ofPod, namesExitedContainers);
 }
 

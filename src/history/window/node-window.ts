@@ -7,6 +7,7 @@ import type { TimelineObservation } from '../timeline/observations.js';
 import { fullName } from '../timeline/pod-names.js';
 import { LoggingHabits, resolveTimeline } from '../timeline/resolve.js';
 import { anchorsAmong } from './anchors.js';
+import { Barriers } from './barriers.js';
 import { Forgotten } from './forgotten.js';
 import type { Past } from './past.js';
 import type { WindowSizes } from './sizes.js';
@@ -40,7 +41,7 @@ export class NodeWindow<Folded extends Past> {
   private progress = new Map<PodKey, Progress>();
   private readonly habits = new LoggingHabits();
   private readonly forgotten = new Forgotten();
-  private isShuttingDown = false;
+  private readonly barriers = new Barriers();
 
   constructor(
     readonly past: Folded,
@@ -66,7 +67,7 @@ export class NodeWindow<Folded extends Past> {
     const ended = new Set(begun.filter(hasEnded));
 
     const newPods = begun.filter(({ key, pod }) => pod && !this.progress.has(key));
-    this.advance(begun, ended, cut, this.lastShutdownStep(events, cut));
+    this.advance(begun, ended, cut, this.barriers.among(events, cut));
     this.past.add(
       events.filter((event) => event.at < this.untilOf(threadKeyOf(event))),
       newPods.map(({ key }) => key),
@@ -107,24 +108,11 @@ export class NodeWindow<Folded extends Past> {
     return { threads, events: events.filter(isUnsettled) };
   }
 
-  /** A shutdown notes how its pods stand as it begins and ends, so they must all have come that far. */
-  private lastShutdownStep(events: readonly NodeEvent[], cut: Micros): Micros {
-    let last = -Infinity;
-    for (const { type, at } of events) {
-      if (at >= cut) break;
-      const isStep = type.startsWith('node.shutdown-');
-      if (!isStep && !(type === 'node.started' && this.isShuttingDown)) continue;
-      this.isShuttingDown = type === 'node.shutdown-started' || type === 'node.shutdown-failed';
-      last = at;
-    }
-    return last;
-  }
-
   private advance(
     threads: readonly Thread[],
     ended: ReadonlySet<Thread>,
     cut: Micros,
-    shutdownStep: Micros,
+    barrierOf: (pod: Thread) => Micros,
   ): void {
     const wanted = (thread: Thread): Micros => {
       if (thread.key === NODE) return cut;
@@ -132,7 +120,7 @@ export class NodeWindow<Folded extends Past> {
       // A pod that floods the log cannot wait for its end, and has only its latest lines held.
       const overflow = thread.observations.at(-this.sizes.pod)?.at ?? -Infinity;
       const own = ended.has(thread) ? thread.last + 1 : Math.min(overflow, cut);
-      return Math.max(own, shutdownStep + 1);
+      return Math.max(own, barrierOf(thread) + 1);
     };
     // Pods of one name move together: a mirror's or a successor's lines give facts about the other.
     const nameOf = ({ key, pod }: Thread): string => (pod?.name ? fullName(pod) : key);

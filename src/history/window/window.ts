@@ -51,10 +51,7 @@ export class EvidenceWindow<Folded extends Past> {
 
   private settle(sources: readonly Source[], readUntil: Micros): void {
     const { held, sizes } = this;
-    const times = Float64Array.from(
-      held.filter(({ at }) => at < readUntil),
-      ({ at }) => at,
-    ).sort();
+    const times = new Float64Array(held.map(({ at }) => at).filter((at) => at < readUntil)).sort();
     const cut = Math.min(times.at(-sizes.lookAhead) ?? -Infinity, readUntil - DISORDER);
     this.cut = Math.max(this.cut, cut);
 

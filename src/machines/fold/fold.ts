@@ -110,8 +110,12 @@ export class Fold {
     const fork = new Fold(this.options);
     const copies = new Map<unknown, unknown>([[this.pods, fork.pods]]);
     Object.assign(fork.draft, copyOfState(this.draft, copies));
-    for (const event of events)
+    const devices = new Set<string>();
+    for (const event of events) {
       if (isPodFact(event)) copyOfState(this.pods.get(podKey(event.pod)), copies);
+      else if (isIn(event, 'device') && 'uniqueName' in event) devices.add(event.uniqueName);
+    }
+    for (const device of devices) copyOfState(podsOfDevice(this.pods.values(), device), copies);
     for (const [key, pod] of this.pods)
       fork.pods.set(key, copies.has(pod) ? copyOfState(pod, copies) : pod);
     return fork;
