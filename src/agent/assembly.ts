@@ -29,8 +29,8 @@ import { Prober } from './probes/prober.js';
 import { CriRuntime } from './runtime/cri-runtime.js';
 import { NodeServices } from './server/services.js';
 import { viewOf } from './view.js';
-import { LocalVolumes } from './volumes/local-volumes.js';
 import { systemMounter } from './volumes/mounts.js';
+import { nodeStorageOf, STORAGE_ANNOTATIONS, type NodeStorage } from './volumes/storage.js';
 
 export interface Parts extends Pick<Host, 'config' | 'log' | 'layout' | 'cgroups'> {
   readonly settings: ConfiguredNode & Pick<NodeConfig, 'hostIps'>;
@@ -48,7 +48,7 @@ export class AssembledNode {
   private readonly stopped = new AbortController();
   private readonly cluster: Cluster | undefined;
   private readonly runtime: CriRuntime;
-  private readonly volumes: LocalVolumes;
+  private readonly storage: NodeStorage;
   private readonly services: NodeServices;
   private readonly node: EmbeddedNode;
 
@@ -65,7 +65,7 @@ export class AssembledNode {
     };
     const podCidr = () => this.cluster?.podCidrs().join(',') || (config.fields.podCIDR ?? '');
     this.runtime = new CriRuntime(cri, host, podCidr);
-    this.volumes = new LocalVolumes(host);
+    this.storage = nodeStorageOf(host, this.cluster);
     const view = viewOf(() => this.node, [...settings.hostIps, config.nodeName]);
     this.services = new NodeServices({ ...parts, version: parts.versions.kubetape, node: view });
     const options = this.nodeOptions(host);
@@ -73,7 +73,8 @@ export class AssembledNode {
   }
 
   async start(): Promise<void> {
-    const { node, volumes, cluster } = this;
+    const { node, cluster } = this;
+    const { volumes, csi, plugins } = this.storage;
     const { config, log, cri, layout, versions } = this.parts;
     const { signal } = this.stopped;
     node.events$.subscribe((event) => this.follow(event));
@@ -81,6 +82,7 @@ export class AssembledNode {
     if (cluster) cluster.references.onChange = (uid) => void volumes.refresh(uid);
 
     await this.services.start();
+    plugins.start(signal);
     node.start();
     const fact = {
       type: 'node.described',
@@ -97,6 +99,7 @@ export class AssembledNode {
     const logError = (error: unknown) => log.error('A background task failed', { error });
     cri.watchExits(relistSoon, signal).catch(logError);
     void repeat(config.volumeRefreshMs, signal, () => volumes.refresh(), logError);
+    void repeat(config.volumeRefreshMs, signal, () => csi.refresh(signal), logError);
   }
 
   async stop(): Promise<void> {
@@ -108,7 +111,10 @@ export class AssembledNode {
   private joinCluster(): Cluster | undefined {
     const { api, config, settings, versions, log } = this.parts;
     if (!api) return undefined;
-    const description = nodeDescription(config, settings, versions);
+    const description = {
+      ...nodeDescription(config, settings, versions),
+      annotations: STORAGE_ANNOTATIONS,
+    };
     const pods = {
       podObject: (pod: PodRef) => this.node.objects.object(pod.uid ?? ''),
       completeStatus: (status: PodStatus, pod: PodRef) => this.completeStatus(status, pod),
@@ -137,7 +143,8 @@ export class AssembledNode {
       runtime: this.runtime,
       images: this.services.ports,
       stats: this.services.ports,
-      volumes: this.volumes,
+      volumes: this.storage.volumes,
+      devices: this.storage.devices,
       probes: new Prober(cri, host.manifestOf),
       api: this.cluster?.port,
       periods: { lease: Math.round((config.leaseSeconds * SECOND) / LEASE_RENEWALS_PER_DURATION) },

@@ -27,6 +27,19 @@ export class Layout {
     return this.pod(uid, 'volumes', plugin, name);
   }
 
+  /** By the root's own name, links and all: a driver's container has it mounted under that name. */
+  podForDrivers(uid: string, ...rest: string[]): string {
+    return join(this.root, 'pods', component(uid), ...rest.map(component));
+  }
+
+  csiStaging(...rest: string[]): string {
+    return join(this.root, 'plugins/kubernetes.io/csi', ...rest.map(component));
+  }
+
+  get pluginRegistry(): string {
+    return join(this.root, 'plugins_registry');
+  }
+
   subPaths(uid: string | undefined, volume: string, ...rest: string[]): string {
     return this.pod(uid, 'volume-subpaths', volume, ...rest);
   }

@@ -264,9 +264,9 @@ describe('references', () => {
       const expirationTimestamp = new Date(Date.now() + 100 * 60_000).toISOString();
       response.end(JSON.stringify({ status: { token: `t${++issued}`, expirationTimestamp } }));
     });
-    const tokenAfter = (minutes: number) => {
+    const tokenAfter = async (minutes: number) => {
       vi.advanceTimersByTime(minutes * 60_000);
-      return references.token(podWith(), { expirationSeconds: 6000 });
+      return (await references.token(podWith(), { expirationSeconds: 6000 })).token;
     };
     expect([await tokenAfter(0), await tokenAfter(79), await tokenAfter(2)]).toEqual([
       't1',

@@ -12,7 +12,7 @@ const inZone = (zone: string) => ({
   },
 });
 
-function resolve({ volume = CLAIMED, claim = {}, phase = 'Bound', spec = {} }) {
+function resolve({ volume = CLAIMED, claim = {}, phase = 'Bound', spec = {} }, use = 'first') {
   const objects = {
     '/api/v1/namespaces/shop/persistentvolumeclaims/web-data': {
       metadata: { uid: 'c', ...claim },
@@ -31,7 +31,7 @@ function resolve({ volume = CLAIMED, claim = {}, phase = 'Bound', spec = {} }) {
     '/api/v1/nodes/node-1': { metadata: { labels: { zone: 'a' } } },
   };
   const client = { find: async (path) => objects[path], request: async (_, path) => objects[path] };
-  return boundVolumeOf(client, pod, volume);
+  return boundVolumeOf(client, pod, volume, use);
 }
 
 const ownedBy = (uid: string) => ({ ownerReferences: [{ uid, controller: true }] });
@@ -39,7 +39,7 @@ const ownedBy = (uid: string) => ({ ownerReferences: [{ uid, controller: true }]
 test.each([{}, { volume: EPHEMERAL, claim: ownedBy('uid-1') }])(
   'a bound claim leads to its volume: %j',
   async (given) => {
-    expect(await resolve(given)).toEqual({ kind: 'local', path: '/disk', mountOptions: [] });
+    expect(await resolve(given)).toMatchObject({ kind: 'local', name: 'pv', path: '/disk' });
   },
 );
 
@@ -53,3 +53,10 @@ test.each([
   [{ spec: { volumeMode: 'Block' } }, 'does not support: volumeMode: Block'],
   [{ spec: { local: undefined, nfs: { path: '/' } } }, 'does not support: nfs volumes'],
 ])('%j is refused', (given, message) => expect(resolve(given)).rejects.toThrow(message));
+
+test.each([
+  { claim: { deletionTimestamp: '2025-01-01T00:00:00Z' } },
+  { spec: { nodeAffinity: inZone('b') } },
+])('a pod that has its volume already keeps it despite %j', async (given) => {
+  expect(await resolve(given, 'later')).toMatchObject({ path: '/disk' });
+});

@@ -5,7 +5,7 @@ import { Layout } from '../../src/agent/layout.js';
 import { silentLogger } from '../../src/node/log.js';
 import { writeAtomically } from '../../src/agent/volumes/atomic-writer.js';
 import { prepareHostPath } from '../../src/agent/volumes/host-path.js';
-import { LocalVolumes } from '../../src/agent/volumes/local-volumes.js';
+import { nodeStorageOf } from '../../src/agent/volumes/storage.js';
 import { parseMountTable } from '../../src/agent/volumes/mounts.js';
 import { payloadOf } from '../../src/agent/volumes/payload.js';
 import { openSubPath } from '../../src/agent/volumes/sub-path.js';
@@ -108,7 +108,7 @@ describe('local volumes', () => {
     const root = scratchDir();
     const manifest = podWith(container, { volumes: [{ name: 'v', ...volume }] });
     const mounted = new Set<string>();
-    const volumes = new LocalVolumes({
+    const { volumes } = nodeStorageOf({
       layout: new Layout(root, join(root, 'logs'), join(root, 'links')),
       mounter: {
         mountPoints: async () => [...mounted],
@@ -116,7 +116,7 @@ describe('local volumes', () => {
         unmount: async (target) => void mounted.delete(target),
       },
       log: silentLogger,
-      references: { ...referencesTo(objects), token: async () => 'a-token' },
+      references: { ...referencesTo(objects), token: async () => ({ token: 'a-token' }) },
       manifestOf: () => manifest,
       placement,
     });
@@ -219,7 +219,7 @@ test('a token stays private to the pod’s user when a debugger joins', async ()
   const ephemeralContainers = [{ name: 'debugger', image: 'tools' }];
   const pod = podWith({ securityContext: { runAsUser: 1000 } }, { ephemeralContainers });
   const volume = { name: 'v', projected: { sources: [{ serviceAccountToken: { path: 't' } }] } };
-  const references = { token: async () => 'a-token' };
+  const references = { token: async () => ({ token: 'a-token' }) };
   const files = await payloadOf(volume, { pod, placement, references });
   expect(files.get('t')).toMatchObject({ uid: 1000, mode: 0o600 });
 });

@@ -18,7 +18,23 @@ const Claim = struct(
     ),
     spec: struct({}, { volumeName: t.string }),
   },
-  { status: struct({}, { phase: t.string }) },
+  {
+    status: struct(
+      {},
+      { phase: t.string, conditions: t.readonlyArray(struct({ type: t.string })) },
+    ),
+  },
+);
+
+const SecretRef = struct({ namespace: t.string, name: t.string });
+const Csi = struct(
+  { driver: t.string, volumeHandle: t.string },
+  {
+    fsType: t.string,
+    volumeAttributes: StringMap,
+    nodeStageSecretRef: SecretRef,
+    nodePublishSecretRef: SecretRef,
+  },
 );
 
 const PersistentVolume = struct({
@@ -29,6 +45,8 @@ const PersistentVolume = struct({
       claimRef: struct({}, { uid: t.string }),
       nodeAffinity: struct({}, { required: NodeSelector }),
       volumeMode: t.string,
+      accessModes: t.readonlyArray(t.string),
+      csi: Csi,
       mountOptions: t.readonlyArray(t.string),
       local: struct({ path: t.string }),
       hostPath: struct({ path: t.string }, { type: t.string }),
@@ -49,7 +67,6 @@ async function bindingOf(client: ApiClient, pod: PodManifest, volume: VolumeMani
   const object = await client.find(resourcePath('persistentvolumeclaims', namespace, name));
   if (!object) throw new Error(`${subject} not found`);
   const { metadata, spec, status } = decodeObject(Claim, object);
-  if (metadata.deletionTimestamp) throw new Error(`${subject} is being deleted`);
   const isOwned = metadata.ownerReferences?.some((owner) => owner.controller && owner.uid === uid);
   if (volume.ephemeral && !isOwned) {
     throw new Error(
@@ -57,7 +74,15 @@ async function bindingOf(client: ApiClient, pod: PodManifest, volume: VolumeMani
     );
   }
   if (status?.phase !== 'Bound' || !spec.volumeName) throw new Error(`${subject} is not bound`);
-  return { subject, claimUid: metadata.uid, volumeName: spec.volumeName };
+  const isDeleted = metadata.deletionTimestamp !== undefined;
+  const awaitsExpansion = status.conditions?.some(({ type }) => type === 'FileSystemResizePending');
+  return {
+    subject,
+    claimUid: metadata.uid,
+    volumeName: spec.volumeName,
+    isDeleted,
+    awaitsExpansion,
+  };
 }
 
 /** A pod that names its node has passed no scheduler, and the same path here holds other data. */
@@ -70,23 +95,42 @@ async function isOnNode(client: ApiClient, selector: NodeSelector, nodeName: str
   );
 }
 
+const csiSourceOf = (csi: t.TypeOf<typeof Csi>) => ({
+  driver: csi.driver,
+  handle: csi.volumeHandle,
+  fsType: csi.fsType ?? '',
+  attributes: csi.volumeAttributes ?? {},
+  stageSecret: csi.nodeStageSecretRef,
+  publishSecret: csi.nodePublishSecretRef,
+});
+
 export async function boundVolumeOf(
   client: ApiClient,
   pod: PodManifest,
   volume: VolumeManifest,
+  use?: 'first',
 ): Promise<BoundVolume> {
-  const { subject, claimUid, volumeName } = await bindingOf(client, pod, volume);
+  const { subject, claimUid, volumeName, ...claim } = await bindingOf(client, pod, volume);
+  if (use === 'first' && claim.isDeleted) throw new Error(`${subject} is being deleted`);
   const path = `/api/v1/persistentvolumes/${encodeURIComponent(volumeName)}`;
   const object = await client.request('GET', path);
   const { metadata, spec } = decodeObject(PersistentVolume, object);
-  const { claimRef, nodeAffinity, local, hostPath, mountOptions = [] } = spec;
+  const {
+    claimRef,
+    nodeAffinity,
+    local,
+    hostPath,
+    csi,
+    accessModes = [],
+    mountOptions = [],
+  } = spec;
   const unsupported = (what: string) =>
     new Error(`PersistentVolume "${volumeName}" needs what this node does not support: ${what}`);
 
   if (claimRef?.uid !== claimUid) {
     throw new Error(`PersistentVolume "${volumeName}" is not bound to ${subject}`);
   }
-  const required = nodeAffinity?.required;
+  const required = use === 'first' && nodeAffinity?.required;
   if (required && !(await isOnNode(client, required, pod.spec.nodeName ?? ''))) {
     throw new Error(
       `MountVolume.NodeAffinity check failed for volume "${volumeName}" : no matching NodeSelectorTerms`,
@@ -94,8 +138,15 @@ export async function boundVolumeOf(
   }
   if (spec.volumeMode === 'Block') throw unsupported('volumeMode: Block');
   if (metadata.annotations?.[GID_ANNOTATION]) throw unsupported(`the annotation ${GID_ANNOTATION}`);
-  if (local) return { kind: 'local', path: local.path, mountOptions };
-  if (hostPath) return { kind: 'hostPath', ...hostPath };
+  const terms = {
+    name: volumeName,
+    accessModes,
+    mountOptions,
+    awaitsExpansion: claim.awaitsExpansion,
+  };
+  if (local) return { kind: 'local', ...terms, ...local };
+  if (hostPath) return { kind: 'hostPath', ...terms, ...hostPath };
+  if (csi) return { kind: 'csi', ...terms, ...csiSourceOf(csi) };
   const [source = 'unknown'] =
     Object.entries(fieldsOf(fieldsOf(object).spec)).find(
       ([key, value]) => isRecord(value) && !BESIDE_SOURCE.includes(key),

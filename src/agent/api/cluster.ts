@@ -1,6 +1,7 @@
 import type { ApiPort } from '../../engine/index.js';
 import type { Logger } from '../../node/log.js';
 import type { ApiClient } from '../../cluster/api/client.js';
+import { CsiNode } from './csi-node.js';
 import { EventRecorder } from './events.js';
 import { PodWriter, type PodWriterSources } from './pods.js';
 import { ClusterReferences } from './references.js';
@@ -12,6 +13,7 @@ export interface Cluster {
   readonly source: ApiSource;
   readonly port: ApiPort;
   readonly references: ClusterReferences;
+  readonly csiNode: CsiNode;
   readonly events: EventRecorder;
   readonly podCidrs: () => readonly string[];
 }
@@ -38,6 +40,7 @@ export function clusterOf(
       renewLease: () => registration.renewLease(),
     },
     references,
+    csiNode: new CsiNode(client, node.name, () => registration.ownerReference()),
     events: new EventRecorder(client, node.name, log, signal),
     podCidrs: () => registration.podCidrs,
   };

@@ -4,9 +4,11 @@ import { Expiry } from '../../cluster/api/expiry.js';
 import type { Logger } from '../../node/log.js';
 import type { PodManifest, VolumeManifest } from '../../node/pods/manifest.js';
 import type { BoundVolume, ObjectData, ObjectKind, References } from '../pods/references.js';
-import type { ServiceAddress, TokenRequest } from '../pods/references.js';
+import type { Attachment, CsiDriverSpec, SecretName } from '../pods/references.js';
+import type { IssuedToken, ServiceAddress, TokenRequest } from '../pods/references.js';
 import { decodeObject, resourcePath, type ApiClient } from '../../cluster/api/client.js';
 import { boundVolumeOf } from './claims.js';
+import { attachedVolumesOf, attachmentOf, csiDriverOf, driverSecretOf } from './storage.js';
 import { WatchedCache } from './watched-cache.js';
 
 const StringMap = t.record(t.string, t.string);
@@ -18,7 +20,7 @@ const Service = struct({
   spec: struct({}, { clusterIP: t.string, ports: t.readonlyArray(ServicePort) }),
 });
 
-const IssuedToken = struct({ status: struct({ token: t.string, expirationTimestamp: t.string }) });
+const TokenAnswer = struct({ status: struct({ token: t.string, expirationTimestamp: t.string }) });
 const RuntimeClass = struct({ handler: t.string });
 
 const TOKEN_SECONDS_DEFAULT = 3600;
@@ -26,7 +28,7 @@ const TOKEN_AGE_MS_MAX = 24 * 3_600_000;
 const TOKEN_RENEWAL_SHARE = 0.8;
 
 interface Token {
-  readonly value: string;
+  readonly value: IssuedToken;
   readonly renewal: Expiry;
   readonly expiry: Expiry;
 }
@@ -84,7 +86,7 @@ export class ClusterReferences implements References {
     return (await cache.values())[0];
   }
 
-  async token(pod: PodManifest, request: TokenRequest): Promise<string> {
+  async token(pod: PodManifest, request: TokenRequest): Promise<IssuedToken> {
     const { tokens } = this.heldFor(pod);
     const key = JSON.stringify([request.audience, request.expirationSeconds]);
     const known = tokens.get(key);
@@ -113,8 +115,24 @@ export class ClusterReferences implements References {
     return decodeObject(RuntimeClass, await this.client.request('GET', path)).handler;
   }
 
-  boundVolume(pod: PodManifest, volume: VolumeManifest): Promise<BoundVolume> {
-    return boundVolumeOf(this.client, pod, volume);
+  boundVolume(pod: PodManifest, volume: VolumeManifest, use?: 'first'): Promise<BoundVolume> {
+    return boundVolumeOf(this.client, pod, volume, use);
+  }
+
+  csiDriver(name: string): Promise<CsiDriverSpec> {
+    return csiDriverOf(this.client, name);
+  }
+
+  attachment(name: string): Promise<Attachment | undefined> {
+    return attachmentOf(this.client, name);
+  }
+
+  attachedVolumes(nodeName: string): Promise<string[]> {
+    return attachedVolumesOf(this.client, nodeName);
+  }
+
+  driverSecret(secret: SecretName): Promise<Record<string, string>> {
+    return driverSecretOf(this.client, secret);
   }
 
   release(podUid: string): void {
@@ -161,11 +179,11 @@ export class ClusterReferences implements References {
         boundObjectRef: { apiVersion: 'v1', kind: 'Pod', name, uid },
       },
     });
-    const { token, expirationTimestamp } = decodeObject(IssuedToken, answer).status;
-    const lifetimeMs = Date.parse(expirationTimestamp) - Date.now();
+    const value = decodeObject(TokenAnswer, answer).status;
+    const lifetimeMs = Date.parse(value.expirationTimestamp) - Date.now();
     // To a node whose clock is behind the server's, a token seems to last longer than was asked.
     const usefulMs = Math.min(lifetimeMs, expirationSeconds * 1000) * TOKEN_RENEWAL_SHARE;
     const renewal = new Expiry(Math.min(TOKEN_AGE_MS_MAX, usefulMs));
-    return { value: token, renewal, expiry: new Expiry(lifetimeMs) };
+    return { value, renewal, expiry: new Expiry(lifetimeMs) };
   }
 }

@@ -18,6 +18,7 @@ export interface NodeDescription {
   readonly name: string;
   /** Those that the agent works out for itself, and keeps true. */
   readonly builtInLabels: Readonly<Record<string, string>>;
+  readonly annotations?: Readonly<Record<string, string>>;
   /** These, the taints and the provider apply only when the agent creates the object. */
   readonly labels: Readonly<Record<string, string>>;
   readonly taints: readonly ConfiguredTaint[];
@@ -58,12 +59,13 @@ export class Registration implements NodeWatcher {
   }
 
   /** As with the kubelet, a Node that someone deletes stays deleted until the agent restarts. */
-  async reportNode({ conditions }: RequestOf<'report-node'>): Promise<void> {
+  async reportNode({ conditions, volumesInUse }: RequestOf<'report-node'>): Promise<void> {
     await this.ownerReference();
     const lastHeartbeatTime = new Date().toISOString();
     const status = {
       ...this.node.status,
       addresses: replacing(this.node.addresses),
+      volumesInUse,
       conditions: conditions.map((one) => ({ ...conditionPatch(one), lastHeartbeatTime })),
     };
     await this.client.request('PATCH', `/api/v1/nodes/${this.node.name}/status`, { status });
@@ -88,16 +90,18 @@ export class Registration implements NodeWatcher {
   }
 
   private async register(): Promise<string> {
-    const { name, builtInLabels, labels, taints, providerID, mayCreate } = this.node;
+    const { name, builtInLabels, annotations, labels, taints, providerID, mayCreate } = this.node;
     const path = `/api/v1/nodes/${name}`;
     const isNew = mayCreate && !(await this.client.find(path));
     const object = isNew
       ? await this.client.request('POST', '/api/v1/nodes', {
-          metadata: { name, labels: { ...builtInLabels, ...labels } },
+          metadata: { name, annotations, labels: { ...builtInLabels, ...labels } },
           spec: { taints, providerID },
           status: { ...this.node.status, addresses: this.node.addresses },
         })
-      : await this.client.request('PATCH', path, { metadata: { labels: builtInLabels } });
+      : await this.client.request('PATCH', path, {
+          metadata: { annotations, labels: builtInLabels },
+        });
     return decodeObject(NodeObject, object).metadata.uid;
   }
 }

@@ -71,6 +71,8 @@ export interface Rpc<Request, Response> {
   readonly path: string;
   readonly encode: (request: Request) => Buffer;
   readonly decode: (response: Buffer) => Response;
+  /** As declared. Swapped, they give the serving side. */
+  readonly fields: { readonly request: Fields; readonly response: Fields };
 }
 
 function definitionsOf(type: AnyType): [string, object][] {
@@ -100,6 +102,7 @@ export function rpc<Request extends Fields, Response extends Fields>(
   };
   return {
     path: `/${name}`,
+    fields: { request, response },
     encode: (value) => (method ??= compile()).requestSerialize(value),
     decode: (buffer) => (method ??= compile()).responseDeserialize(buffer),
   };

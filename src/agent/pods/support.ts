@@ -23,6 +23,7 @@ const VOLUMES = [
   'projected',
   'persistentVolumeClaim',
   'ephemeral',
+  'csi',
 ];
 const PROJECTIONS = ['secret', 'configMap', 'downwardAPI', 'serviceAccountToken'];
 const RESOURCES = ['cpu', 'memory', 'ephemeral-storage'];

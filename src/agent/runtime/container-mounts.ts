@@ -2,6 +2,7 @@ import { chmod, mkdir, readFile, stat, writeFile } from 'node:fs/promises';
 import { dirname, posix } from 'node:path';
 import { messageOf } from '../../events/index.js';
 import type { Mount } from '../cri/messages.js';
+import { publishedPathOf } from '../csi/volumes.js';
 import { unlessMissing } from '../files.js';
 import type { Host } from '../host.js';
 import { hostNetworkHostsFile, podHostsFile } from '../pods/dns.js';
@@ -42,13 +43,20 @@ function subPathOf({ subPath = '', subPathExpr }: VolumeMount, environment: Envi
   return expand(subPathExpr, environment);
 }
 
+const isReadOnly = (volume: VolumeManifest): boolean =>
+  (volume.persistentVolumeClaim ?? volume.csi)?.readOnly ?? isProjection(volume);
+
 async function sourceOf(host: Host, pod: PodManifest, volume: VolumeManifest) {
-  if (volume.hostPath) return { path: volume.hostPath.path, isHostPath: true };
-  if (!isClaim(volume)) return { path: volumePathOf(host.layout, pod, volume), isHostPath: false };
+  if (volume.hostPath) return { path: volume.hostPath.path, mayRelabel: false };
+  if (!isClaim(volume) && !volume.csi) {
+    return { path: volumePathOf(host.layout, pod, volume), mayRelabel: true };
+  }
+  const published = await publishedPathOf(host, pod, volume);
+  if (published) return { path: published, mayRelabel: !isReadOnly(volume) };
   const claimed = await claimedPathOf(host, pod, volume.name);
   // Or the container would write to the bare mount point, and take that for its disk.
   if (!claimed) throw new Error(`volume "${volume.name}" is not mounted`);
-  return claimed;
+  return { path: claimed.path, mayRelabel: !claimed.isHostPath && !isReadOnly(volume) };
 }
 
 async function volumeMount(host: Host, launch: Launch, mount: VolumeMount, index: number) {
@@ -73,8 +81,8 @@ async function volumeMount(host: Host, launch: Launch, mount: VolumeMount, index
   return {
     containerPath: posix.resolve('/', mount.mountPath),
     hostPath,
-    readonly: mount.readOnly || volume.persistentVolumeClaim?.readOnly || isProjection(volume),
-    selinuxRelabel: !source.isHostPath,
+    readonly: mount.readOnly || isReadOnly(volume),
+    selinuxRelabel: source.mayRelabel,
     propagation: PROPAGATIONS[mount.mountPropagation ?? 'None'],
   };
 }

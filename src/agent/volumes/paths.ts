@@ -22,7 +22,7 @@ export const isClaim = ({ persistentVolumeClaim, ephemeral }: VolumeManifest): b
 
 /** The agent writes its files, and containers only read them. */
 export const isProjection = (volume: VolumeManifest): boolean =>
-  !volume.emptyDir && !volume.hostPath && !isClaim(volume);
+  !volume.emptyDir && !volume.hostPath && !volume.csi && !isClaim(volume);
 
 /** For a hostPath volume this stays empty: it only shows that the volume is in use. */
 export function volumePathOf(layout: Layout, pod: PodManifest, volume: VolumeManifest): string {

@@ -63,7 +63,7 @@ async function tokenFile(
   source: Source<'serviceAccountToken'>,
   mode: number,
 ): Promise<Files> {
-  const data = Buffer.from(await references.token(pod, source));
+  const data = Buffer.from((await references.token(pod, source)).token);
   const uid = soleUserOf(pod);
   const hasKnownReader = uid !== undefined || pod.spec.securityContext?.fsGroup !== undefined;
   return [[source.path, { data, uid, mode: hasKnownReader ? MODE_PRIVATE : mode }]];

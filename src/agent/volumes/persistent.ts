@@ -8,9 +8,9 @@ import type { Host } from '../host.js';
 import type { BoundVolume } from '../pods/references.js';
 import { prepareHostPath } from './host-path.js';
 import { mountsWithin } from './mounts.js';
-import { grantGroupTree, isGranted } from './ownership.js';
+import { applyFsGroup } from './ownership.js';
 
-type ClaimHost = Pick<Host, 'layout' | 'mounter' | 'references'>;
+type ClaimHost = Pick<Host, 'layout' | 'mounter'>;
 
 const LOCAL_PLUGIN = 'kubernetes.io~local-volume';
 
@@ -45,9 +45,12 @@ export class PersistentVolumes {
 
   constructor(private readonly host: ClaimHost) {}
 
-  async setUp(pod: PodManifest, volume: VolumeManifest, signal: AbortSignal): Promise<void> {
-    if (await claimedPathOf(this.host, pod, volume.name)) return;
-    const bound = await this.host.references.boundVolume(pod, volume);
+  async setUp(
+    pod: PodManifest,
+    volume: VolumeManifest,
+    bound: Exclude<BoundVolume, { kind: 'csi' }>,
+    signal: AbortSignal,
+  ): Promise<void> {
     if (bound.kind === 'local') {
       return this.queue.run(bound.path, () => this.bindLocal(pod, volume, bound, signal));
     }
@@ -77,11 +80,8 @@ export class PersistentVolumes {
     signal.throwIfAborted();
     await fs.mkdir(mountPoint, { recursive: true, mode: 0o750 });
     const readOnly = volume.persistentVolumeClaim?.readOnly;
-    const { fsGroup, fsGroupChangePolicy } = pod.spec.securityContext ?? {};
-    if (fsGroup !== undefined && !readOnly && !(await this.isInUse(source))) {
-      const isDone = fsGroupChangePolicy === 'OnRootMismatch' && isGranted(found, fsGroup);
-      if (!isDone) await grantGroupTree(source, fsGroup, 'rw');
-    }
+    const hasGroup = pod.spec.securityContext?.fsGroup !== undefined;
+    if (hasGroup && !readOnly && !(await this.isInUse(source))) await applyFsGroup(source, pod);
     const options = [...mountOptions, ...(readOnly ? ['ro'] : [])];
     await this.host.mounter.bindDirectory(source, mountPoint, options);
   }

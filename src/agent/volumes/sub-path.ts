@@ -1,15 +1,10 @@
 // A container can swap any part of a volume for a symbolic link at any moment. So the path is
 // resolved once, then walked by descriptor without following links, and the descriptor is bound.
-import { constants } from 'node:fs';
 import * as fs from 'node:fs/promises';
 import { basename, dirname, join, relative } from 'node:path';
 import { errorCode, isWithin, unlessMissing } from '../files.js';
+import { openLinkless, pathOfHandle } from './descriptors.js';
 import type { Mounter } from './mounts.js';
-
-/** Opens without reading, so that sockets and FIFOs can be opened too. Node does not name it. */
-const O_PATH = 0o10000000;
-
-const pathOfHandle = (handle: fs.FileHandle): string => `/proc/self/fd/${handle.fd}`;
 
 /** Resolves the links in as much of the path as exists. */
 async function resolveExisting(path: string): Promise<string> {
@@ -26,7 +21,7 @@ async function openChild(parent: fs.FileHandle, name: string, mode: number) {
       throw error;
     },
   );
-  const child = await fs.open(path, O_PATH | constants.O_NOFOLLOW);
+  const child = await openLinkless(path);
   try {
     if ((await child.stat()).isSymbolicLink()) throw new Error(`"${name}" is a symbolic link`);
     if (isNew) await fs.chmod(pathOfHandle(child), mode);
@@ -48,7 +43,7 @@ export async function openSubPath(volume: string, subPath: string): Promise<fs.F
   if (!isWithin(resolved, root)) throw new Error(`subPath "${subPath}" leads outside its volume`);
 
   const mode = (await fs.stat(root)).mode & 0o7777;
-  let handle = await fs.open(root, O_PATH | constants.O_NOFOLLOW);
+  let handle = await openLinkless(root);
   for (const name of relative(root, resolved).split('/').filter(Boolean)) {
     const parent = handle;
     handle = await openChild(parent, name, mode).finally(() => parent.close());

@@ -171,6 +171,15 @@ const VolumeManifest = struct(
     projected: struct({}, { sources: list(VolumeProjection), defaultMode: Integer }),
     persistentVolumeClaim: struct({ claimName: t.string }, { readOnly: t.boolean }),
     ephemeral: struct({}),
+    csi: struct(
+      { driver: t.string },
+      {
+        readOnly: t.boolean,
+        fsType: t.string,
+        volumeAttributes: StringMap,
+        nodePublishSecretRef: struct({}, { name: t.string }),
+      },
+    ),
   },
 );
 export type VolumeManifest = t.TypeOf<typeof VolumeManifest>;

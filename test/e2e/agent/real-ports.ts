@@ -15,7 +15,7 @@ import { silentLogger as log } from '../../../src/node/log.js';
 import { nodeDescription } from '../../../src/agent/machine.js';
 import { refOf } from '../../../src/node/pods/manifest.js';
 import { CriRuntime } from '../../../src/agent/runtime/cri-runtime.js';
-import { LocalVolumes } from '../../../src/agent/volumes/local-volumes.js';
+import { nodeStorageOf } from '../../../src/agent/volumes/storage.js';
 import { systemMounter } from '../../../src/agent/volumes/mounts.js';
 
 assert(process.env.LAB_STATE, 'Run this with `lab run`');
@@ -64,7 +64,7 @@ const harnessOf = (port) => () => ({
 
 const cases = [
   ...contracts.runtimeContract(harnessOf(new CriRuntime(cri, host, () => ''))),
-  ...contracts.volumeContract(harnessOf(new LocalVolumes(host))),
+  ...contracts.volumeContract(harnessOf(nodeStorageOf(host).volumes)),
   ...contracts.cgroupContract(harnessOf(host.cgroups)),
   ...contracts.apiContract(harnessOf(cluster.port)),
 ];

@@ -3,7 +3,9 @@ AGENT_TESTS=$(dirname "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")")
 source "$LAB_HOME/checks.sh"
 source "$AGENT_TESTS/checks/containers.sh"
 source "$AGENT_TESTS/checks/volumes.sh"
+source "$AGENT_TESTS/csi/storage.sh"
 source "$AGENT_TESTS/checks/persistent-volumes.sh"
+source "$AGENT_TESTS/checks/csi.sh"
 source "$AGENT_TESTS/checks/recovery.sh"
 
 # What the pod's first container printed in its first run, read from the node's own log file.

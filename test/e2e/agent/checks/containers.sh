@@ -124,9 +124,9 @@ check_ephemeral_container() {
   until_pod web '.status.ephemeralContainerStatuses[0].state.terminated.exitCode == 0'
 }
 
-check_unsupported() { # The kubelet would wait for the driver.
-  create storage 'mount({name: "data", csi: {driver: "disk.example.com"}})'
-  until_pod storage '.status | .phase == "Failed" and (.message | contains("csi volume \"data\""))'
+check_unsupported() { # The kubelet would try to mount it.
+  create storage 'mount({name: "data", nfs: {server: "127.0.0.1", path: "/"}})'
+  until_pod storage '.status | .phase == "Failed" and (.message | contains("nfs volume \"data\""))'
 }
 
 check_pod_cidr() {

@@ -1,22 +1,8 @@
 # The real kubelet passes these too, unless a check says otherwise.
 
-# bind_claim NAME VOLUME_SPEC [OWNER_POD]: does the work of the controllers, which the lab lacks.
-bind_claim() {
-  local owner=${3:+$(uid "$3")} claim
-  claim=$(jq -n --arg name "$1" --arg volume "$NS-$1" --arg pod "${3:-}" --arg owner "$owner" '
-    {apiVersion: "v1", kind: "PersistentVolumeClaim", metadata: {name: $name, ownerReferences:
-      [select($owner != "") | {apiVersion: "v1", kind: "Pod", name: $pod, uid: $owner, controller: true}]},
-     spec: {accessModes: ["ReadWriteOnce"], volumeName: $volume, resources: {requests: {storage: "1Gi"}}}}' | k create -f - -o json)
-  jq '{apiVersion: "v1", kind: "PersistentVolume", metadata: {name: .spec.volumeName}, spec: ({accessModes: ["ReadWriteOnce"],
-    capacity: {storage: "1Gi"}, claimRef: (.metadata | {namespace, name, uid}), nodeAffinity: {required: {nodeSelectorTerms:
-      [{matchExpressions: [{key: "kubernetes.io/hostname", operator: "In", values: ["node-1"]}]}]}}} + '"$2"')}' <<<"$claim" | kubectl create -f -
-  k patch pvc "$1" --subresource status -p '{"status": {"phase": "Bound"}}'
-}
-CLAIM='mount({name: "data", persistentVolumeClaim: {claimName: "data"}})'
-
 check_local_persistent_volume() {
   mkdir -p /run/disk/old
-  bind_claim data '{local: {path: "/run/disk"}, mountOptions: ["noexec"]}'
+  claim data '{local: {path: "/run/disk"}, mountOptions: ["noexec"]}'
   start writer "$CLAIM"' | .spec.securityContext = {runAsUser: 1000, fsGroup: 3000}'
   k exec writer -- sh -c 'echo kept >/mnt/data/old/file && grep "/mnt/data .*noexec" /proc/mounts'
   is "$(run_once reader "$CLAIM"' | .spec.volumes[0].persistentVolumeClaim.readOnly = true | app.volumeMounts[0].subPath = "old"
@@ -28,9 +14,9 @@ check_local_persistent_volume() {
 }
 
 check_ephemeral_host_path_volume() {
+  volume writer-data '{hostPath: {path: "/run/provisioned", type: "DirectoryOrCreate"}}'
   create writer "$ONCE"' | run("echo kept >/mnt/data/file") | mount({name: "data", ephemeral: {volumeClaimTemplate:
     {spec: {accessModes: ["ReadWriteOnce"], resources: {requests: {storage: "1Gi"}}}}}})'
-  bind_claim writer-data '{hostPath: {path: "/run/provisioned", type: "DirectoryOrCreate"}}' writer
   phase writer Succeeded
   local directory; directory=$(pod_directory writer)
   delete writer
@@ -38,10 +24,10 @@ check_ephemeral_host_path_volume() {
   is "$(cat /run/provisioned/file)" kept
 }
 
-check_unsupported_persistent_volume() { # The kubelet would wait for the driver.
-  bind_claim data '{csi: {driver: "disk.example.com", volumeHandle: "1"}}'
+check_unsupported_persistent_volume() { # The kubelet would try to mount it.
+  claim data '{nfs: {server: "127.0.0.1", path: "/"}}'
   create waiter "$CLAIM"
-  wait_for 60 prints 'does not support: csi volumes' k get events --field-selector reason=FailedMount
+  mount_fails 'does not support: nfs volumes'
   is "$(field waiter .status.phase)" Pending
   delete waiter
   gone waiter
@@ -49,7 +35,7 @@ check_unsupported_persistent_volume() { # The kubelet would wait for the driver.
 
 alone_local_volume_after_a_crash() {
   mkdir /run/lasting
-  bind_claim data '{local: {path: "/run/lasting"}}'
+  claim data '{local: {path: "/run/lasting"}}'
   start writer "$CLAIM"' | run("echo run >>/mnt/data/runs; until [ -e /mnt/data/stop ]; do sleep 0.2; done; rm /mnt/data/stop")'
   local directory; directory=$(pod_directory writer)
   kill_node

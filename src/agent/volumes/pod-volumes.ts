@@ -4,6 +4,9 @@ import type { PodDirectory, RequestOf, VolumePort } from '../../engine/index.js'
 import { PodUid, type PodRef } from '../../events/index.js';
 import { podCgroupLimits } from '../../projections/spec/resources.js';
 import { KeyedQueue } from '../async.js';
+import { CSI_PLUGIN, publicationsOf } from '../csi/directories.js';
+import { inlineSourceOf } from '../csi/requests.js';
+import type { CsiVolumes } from '../csi/volumes.js';
 import { subdirectoriesOf } from '../files.js';
 import type { Host } from '../host.js';
 import { amountOf } from '../pods/downward.js';
@@ -13,10 +16,10 @@ import { writeAtomically } from './atomic-writer.js';
 import { prepareHostPath } from './host-path.js';
 import { mountsWithin, removeUnmounted } from './mounts.js';
 import { nestedMountPoints } from './nested-mounts.js';
-import { grantGroup, grantGroupTree } from './ownership.js';
+import { grantGroup } from './ownership.js';
 import { isClaim, isProjection, volumeNamed, volumePathOf } from './paths.js';
 import { payloadOf } from './payload.js';
-import { isLocalMountPoint, PersistentVolumes } from './persistent.js';
+import { claimedPathOf, isLocalMountPoint, PersistentVolumes } from './persistent.js';
 
 type VolumeHost = Omit<Host, 'config' | 'cgroups'>;
 
@@ -30,14 +33,17 @@ const keyOf = (pod: PodRef, name: string): string => `${pod.uid ?? ''}/${name}`;
 const isInMemory = (volume: VolumeManifest): boolean =>
   volume.emptyDir ? volume.emptyDir.medium === 'Memory' : !volume.configMap;
 
-/** The volumes that need no storage driver. */
-export class LocalVolumes implements VolumePort {
+/** Sets up the volumes that need no storage driver, and hands the others on. */
+export class PodVolumes implements VolumePort {
   private readonly queue = new KeyedQueue();
   /** The mounted volumes whose content follows something else. */
   private readonly projections = new Map<string, { pod: PodRef; name: string }>();
   private readonly persistent: PersistentVolumes;
 
-  constructor(private readonly host: VolumeHost) {
+  constructor(
+    private readonly host: VolumeHost,
+    private readonly csi: CsiVolumes,
+  ) {
     this.persistent = new PersistentVolumes(host);
   }
 
@@ -45,7 +51,9 @@ export class LocalVolumes implements VolumePort {
     return this.queue.run(keyOf(ref, name), async () => {
       const pod = this.host.manifestOf(ref);
       const volume = volumeNamed(pod, name);
-      if (isClaim(volume)) return this.persistent.setUp(pod, volume, signal);
+      if (isClaim(volume)) return this.mountClaim(pod, volume, signal);
+      if (volume.csi)
+        return this.csi.publish(pod, volume, inlineSourceOf(pod, name, volume.csi), signal);
       if (volume.hostPath) await prepareHostPath(volume.hostPath.path, volume.hostPath.type);
       if (!isProjection(volume)) return this.prepareDirectory(pod, volume);
       await this.project(pod, volume, () => {
@@ -58,7 +66,7 @@ export class LocalVolumes implements VolumePort {
   }
 
   /** It goes by the disk and the mount table, since the pod's manifest may be long gone. */
-  unmountVolume({ pod, name }: RequestOf<'unmount-volume'>): Promise<void> {
+  unmountVolume({ pod, name }: RequestOf<'unmount-volume'>, signal: AbortSignal): Promise<void> {
     const { layout, mounter } = this.host;
     return this.queue.run(keyOf(pod, name), async () => {
       this.projections.delete(keyOf(pod, name));
@@ -69,6 +77,7 @@ export class LocalVolumes implements VolumePort {
       const binds = mounted.filter((point) => /^[^./]+\/\d+$/.test(relative(subPaths, point)));
       for (const point of binds) await mounter.unmount(point);
       await removeUnmounted(mounter, subPaths);
+      await this.csi.unpublish(pod.uid, name, signal);
       for (const directory of directories) {
         if (mounted.includes(directory)) await mounter.unmount(directory);
         // Unlike a recursive removal, this cannot reach a volume's data, whatever is mounted.
@@ -81,7 +90,9 @@ export class LocalVolumes implements VolumePort {
 
   async removeDirectory({ pod }: RequestOf<'remove-directory'>): Promise<void> {
     const { layout, mounter } = this.host;
-    const held = (await this.volumesOf(pod.uid)).find(isLocalMountPoint);
+    const [published] = await publicationsOf(layout, pod.uid);
+    const held =
+      published?.directory.path ?? (await this.volumesOf(pod.uid)).find(isLocalMountPoint);
     if (held) throw new Error(`${held} has not been unmounted`);
     await removePodLogs(layout, mounter, pod);
     await removeUnmounted(mounter, layout.pod(pod.uid));
@@ -91,7 +102,10 @@ export class LocalVolumes implements VolumePort {
     const uids = (await subdirectoriesOf(this.host.layout.pods)).filter(PodUid.is);
     const describe = async (uid: PodUid) => ({
       uid,
-      volumes: (await this.volumesOf(uid)).map((path) => basename(path)),
+      volumes: [
+        ...(await this.volumesOf(uid)).map((path) => basename(path)),
+        ...(await publicationsOf(this.host.layout, uid)).flatMap(({ names }) => names),
+      ],
     });
     return Promise.all(uids.map(describe));
   }
@@ -111,6 +125,14 @@ export class LocalVolumes implements VolumePort {
     }
   }
 
+  private async mountClaim(pod: PodManifest, volume: VolumeManifest, signal: AbortSignal) {
+    if (await claimedPathOf(this.host, pod, volume.name)) return;
+    const bound = await this.host.references.boundVolume(pod, volume);
+    await (bound.kind === 'csi'
+      ? this.csi.publish(pod, volume, bound, signal)
+      : this.persistent.setUp(pod, volume, bound, signal));
+  }
+
   private async project(pod: PodManifest, volume: VolumeManifest, prepare?: () => Promise<void>) {
     const { layout, placement, references } = this.host;
     const payload = await payloadOf(volume, { pod, placement, references });
@@ -121,7 +143,7 @@ export class LocalVolumes implements VolumePort {
     }
     const fsGroup = pod.spec.securityContext?.fsGroup;
     const share =
-      fsGroup === undefined ? undefined : (path: string) => grantGroupTree(path, fsGroup, 'r');
+      fsGroup === undefined ? undefined : (path: string) => grantGroup(path, fsGroup, 'r');
     await writeAtomically(directory, payload, share);
   }
 
@@ -149,10 +171,12 @@ export class LocalVolumes implements VolumePort {
     return Math.min(...limits.map((bytes) => bytes || Infinity));
   }
 
+  /** The directories of all but its CSI volumes. */
   private async volumesOf(uid: string | undefined): Promise<string[]> {
     const root = this.host.layout.pod(uid, 'volumes');
     const paths = [];
     for (const plugin of await subdirectoriesOf(root)) {
+      if (plugin === CSI_PLUGIN) continue;
       const names = await subdirectoriesOf(join(root, plugin));
       paths.push(...names.map((name) => join(root, plugin, name)));
     }
