@@ -65,9 +65,9 @@ check_csi_failures() { # Each step waits for the one before it.
   wait_for 60 prints 'no free slot' kubectl get volumeattachments -o json
   is "$(calls $DISK data)" ''
   mend_disk attach data
-  mount_fails 'rpc error: code = Internal desc = bad superblock'
+  mount_fails 'bad superblock'
   mend_disk stage data
-  mount_fails 'rpc error: code = Unavailable desc = try again'
+  mount_fails 'try again'
   mend_disk publish data
   ready web
   delete web

@@ -7,7 +7,10 @@ CLAIM='mount({name: "data", persistentVolumeClaim: {claimName: "data"}})'
 start_driver() { # NAME
   local traits=()
   [[ $1 != "$DISK" ]] || traits=(attach STAGE_UNSTAGE_VOLUME SINGLE_NODE_MULTI_WRITER)
-  daemon "$1" env -C "$CSI_HOME" node --import tsx driver.ts "$1" "${traits[@]}"
+  # Bundled, it starts in a fraction of the time, and the soak restarts it often.
+  [[ -e /run/$1.mjs ]] || "$CSI_HOME/../../../../node_modules/.bin/esbuild" "$CSI_HOME/driver.ts" --outfile="/run/$1.mjs" --log-level=error \
+    --bundle --platform=node --format=esm --banner:js='const require = (await import("node:module")).createRequire(import.meta.url);'
+  daemon "$1" node "/run/$1.mjs" "$1" "${traits[@]}"
 }
 is_registered() { kubectl get csinode node-1 -o json | jq -e --arg name "$1" 'any(.spec.drivers[]?; .name == $name)'; }
 
