@@ -54,6 +54,9 @@ function notePreemptor(pod: WorldPod, { contact, clock, pods, settings }: World)
 export function apply(manifest: Manifest, world: World): void {
   const { api } = world;
   const fullName = qualifiedName(manifest);
+  if (manifest.kind === 'PersistentVolumeClaim') {
+    return world.devices.declare(fullName, manifest.spec?.accessModes ?? []);
+  }
   if (manifest.kind !== 'Pod') {
     return api.putData(manifest.kind, fullName, Object.keys(manifest.data ?? {}));
   }

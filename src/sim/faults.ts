@@ -132,6 +132,8 @@ export const FAULTS = {
     { ...opportune, container: t.string, exitCode: integerFrom(0, 255) },
   ),
   'stray-pod': fault('stray-pod', { pod: PodName }, { volume: t.string, running: t.boolean }),
+  /** The volume of that claim is staged, and nothing tells the node so. */
+  'stray-device': fault('stray-device', { claim: PodName }),
 
   crash: fault(
     'crash',

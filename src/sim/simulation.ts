@@ -3,6 +3,7 @@ import type { History, Micros } from '../events/index.js';
 import { findingsOf, contextAt, type Diagnosis, type Finding } from '../diagnosis/diagnose.js';
 import { unmet } from './expectations.js';
 import { debtTo, leakIn } from './invariants/convergence.js';
+import { deviceLeakIn } from './invariants/devices.js';
 import { checker } from './invariants/index.js';
 import { SimulatedDriver, type Customisation } from './node/driver.js';
 import { Injector } from './node/injector.js';
@@ -117,7 +118,7 @@ export class Simulation {
     const debt = this.settle(patience);
     if (debt) return this.fail('converges', `${after} after the last fault, ${debt}`);
     operator.removeEverything(world);
-    this.advance(patience, () => world.pods.size === 0);
+    this.advance(patience, () => world.pods.size === 0 && !deviceLeakIn(world));
     const leak = leakIn(world);
     if (leak) this.fail('nothing-leaks', `${after} after every pod was deleted, ${leak}`);
   }

@@ -55,12 +55,15 @@ export const otherReferencesOf = (spec: PodSpec): string[] =>
   distinct([
     ...configMapsOf(spec).map((name) => `config map ${name}`),
     spec.serviceAccountName && `service account ${spec.serviceAccountName}`,
-    ...(spec.volumes ?? []).flatMap(({ persistentVolumeClaim: claim, csi, projected }) => [
-      claim && `claim ${claim.claimName}`,
-      csi && `CSI driver ${csi.driver}`,
-      ...(projected?.sources ?? []).flatMap((source) => [
-        source.serviceAccountToken && 'a service account token',
-        source.clusterTrustBundle && 'a cluster trust bundle',
-      ]),
-    ]),
+    ...(spec.volumes ?? []).flatMap(
+      ({ persistentVolumeClaim: claim, ephemeral, csi, projected }) => [
+        ephemeral && 'an ephemeral claim',
+        claim && `claim ${claim.claimName}`,
+        csi && `CSI driver ${csi.driver}`,
+        ...(projected?.sources ?? []).flatMap((source) => [
+          source.serviceAccountToken && 'a service account token',
+          source.clusterTrustBundle && 'a cluster trust bundle',
+        ]),
+      ],
+    ),
   ]);

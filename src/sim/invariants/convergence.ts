@@ -1,5 +1,11 @@
 // What a node owes each pod once nothing is in its way any more.
-import { MINUTE, SECOND, type ContainerSpec, type Micros } from '../../events/index.js';
+import {
+  MINUTE,
+  SECOND,
+  type ContainerSpec,
+  type Micros,
+  type VolumeSpec,
+} from '../../events/index.js';
 import type { PodStatus } from '../../projections/status/shape.js';
 import { containerSpecsOf } from '../scenario/manifest.js';
 import {
@@ -12,6 +18,7 @@ import {
 import type { Run, WorldPod } from '../world/records.js';
 import { referencesOfPod } from '../world/references.js';
 import type { World } from '../world/world.js';
+import { deviceLeakIn } from './devices.js';
 import { restartAfter } from './restarts.js';
 
 /** The longest back-off, and time to act on its end. */
@@ -22,10 +29,15 @@ function publishedStatusOf(pod: WorldPod, { api }: World): PodStatus | null {
 }
 
 /** Is something missing that no node could supply? */
-function isHeldUp(pod: WorldPod, { api, addresses, runtime, settings }: World): boolean {
+function isHeldUp(pod: WorldPod, { api, addresses, devices, runtime, settings }: World): boolean {
+  const isTaken = ({ name }: VolumeSpec): boolean => {
+    const device = devices.ofVolume(pod, name);
+    return device?.singlePod === true && device.publications.some((one) => one.pod !== pod);
+  };
   const lacksAddress = !pod.sandboxes.some(({ state }) => state === 'ready');
   return (
     api.firstMissing(pod.ref.namespace, referencesOfPod(pod.spec)) !== undefined ||
+    (pod.spec.volumes ?? []).some(isTaken) ||
     (lacksAddress && addresses.leases.size >= settings.addresses) ||
     containerSpecsOf(pod.spec).some(
       ({ image = '', imagePullPolicy }) =>
@@ -141,7 +153,9 @@ export function debtTo(pod: WorldPod, world: World): string | undefined {
 const needsApi = ({ spec }: WorldPod): boolean =>
   referencesOfPod(spec).length > 0 ||
   spec.serviceAccountName !== undefined ||
-  (spec.volumes ?? []).some((volume) => volume.persistentVolumeClaim ?? volume.csi);
+  (spec.volumes ?? []).some(
+    (volume) => volume.persistentVolumeClaim ?? volume.ephemeral ?? volume.csi,
+  );
 
 /** The first thing that is left once every pod has been deleted. */
 export function leakIn(world: World): string | undefined {
@@ -149,5 +163,5 @@ export function leakIn(world: World): string | undefined {
   for (const [address, { pod }] of world.addresses.leases) {
     return `address ${address} is still leased to ${pod.fullName}, which is gone`;
   }
-  return undefined;
+  return deviceLeakIn(world);
 }

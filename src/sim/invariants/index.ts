@@ -1,6 +1,7 @@
 import type { ChangeListener, ChangeType } from '../world/changes.js';
 import type { World } from '../world/world.js';
 import { ADMISSION_INVARIANTS } from './admission.js';
+import { DEVICE_INVARIANTS } from './devices.js';
 import type { Invariant } from './invariant.js';
 import { REPORTING_INVARIANTS } from './reporting.js';
 import { STARTING_INVARIANTS } from './starting.js';
@@ -9,6 +10,7 @@ import { TEARDOWN_INVARIANTS } from './teardown.js';
 
 export const INVARIANTS: readonly Invariant[] = [
   ...TEARDOWN_INVARIANTS,
+  ...DEVICE_INVARIANTS,
   ...STOPPING_INVARIANTS,
   ...STARTING_INVARIANTS,
   ...ADMISSION_INVARIANTS,

@@ -63,12 +63,12 @@ export function missingClaims(workload: Workload, given: ReadonlySet<string>): M
   });
 }
 
-/** The world mounts any claim, so the lack of one has to be a fault. */
+/** The world has a volume for any claim, so the lack of one has to be a fault. */
 export function claimFault({ pod, namespace }: Workload, missing: MissingClaim): ScenarioStep {
   const { volume: name, claim } = missing;
   const message = `error processing PVC ${namespace}/${claim}: failed to fetch PVC from API server: persistentvolumeclaims "${claim}" not found`;
   return {
-    inject: { fault: 'error', call: 'mount-volume', pod: qualifiedName(pod), name, message },
+    inject: { fault: 'error', call: 'resolve-volume', pod: qualifiedName(pod), name, message },
   };
 }
 

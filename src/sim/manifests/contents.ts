@@ -2,7 +2,7 @@
 import { isRecord } from '../../events/index.js';
 import { Mistake } from '../scenario/decoding.js';
 import { readScenario, type Scenario } from '../scenario/format.js';
-import { qualifiedName, type DataManifest } from '../scenario/manifest.js';
+import { qualifiedName, type ClaimManifest, type DataManifest } from '../scenario/manifest.js';
 import type { Located, YamlText } from '../scenario/yaml-text.js';
 import { readManifestObject, type Workload } from './objects.js';
 
@@ -10,7 +10,8 @@ interface Contents {
   readonly own: Located<Scenario>;
   readonly workloads: readonly Workload[];
   readonly data: readonly DataManifest[];
-  readonly claims: ReadonlySet<string>;
+  /** By `NAMESPACE/NAME`. */
+  readonly claims: ReadonlyMap<string, ClaimManifest>;
   readonly skipped: Record<string, number>;
 }
 
@@ -27,7 +28,7 @@ export function contentsOf(yaml: YamlText): Contents {
   // As with `kubectl apply`, an object that is given twice is as it was given last.
   const latest = new Map<string, Workload>();
   const data: DataManifest[] = [];
-  const claims = new Set<string>();
+  const claims = new Map<string, ClaimManifest>();
   const skipped = new Map<string, number>();
   for (const { value, path } of yaml.values()) {
     if (!isRecord(value) || !('kind' in value)) {
@@ -39,7 +40,7 @@ export function contentsOf(yaml: YamlText): Contents {
     }
     const object = readManifestObject(value, path);
     if (object.is === 'data') data.push(object.manifest);
-    else if (object.is === 'claim') claims.add(object.fullName);
+    else if (object.is === 'claim') claims.set(qualifiedName(object.manifest), object.manifest);
     else if (object.is === 'other') skipped.set(object.kind, (skipped.get(object.kind) ?? 0) + 1);
     else {
       const { kind, namespace, name } = object.workload;

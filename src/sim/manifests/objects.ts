@@ -2,7 +2,7 @@
 import * as t from 'io-ts';
 import { editsBetween, isRecord, struct } from '../../events/index.js';
 import { Mistake, read, type Path } from '../scenario/decoding.js';
-import { readData, readPod, type DataManifest } from '../scenario/manifest.js';
+import { ClaimManifest, readData, readPod, type DataManifest } from '../scenario/manifest.js';
 import type { ScenarioPod } from '../scenario/manifest.js';
 import { DEFAULT_NAMESPACE, integerFrom, Name } from '../scenario/values.js';
 import type { Program } from '../world/programs.js';
@@ -23,7 +23,7 @@ export interface Workload {
 export type ClusterObject =
   | { readonly is: 'workload'; readonly workload: Workload }
   | { readonly is: 'data'; readonly manifest: DataManifest }
-  | { readonly is: 'claim'; readonly fullName: string }
+  | { readonly is: 'claim'; readonly manifest: ClaimManifest }
   | { readonly is: 'other'; readonly kind: string };
 
 const TEMPLATE = ['spec', 'template'];
@@ -159,7 +159,10 @@ export function readManifestObject(value: unknown, path: Path): ClusterObject {
   if (podAt) return { is: 'workload', workload: readWorkload(kind, object, podAt, path) };
   const metadata = identityOf(object, path);
   if (kind === 'PersistentVolumeClaim') {
-    return { is: 'claim', fullName: `${metadata.namespace}/${metadata.name}` };
+    return {
+      is: 'claim',
+      manifest: read(ClaimManifest, { ...fieldsAt(object, [], path), metadata }, path),
+    };
   }
   // A key without a value still exists.
   return { is: 'data', manifest: readData({ ...fieldsAt(value, [], path), metadata }, path) };

@@ -82,13 +82,18 @@ function studyOf(yaml: YamlText, options: StudyOptions): Study {
   const workloads = contents.workloads.map((each) =>
     mayAssume(each) ? { ...each, pod: unhindered(each.pod, assume) } : each,
   );
-  const scripted = steps.flatMap(({ apply }) => (apply && apply.kind !== 'Pod' ? apply : []));
+  const applied = steps.flatMap(({ apply }) => apply ?? []);
+  const scripted = applied.filter(
+    (one) => one.kind !== 'Pod' && one.kind !== 'PersistentVolumeClaim',
+  );
+  const scriptedClaims = applied.filter(({ kind }) => kind === 'PersistentVolumeClaim');
+  const claimNames = new Set([...claims.keys(), ...scriptedClaims.map(qualifiedName)]);
   const allData = [
     ...data,
     ...missingData(workloads.filter(mayAssume), [...data, ...scripted], assume),
   ];
   const faultsOf = (workload: Workload): ScenarioStep[] =>
-    missingClaims(workload, claims).flatMap((missing) => {
+    missingClaims(workload, claimNames).flatMap((missing) => {
       if (options.strict) return claimFault(workload, missing);
       assume('PersistentVolumeClaim', `${workload.namespace}/${missing.claim}`);
       return [];
@@ -114,7 +119,7 @@ function studyOf(yaml: YamlText, options: StudyOptions): Study {
   const isOneNode = isScripted || own.value.node !== undefined;
 
   const applying = (some: readonly Workload[]) => some.map(({ pod }) => ({ apply: pod }));
-  const dataSteps = allData.map((manifest) => ({ apply: manifest }));
+  const dataSteps = [...allData, ...claims.values()].map((manifest) => ({ apply: manifest }));
   const opening = [...dataSteps, ...applying(workloads)];
   const pathOf = (i: number): Path => [...own.path, 'steps', i - opening.length];
   review({ ...own.value, steps: [...opening, ...steps] }, own.path, pathOf);

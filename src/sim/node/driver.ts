@@ -175,6 +175,7 @@ export class SimulatedDriver {
       },
       labels: settings.labels,
       evictsCriticalPods: settings.evictsCriticalPods,
+      resolvesClaims: true,
     });
     const pidThreshold = { signal: 'pid.available', below: { percent: 5 } } as const;
     const evictionThresholds = [...config.evictionThresholds, pidThreshold];

@@ -150,11 +150,13 @@ export const HANDLERS: { readonly [Kind in RequestKind]: Handler<Kind> } = {
   'unmount-volume': onPod(({ name }, pod, { host }) => host.unmount(pod, name)),
   'remove-directory': onPod((_, pod, { host }) => host.removeDirectory(pod)),
   'list-volumes': atOnce((_, { host }) => host.listDirectories()),
-  'resolve-volume': atOnce(() => null),
-  'await-attachment': atOnce(() => {}),
-  'stage-volume': atOnce(() => {}),
-  'unstage-volume': atOnce(() => {}),
-  'list-devices': atOnce(() => []),
+  'resolve-volume': atOnce(({ pod, name }, world) =>
+    world.devices.resolve(podOf(world, pod), name),
+  ),
+  'await-attachment': atOnce(({ uniqueName }, { devices }) => devices.attach(uniqueName)),
+  'stage-volume': atOnce(({ uniqueName }, { devices }) => devices.stage(uniqueName)),
+  'unstage-volume': atOnce(({ uniqueName }, { devices }) => devices.unstage(uniqueName)),
+  'list-devices': atOnce((_, { devices }) => devices.list()),
 
   'run-sandbox': onPod(({ attempt }, pod, { runtime }) => runtime.runSandbox(pod, attempt)),
   'stop-sandbox': onPod(({ id }, pod, { runtime }) => {
@@ -198,7 +200,10 @@ export const HANDLERS: { readonly [Kind in RequestKind]: Handler<Kind> } = {
     api.delete(fullNameOf(pod), { by: 'node', graceSeconds, uid: pod.uid }),
   ),
   'create-mirror': createMirror,
-  'report-node': atOnce(({ conditions }, { api }) => void (api.nodeConditions = conditions)),
+  'report-node': atOnce(({ conditions, volumesInUse }, { api, devices }) => {
+    api.nodeConditions = conditions;
+    if (volumesInUse) devices.reportInUse(volumesInUse);
+  }),
   'renew-lease': atOnce((_, world) => world.changed('lease-renewed', {})),
 
   probe,

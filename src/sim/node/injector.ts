@@ -22,6 +22,7 @@ function targetOf(fault: Fault): string | undefined {
     'name' in fault && fault.name,
     'container' in fault && fault.container,
     'volume' in fault && fault.volume,
+    'claim' in fault && qualified(fault.claim),
     'image' in fault && fault.image,
     'resource' in fault && fault.resource,
     'direction' in fault && `${fault.direction} ${fault.by}`,
@@ -55,6 +56,9 @@ export class Injector {
       case 'stray-pod':
         this.note(fault);
         return this.leaveStrayPod(fault);
+      case 'stray-device':
+        this.note(fault);
+        return this.world.devices.leaveStaged(qualified(fault.claim));
       case 'clock-step':
         this.stepClock(fault);
         return this.note(fault);

@@ -6,6 +6,9 @@ import type { WorldPod } from '../world/records.js';
 /** The calls without which a pod cannot start, be seen to start, or leave the API. */
 const HOLDING: ReadonlySet<RequestKind> = new Set([
   'create-cgroup',
+  'resolve-volume',
+  'await-attachment',
+  'stage-volume',
   'mount-volume',
   'run-sandbox',
   'pull-image',

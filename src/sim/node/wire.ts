@@ -1,11 +1,19 @@
 // Carries the node's calls to the world and the answers back. Faults on calls strike here.
-import type { Call, Failure, Reply, ReplyOf, RequestKind, RequestOf } from '../../engine/index.js';
+import type {
+  Call,
+  Failure,
+  Reply,
+  ReplyOf,
+  Request,
+  RequestKind,
+  RequestOf,
+} from '../../engine/index.js';
 import { MILLISECOND, MINUTE, SECOND, type Micros } from '../../events/index.js';
 import { isCallFault, SERVER_OF, strikes } from '../faults.js';
 import type { ActiveFault, Answer, CallFault } from '../faults.js';
 import { Random } from '../random.js';
 import { spanOf } from '../scenario/values.js';
-import { Refusal, type Run, type WorldPod } from '../world/records.js';
+import { Refusal, type Run, type WorldDevice, type WorldPod } from '../world/records.js';
 import type { World } from '../world/world.js';
 import { HANDLERS, runOf, type Context, type CustomHandler } from './handlers.js';
 import { restartLateness } from './kubelet-timing.js';
@@ -27,6 +35,9 @@ const LATENCY_MS_MAX: Partial<Record<RequestKind, number>> = {
   'start-container': 100,
   'mount-volume': 100,
   'unmount-volume': 100,
+  'await-attachment': 2000,
+  'stage-volume': 500,
+  'unstage-volume': 500,
 };
 const LATENCY_MS_MAX_DEFAULT = 20;
 /** How often an answer takes a while too, so that a listing can show an effect before it. */
@@ -41,6 +52,7 @@ interface Exchange {
   /** The container whose life depends on the answer. */
   readonly checked: Run | undefined;
   holdsNetwork: boolean;
+  heldDevice: WorldDevice | undefined;
   /** It has been sent, and will take effect even if its caller gives up. */
   isOnItsWay: boolean;
   context: Pick<Context<unknown>, 'onAbort'> | null;
@@ -74,6 +86,7 @@ export class Wire {
       random: pod?.random ?? this.random,
       checked: isCheck && pod ? runOf(pod, request.id) : undefined,
       holdsNetwork: request.kind === 'run-sandbox' || request.kind === 'stop-sandbox',
+      heldDevice: this.deviceWorkedOn(request, pod),
       isOnItsWay: false,
       context: null,
     };
@@ -82,6 +95,11 @@ export class Wire {
     if (pod && exchange.holdsNetwork) {
       pod.networkCallsUnderWay += 1;
       this.world.changed('network-call-began', { pod });
+    }
+    const device = exchange.heldDevice;
+    if (device) {
+      device.callsUnderWay += 1;
+      this.world.changed('device-call-began', { device });
     }
     this.route(exchange);
   }
@@ -117,6 +135,16 @@ export class Wire {
     else this.serveAfter(0, exchange, 0);
   }
 
+  /** A mount is of the claim's device, whether or not the node says so. */
+  private deviceWorkedOn(request: Request, pod: WorldPod | undefined): WorldDevice | undefined {
+    const { devices } = this.world;
+    if (request.kind === 'stage-volume' || request.kind === 'unstage-volume') {
+      return devices.named(request.uniqueName);
+    }
+    const isMount = request.kind === 'mount-volume' || request.kind === 'unmount-volume';
+    return isMount && pod ? devices.ofVolume(pod, request.name) : undefined;
+  }
+
   private route(exchange: Exchange): void {
     const latency = this.latencyOf(exchange);
     const obstacle = this.obstacleTo(exchange);
@@ -145,6 +173,9 @@ export class Wire {
         return this.loseReply(latency, exchange);
       case 'late-effect':
         if (exchange.pod && by >= DOUBT) exchange.pod.areInvariantsWaived = true;
+        if (by >= DOUBT && (exchange.heldDevice || call.request.kind === 'report-node')) {
+          this.world.devices.areInvariantsWaived = true;
+        }
         this.failAfter(latency, exchange);
         return this.serveAfter(latency + by, exchange, Infinity);
       case 'lockstep':
@@ -197,7 +228,7 @@ export class Wire {
     exchange.isOnItsWay = true;
     this.world.clock.after(delay, () => {
       exchange.isOnItsWay = false;
-      this.releaseNetwork(exchange);
+      this.releaseHolds(exchange);
       if (boots !== this.boots) return;
       const { request } = exchange.call;
       this.serve(exchange, request.kind, request, answerLag);
@@ -262,11 +293,13 @@ export class Wire {
     this.open.delete(exchange.call.id);
     this.lockstep.abandon(exchange);
     exchange.context?.onAbort?.();
-    if (!exchange.isOnItsWay) this.releaseNetwork(exchange);
+    if (!exchange.isOnItsWay) this.releaseHolds(exchange);
   }
 
-  private releaseNetwork(exchange: Exchange): void {
+  private releaseHolds(exchange: Exchange): void {
     if (exchange.pod && exchange.holdsNetwork) exchange.pod.networkCallsUnderWay -= 1;
     exchange.holdsNetwork = false;
+    if (exchange.heldDevice) exchange.heldDevice.callsUnderWay -= 1;
+    exchange.heldDevice = undefined;
   }
 }

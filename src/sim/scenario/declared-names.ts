@@ -36,7 +36,9 @@ function mayComeEarly(fault: Fault): boolean {
 
 const isAboutVolumes = (fault: Fault): boolean =>
   isCallFault(fault)
-    ? fault.call === 'mount-volume' || fault.call === 'unmount-volume'
+    ? fault.call !== undefined &&
+      /-(?:volume|attachment)$/.test(fault.call) &&
+      fault.call !== 'unstage-volume'
     : fault.fault === 'busy-mount';
 
 export class DeclaredNames {
@@ -52,7 +54,8 @@ export class DeclaredNames {
     const add = (name: string, ...specs: PodSpec[]) =>
       this.specs.set(name, [...(this.specs.get(name) ?? []), ...specs]);
     if (apply?.kind === 'Pod') add(qualifiedName(apply), apply.spec);
-    else if (apply) this.data[apply.kind].push(qualifiedName(apply));
+    else if (apply && apply.kind !== 'PersistentVolumeClaim')
+      this.data[apply.kind].push(qualifiedName(apply));
     if (addStatic) add(staticNameOf(qualifiedName(addStatic), this.nodeName), addStatic.spec);
     if (inject?.fault !== 'stray-pod') return;
     add(qualified(inject.pod));

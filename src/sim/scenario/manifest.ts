@@ -27,7 +27,13 @@ const DataManifest = struct(
 );
 export type DataManifest = t.TypeOf<typeof DataManifest>;
 
-export type Manifest = ScenarioPod | DataManifest;
+export const ClaimManifest = struct(
+  { kind: t.literal('PersistentVolumeClaim'), metadata: Metadata },
+  { apiVersion: t.string, spec: struct({}, { accessModes: t.readonlyArray(t.string) }) },
+);
+export type ClaimManifest = t.TypeOf<typeof ClaimManifest>;
+
+export type Manifest = ScenarioPod | DataManifest | ClaimManifest;
 
 export const qualifiedName = ({ metadata }: Manifest): string =>
   `${metadata.namespace ?? DEFAULT_NAMESPACE}/${metadata.name}`;
@@ -47,7 +53,8 @@ export function readManifest(value: unknown, path: Path): Manifest {
   const { kind } = read(struct({ kind: t.string }), value, path);
   if (kind === 'Pod') return readPod(value, path);
   if (kind === 'Secret' || kind === 'ConfigMap') return readData(value, path);
-  const hint = 'a step takes a Pod, Secret or ConfigMap, so give it a document of its own';
+  if (kind === 'PersistentVolumeClaim') return read(ClaimManifest, value, path);
+  const hint = 'a step takes a Pod, Secret, ConfigMap or claim, so give it a document of its own';
   throw new Mistake([...path, 'kind'], `cannot apply a ${kind}: ${hint}`);
 }
 

@@ -7,6 +7,7 @@ import type { ScenarioStep } from '../scenario/format.js';
 import { containerSpecsOf, qualifiedName } from '../scenario/manifest.js';
 import { durationText, ScenarioDraft } from '../workload/draft.js';
 import { randomFault } from '../workload/random-faults.js';
+import { CSI_DRIVER } from '../world/devices.js';
 import { graceSecondsOf } from '../world/records.js';
 import type { DrillName } from './drill-names.js';
 
@@ -46,15 +47,19 @@ const outage =
     { wait: OUTAGE },
   ];
 
+const DRIVER_GONE = `driver name ${CSI_DRIVER} not found in the list of registered CSI drivers`;
+
 const driverFaults = ({ pod }: Workload): Fault[] =>
   (pod.spec.volumes ?? [])
-    .filter(({ persistentVolumeClaim, csi }) => persistentVolumeClaim ?? csi)
+    .filter(
+      ({ persistentVolumeClaim, ephemeral, csi }) => persistentVolumeClaim ?? ephemeral ?? csi,
+    )
     .map(({ name }) => ({
       fault: 'error',
       call: 'volumes',
       pod: qualifiedName(pod),
       name,
-      message: 'driver name csi.example not found in the list of registered CSI drivers',
+      message: DRIVER_GONE,
     }));
 
 function registryFaults(workloads: readonly Workload[]): Fault[] {

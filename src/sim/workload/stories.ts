@@ -87,6 +87,53 @@ const busyVolume: Story = (draft, pod, at) => {
   return pod;
 };
 
+const ACCESS_MODES = ['ReadWriteOnce', 'ReadWriteOnce', 'ReadWriteMany', 'ReadWriteOncePod'];
+const DEVICE_CALLS = [
+  'resolve-volume',
+  'await-attachment',
+  'stage-volume',
+  'stage-volume',
+  'mount-volume',
+  'unmount-volume',
+  'unstage-volume',
+  'unstage-volume',
+  'report-node',
+] as const;
+
+/** Two pods of one claim. The second comes while the first has it, or just as that lets go. */
+const sharedClaim: Story = (draft, name, at) => {
+  const { random } = draft;
+  const spec = {
+    containers: [{ name: 'app', image: 'app:1', volumeMounts: [{ name: 'data' }] }],
+    volumes: [{ name: 'data', persistentVolumeClaim: { claimName: name } }],
+  };
+  const accessModes = [random.pick(ACCESS_MODES)];
+  draft.add(at, {
+    apply: { kind: 'PersistentVolumeClaim', metadata: { name }, spec: { accessModes } },
+  });
+  const leftAt = at + draft.span(0, 8);
+  const secondAt = random.chance(0.5) ? at + draft.span(0, 2) : leftAt + draft.span(0, 2);
+  const endedAt = secondAt + draft.span(0, 10);
+  draft.add(at, { apply: manifestOf(name, spec) });
+  deleteSometime(draft, name, leftAt);
+  draft.add(secondAt, { apply: manifestOf(`${name}-too`, spec) });
+  deleteSometime(draft, `${name}-too`, endedAt);
+
+  const moment = () => random.pick([at, leftAt, secondAt, endedAt]);
+  for (let faults = random.integer(0, 2); faults > 0; faults--) {
+    const fault = random.pick(['error', 'hang', 'lost-reply', 'late-effect'] as const);
+    const call = random.pick(DEVICE_CALLS);
+    draft.add(moment(), { inject: { fault, call, for: draft.duration(1, 8) } });
+  }
+  if (random.chance(0.15)) {
+    const recoverFrom = random.pick(['tape', 'baseline'] as const);
+    draft.add(moment() + draft.span(0, 2), { inject: { fault: 'crash', recoverFrom } });
+  }
+  if (random.chance(0.1))
+    draft.add(moment(), { inject: { fault: 'stray-device', claim: 'stray' } });
+  return name;
+};
+
 const staticLife: Story = (draft, name, at) => {
   const { random } = draft;
   const pod = staticNameOf(name, 'node-1');
@@ -152,4 +199,5 @@ export const STORIES: readonly (readonly [string, Story, number])[] = [
   ['critical', criticalArrival, 0.3],
   ['hoarder', overflowingDisk, 0.15],
   ['gated', neverScheduled, 0.15],
+  ['db', sharedClaim, 0.6],
 ];

@@ -1,8 +1,13 @@
 import type { Finding } from '../../diagnosis/finding.js';
 import type { PodStatus } from '../../projections/status/shape.js';
-import type { Run, WorldSandbox, WorldPod } from './records.js';
+import type { Run, WorldDevice, WorldSandbox, WorldPod } from './records.js';
 
 export type Actor = 'node' | 'user';
+
+interface OfDevice {
+  readonly device: WorldDevice;
+  readonly pod?: undefined;
+}
 
 interface Changes {
   'deletion-requested': { readonly pod: WorldPod; readonly by: Actor };
@@ -21,6 +26,13 @@ interface Changes {
   'container-signalled': { readonly pod: WorldPod; readonly run: Run };
   'container-exited': { readonly pod: WorldPod; readonly run: Run };
   'volume-unmounted': { readonly pod: WorldPod; readonly volume: string };
+  'directory-removal-asked': { readonly pod: WorldPod };
+  'device-call-began': OfDevice;
+  'stage-asked': OfDevice;
+  'publish-asked': { readonly pod: WorldPod; readonly device: WorldDevice };
+  'unstage-asked': OfDevice;
+  /** The Node no longer lists it as in use. */
+  'device-dropped': OfDevice;
   /** `explain` gives what the node would now say is wrong. */
   'error-lasted': {
     readonly pod: WorldPod;

@@ -2,6 +2,7 @@
 import type { CpuSample, NodeStats, PodDirectory } from '../../engine/index.js';
 import type { PodUid, PodUsage, Pressure, SignalReading } from '../../events/index.js';
 import { concerns } from '../faults.js';
+import type { SimulatedDevices } from './devices.js';
 import { cpuNanosAfter } from './programs.js';
 import { isAlive, Refusal, type Run, type WorldPod } from './records.js';
 import { referencesOfVolume } from './references.js';
@@ -19,7 +20,10 @@ export class SimulatedHost {
   readonly manifests = new Map<string, WorldPod>();
   onManifest: ((pod: WorldPod) => void) | null = null;
 
-  constructor(private readonly world: Surroundings) {}
+  constructor(
+    private readonly world: Surroundings,
+    private readonly devices: SimulatedDevices,
+  ) {}
 
   writeManifest(pod: WorldPod): void {
     this.removeManifest(pod.fullName);
@@ -41,8 +45,9 @@ export class SimulatedHost {
     if (!volume) return new Refusal(`the pod has no volume named ${name}`);
     pod.hasDirectory = true;
     const missing = this.world.api.firstMissing(pod.ref.namespace, referencesOfVolume(volume));
-    if (!missing) pod.mounts.add(name);
-    return missing;
+    const refusal = missing ?? this.devices.publish(pod, name);
+    if (!refusal) pod.mounts.add(name);
+    return refusal;
   }
 
   unmount(pod: WorldPod, volume: string): Refusal | undefined {
@@ -54,11 +59,13 @@ export class SimulatedHost {
     if (isBusy)
       return new Refusal(`unmount failed: umount: ${pathOf(pod, volume)}: target is busy.`);
     pod.mounts.delete(volume);
+    this.devices.unpublish(pod, volume);
     this.world.changed('volume-unmounted', { pod, volume });
     return undefined;
   }
 
   removeDirectory(pod: WorldPod): Refusal | undefined {
+    this.world.changed('directory-removal-asked', { pod });
     const [mounted] = pod.mounts;
     if (mounted) return new Refusal(`${pathOf(pod, mounted)} is still mounted`);
     pod.hasDirectory = false;
@@ -84,6 +91,7 @@ export class SimulatedHost {
 
   /** Mounts and cgroups live in the kernel. Directories and IP leases are on disk, and stay. */
   reboot(): void {
+    this.devices.reboot();
     for (const pod of this.world.pods.values()) {
       for (const sandbox of pod.sandboxes) this.world.runtime.killSandbox(sandbox);
       for (const run of pod.runs) this.world.runtime.end(run, 'accident', 255);
@@ -144,7 +152,7 @@ function pathOf(pod: WorldPod, name: string): string {
     volume?.secret && 'secret',
     volume?.configMap && 'configmap',
     volume?.projected && 'projected',
-    (volume?.csi ?? volume?.persistentVolumeClaim) && 'csi',
+    (volume?.csi ?? volume?.persistentVolumeClaim ?? volume?.ephemeral) && 'csi',
   ];
   return `${directoryOf(pod)}/volumes/kubernetes.io~${plugins.find(Boolean) ?? 'empty-dir'}/${name}`;
 }

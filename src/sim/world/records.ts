@@ -101,6 +101,21 @@ export interface WorldPod {
   areInvariantsWaived: boolean;
 }
 
+/** The volume behind one claim. */
+export interface WorldDevice {
+  /** As `NAMESPACE/NAME`. */
+  readonly claim: string;
+  readonly uniqueName: string;
+  readonly attachable: boolean;
+  readonly singlePod: boolean;
+  isAttached: boolean;
+  isStaged: boolean;
+  /** Any try at staging makes it, and it outlasts a reboot. */
+  hasStagingDirectory: boolean;
+  publications: readonly { readonly pod: WorldPod; readonly volume: string }[];
+  callsUnderWay: number;
+}
+
 export const isAlive = (run: Run): boolean => run.startedAt !== null && run.exit === null;
 
 export const isFinalPhase = (phase: Phase | undefined): boolean =>

@@ -9,6 +9,7 @@ import { quantityOf } from '../scenario/values.js';
 import { AddressPool } from './addresses.js';
 import { ApiServer } from './api-server.js';
 import type { ChangeListener } from './changes.js';
+import { SimulatedDevices } from './devices.js';
 import { SimulatedHost } from './host.js';
 import type { Program } from './programs.js';
 import type { WorldPod } from './records.js';
@@ -53,7 +54,8 @@ export class World implements Surroundings {
   readonly api: ApiServer;
   readonly addresses: AddressPool;
   readonly runtime: SimulatedRuntime = new SimulatedRuntime(this);
-  readonly host: SimulatedHost = new SimulatedHost(this);
+  readonly devices: SimulatedDevices = new SimulatedDevices(this);
+  readonly host: SimulatedHost = new SimulatedHost(this, this.devices);
 
   /** Pods that their source or the node still has something of. */
   readonly pods = new Map<PodUid, WorldPod>();
