@@ -1,5 +1,5 @@
-// A thread's work: one short campaign with one condition flipped, up to its first violation.
-import { parentPort, workerData } from 'node:worker_threads';
+// Runs a short campaign with one condition flipped, up to its first violation.
+import { parentPort } from 'node:worker_threads';
 import { playSteps } from '../../src/sim/run.js';
 import { Simulation } from '../../src/sim/simulation.js';
 import { randomScenario } from '../../src/sim/workload/index.js';
@@ -17,10 +17,12 @@ export interface Outcome {
   readonly evaluated: ReadonlyMap<number, ReadonlySet<number>>;
 }
 
-function run({ seeds }: Job): Outcome {
+function run({ flipped, seeds }: Job): Outcome {
+  mutation.flipped = flipped;
   const evaluated = new Map<number, ReadonlySet<number>>();
   for (const seed of seeds) {
     mutation.evaluated = new Set();
+    mutation.sinceProgress = 0;
     const { node, programs, steps } = randomScenario(seed);
     const simulation = new Simulation({ seed, node, programs });
     simulation.watch = () => (mutation.sinceProgress = 0);
@@ -32,4 +34,4 @@ function run({ seeds }: Job): Outcome {
   return { evaluated };
 }
 
-parentPort?.postMessage(run(workerData as Job));
+parentPort?.on('message', (job: Job) => parentPort?.postMessage(run(job)));

@@ -59,12 +59,17 @@ async function bundle(conditions: readonly Condition[]): Promise<string> {
   return outputFiles.map(({ text }) => text).join('');
 }
 
-/** Each has a thread of its own, since a mutant could leave its answers in a module's cache. */
-async function run(code: string, job: Job): Promise<Outcome> {
-  const worker = new Worker(code, { eval: true, workerData: job, execArgv: [] });
+async function runOn(worker: Worker, job: Job): Promise<Outcome> {
+  worker.postMessage(job);
   const [outcome] = (await once(worker, 'message')) as [Outcome];
   return outcome;
 }
+
+const startWorker = (code: string): Worker => new Worker(code, { eval: true, execArgv: [] });
+
+/** A module's cache would hide a mutant from its own run, and pass its answers on to the next. */
+const hasCache = ({ file }: Condition): boolean =>
+  /^const \w+ = new Map/m.test(readFileSync(file, 'utf8'));
 
 const conditions = findConditions();
 const { only } = flags;
@@ -73,19 +78,23 @@ const mutants = only
   : sampleOf(conditions, Number(flags.sample));
 const code = await bundle(mutants);
 const seeds = Array.from({ length: Number(flags.seeds) }, (_, i) => i + 1);
-const { caught: flaw, evaluated } = await run(code, { flipped: -1, seeds });
+const shared = startWorker(code);
+const { caught: flaw, evaluated } = await runOn(shared, { flipped: -1, seeds });
 assert(!flaw, `Seed ${flaw?.seed} fails with nothing flipped: ${flaw?.message}`);
 
 const counts = { caught: 0, survived: 0, unreached: 0 };
 for (const [flipped, condition] of mutants.entries()) {
   // A run that never evaluates the condition is the same run with it flipped.
   const reaching = seeds.filter((seed) => evaluated.get(seed)?.has(flipped));
-  const { caught } = reaching.length > 0 ? await run(code, { flipped, seeds: reaching }) : {};
+  const worker = hasCache(condition) ? startWorker(code) : shared;
+  const { caught } = await runOn(worker, { flipped, seeds: reaching });
+  if (worker !== shared) await worker.terminate();
   const fate = caught ? 'caught' : reaching.length > 0 ? 'survived' : 'unreached';
   counts[fate] += 1;
   const by = caught ? `  (${caught.invariant}, seed ${caught.seed})` : '';
   console.log(`${fate.padEnd(10)}${placeOf(condition)}  ${condition.text}${by}`);
 }
+await shared.terminate();
 console.log(
   `\nOf ${mutants.length} mutants, out of ${conditions.length} conditions, ${seeds.length} seeds ` +
     `caught ${counts.caught}, ${counts.survived} survived, and ${counts.unreached} were never evaluated.`,

@@ -33,6 +33,8 @@ function mixContainers(digest: number, statuses: readonly ContainerStatus[] = []
 /** Changes whenever the status does. Times are left out: none changes by itself. */
 function digestOf(status: PodStatus, target: string | undefined): number {
   let digest = 0x811c9dc5;
+  // A pod that had to wait for its admission gains a start time, and perhaps nothing else.
+  if (status.startTime === undefined) digest = mix(digest);
   for (const text of [target, status.phase, status.reason, status.podIP, status.hostIP]) {
     digest = mix(digest, text);
   }

@@ -1,6 +1,7 @@
 import { formatDuration, HOUR, InputError, messageOf, MINUTE, SECOND } from '../events/index.js';
 import type { History, Micros } from '../events/index.js';
 import { findingsOf, contextAt, type Diagnosis, type Finding } from '../diagnosis/diagnose.js';
+import { Auditor } from './audit/auditor.js';
 import { unmet } from './expectations.js';
 import { debtTo, leakIn } from './invariants/convergence.js';
 import { deviceLeakIn } from './invariants/devices.js';
@@ -51,6 +52,10 @@ export class Simulation {
     world.changed = checker(world, (invariant, message) => this.fail(invariant, message));
     this.view = worldViewOf(world);
     this.driver = new SimulatedDriver(world, customisation);
+    // The audits know only the engine's own rules.
+    if (node?.audited && !customisation.policies && !customisation.extensions) {
+      this.driver.auditor = new Auditor(world, (invariant, message) => this.fail(invariant, message));
+    }
     this.injector = new Injector(world, this.driver);
     this.guarded(() => this.driver.start());
   }

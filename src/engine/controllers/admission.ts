@@ -59,6 +59,8 @@ function reject(pod: Pod, { reason, message }: AdmissionFailure): readonly Inten
   ];
 }
 
+const MAKING_ROOM = 'waiting for pods that are stopping to make room';
+
 const isPreempted = ({ disruption }: Pod): boolean => disruption?.type === 'pod.preempted';
 
 function makeRoom(pod: Pod, spec: PodSpec, turn: Turn): readonly Intent[] {
@@ -74,7 +76,7 @@ function makeRoom(pod: Pod, spec: PodSpec, turn: Turn): readonly Intent[] {
     activePods,
     without: leaving,
   });
-  if (!first) return defer(pod, 'waiting for pods that are stopping to make room');
+  if (!first) return defer(pod, MAKING_ROOM);
 
   const active = (): Pod[] =>
     [...activePods.active.keys()]
@@ -84,7 +86,7 @@ function makeRoom(pod: Pod, spec: PodSpec, turn: Turn): readonly Intent[] {
   if ('reject' in outcome) return reject(pod, outcome.reject);
   const [victim] = outcome.preempt;
   if (!victim) return reject(pod, first);
-  if (leaving.some(isPreempted)) return NOTHING;
+  if (leaving.some(isPreempted)) return defer(pod, MAKING_ROOM);
   const message = 'Preempted in order to admit critical pod';
   return [{ type: 'pod.preempted', pod: victim.ref, preemptor: pod.ref, message }];
 }

@@ -97,7 +97,9 @@ function runningAt(pod: Pod, runs: readonly FirstRun[]): Instant {
     pod.containers.some(
       ({ name, start }) => !start && name !== null && !runs.some(({ run }) => run.name === name),
     );
-  if (regular.length < awaited || isWaiting) return undefined;
+  const isSidecar = ({ run }: FirstRun) =>
+    pod.spec?.initContainers?.some(({ name }) => name === run.name);
+  if (regular.filter((each) => !isSidecar(each)).length < awaited || isWaiting) return undefined;
   return lastOfAll(regular.map(({ startedAt }) => startedAt));
 }
 

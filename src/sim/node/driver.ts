@@ -3,6 +3,7 @@ import { findingsOf } from '../../diagnosis/diagnose.js';
 import { Engine, nodeConfig, type Observation, type Step } from '../../engine/index.js';
 import { MILLISECOND, MINUTE, SECOND } from '../../events/index.js';
 import type { Fact, Micros, NodeEvent } from '../../events/index.js';
+import type { Auditor } from '../audit/auditor.js';
 import { cancel, type Timer } from '../clock.js';
 import { Digest } from '../digest.js';
 import type { World } from '../world/world.js';
@@ -41,6 +42,7 @@ export class SimulatedDriver {
   eventCount = 0;
   stepCount = 0;
   crashPlan: CrashPlan | null = null;
+  auditor: Auditor | null = null;
   readonly wire: Wire;
   readonly sources: SimulatedSources;
 
@@ -130,7 +132,9 @@ export class SimulatedDriver {
     if (burst.steps > STEPS_AT_ONE_INSTANT_MAX) throw new Error('It keeps asking to wake at once');
     this.inbox = [];
     this.stepCount += 1;
-    this.act(engine.step(now, inbox, this.wallTime));
+    const step = engine.step(now, inbox, this.wallTime);
+    this.auditor?.noteStep(inbox, step, engine.node);
+    this.act(step);
   };
 
   private readonly wake = (): void => {

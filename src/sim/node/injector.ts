@@ -43,6 +43,7 @@ export class Injector {
   ) {}
 
   inject(fault: Fault): void {
+    this.driver.auditor?.noteFault(fault);
     switch (fault.fault) {
       case 'crash':
         return this.planCrash(fault);

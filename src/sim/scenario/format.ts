@@ -32,6 +32,8 @@ export const NodeSettings = struct(
     runtimeEvents: t.boolean,
     /** Whether probes and restarts come when a kubelet's could, or when the engine's own do. */
     timing: oneOf('kubelet', 'engine'),
+    /** The exact invariants apply too, until a fault hides something from the node. */
+    audited: t.boolean,
   },
 );
 export type NodeSettings = t.TypeOf<typeof NodeSettings>;

@@ -2,6 +2,7 @@ import { MINUTE, SECOND } from '../../events/index.js';
 import { Random } from '../random.js';
 import type { Scenario } from '../scenario/format.js';
 import { spanOf } from '../scenario/values.js';
+import { auditedScenario } from './audited.js';
 import { ScenarioDraft } from './draft.js';
 import { WORKLOAD_IMAGES } from './pods.js';
 import {
@@ -16,12 +17,14 @@ import { ordinaryLife, STORIES } from './stories.js';
 const ORDINARY_PODS = { least: 14, most: 22 };
 const ARRIVALS_SECONDS = 30;
 const STORM_SECONDS = 60;
+const AUDITED_EVERY = 4;
 
 /** About two dozen pods and up to a dozen faults, in a minute or so. The seed decides it all. */
 export function randomScenario(seed: number): Scenario {
   const random = new Random(seed, 'workload');
   const draft = new ScenarioDraft(random);
   for (const step of FIXTURES) draft.add(0, step);
+  if (seed % AUDITED_EVERY === 0) return { seed, ...auditedScenario(draft) };
 
   const arrival = () => draft.span(0, ARRIVALS_SECONDS);
   const length = random.integer(ORDINARY_PODS.least, ORDINARY_PODS.most);

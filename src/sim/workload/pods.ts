@@ -39,7 +39,7 @@ function randomResources({ random }: ScenarioDraft): ContainerSpec['resources'] 
   return random.chance(0.5) ? { requests: amounts } : { requests: amounts, limits: amounts };
 }
 
-function randomContainer(
+export function randomContainer(
   draft: ScenarioDraft,
   name: string,
   volumes: readonly VolumeSpec[],

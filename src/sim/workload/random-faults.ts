@@ -33,6 +33,16 @@ const clockStep: RandomFault = ({ random }) => ({
   by: random.pick(['300ms', '3s', '45s', '1h', '30d']),
 });
 
+export function randomDeath({ random }: ScenarioDraft, pods: readonly string[]): Fault {
+  const victim = { pod: random.pick(pods), ifRunning: true };
+  return random.pick<Fault>([
+    { fault: 'sandbox-death', ...victim },
+    { fault: 'sandbox-death', ...victim },
+    { fault: 'container-death', ...victim },
+    { fault: 'container-death', ...victim, exitCode: 0 },
+  ]);
+}
+
 const RANDOM_FAULTS: readonly RandomFault[] = [
   (draft) => ({ fault: 'error', ...onCalls(draft) }),
   (draft) => ({ fault: 'error', ...onCalls(draft) }),
@@ -56,8 +66,8 @@ const RANDOM_FAULTS: readonly RandomFault[] = [
   (draft) => ({ fault: 'api-partition', for: draft.duration(1, 25) }),
   (draft) => ({ fault: 'watch-lag', by: draft.duration(0.5, 8), for: draft.duration(5, 20) }),
   (draft) => ({ fault: 'watch-break', for: draft.duration(1, 15) }),
-  (draft, pods) => ({ fault: 'sandbox-death', pod: draft.random.pick(pods), ifRunning: true }),
-  (draft, pods) => ({ fault: 'container-death', pod: draft.random.pick(pods), ifRunning: true }),
+  randomDeath,
+  randomDeath,
   ({ random }) => ({
     fault: 'stray-pod',
     pod: 'stray',

@@ -17,10 +17,10 @@ function deleteSometime(draft: ScenarioDraft, pod: string, at: Micros): void {
   if (random.chance(0.1)) draft.add(at + draft.span(0, 3), { delete: { pod, ...grace() } });
 }
 
-export const ordinaryLife: Story = (draft, name, at) => {
+export const lifeOf = (specOf: typeof randomSpec, lifetimeSecondsMax: number): Story => (draft, name, at) => {
   const { random } = draft;
-  const spec = randomSpec(draft, name);
-  const lifetime = random.chance(0.2) ? draft.span(0, 1) : draft.span(2, 30);
+  const spec = specOf(draft, name);
+  const lifetime = random.chance(0.2) ? draft.span(0, 1) : draft.span(2, lifetimeSecondsMax);
   const finalizers = random.chance(0.1) ? ['example.com/hold'] : undefined;
   const apply = (version: PodSpec) => ({
     apply: { ...manifestOf(name, version), metadata: { name, ...(finalizers && { finalizers }) } },
@@ -41,6 +41,8 @@ export const ordinaryLife: Story = (draft, name, at) => {
   if (finalizers) draft.add(at + lifetime + draft.span(0, 20), { removeFinalizers: name });
   return name;
 };
+
+export const ordinaryLife = lifeOf(randomSpec, 30);
 
 const neverScheduled: Story = (draft, name, at) => {
   const schedulingGates = [{ name: 'example.com/quota' }];

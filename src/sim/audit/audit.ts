@@ -1,0 +1,44 @@
+import type { Micros, NodeEvent } from '../../events/index.js';
+import type { NodeState, Pod } from '../../machines/index.js';
+import type { PodStatus } from '../../projections/status/shape.js';
+import type { WorldPod } from '../world/records.js';
+import type { World } from '../world/world.js';
+import type { CallRecord, Diary } from './diary.js';
+
+/** One pod, as the world has it and as the node believes it to be. */
+export interface AuditedPod {
+  readonly pod: WorldPod;
+  readonly diary: Diary;
+  readonly belief: Pod;
+  readonly node: NodeState;
+  readonly world: World;
+  readonly now: Micros;
+}
+
+/** Each yields what is wrong, or nothing, or nothing in place of what is right. */
+export type Problems = Iterable<string | undefined | false>;
+
+/** An invariant that is exact, and so holds only for a node that nothing keeps in the dark. */
+export interface Audit {
+  readonly name: string;
+  /** Nothing has happened to the pod for long enough that the node has had its say. */
+  readonly atRest?: (audited: AuditedPod) => Problems;
+  /** The call is not in the diary yet. */
+  readonly onCall?: (call: CallRecord, audited: AuditedPod) => Problems;
+  readonly onRecord?: (record: NodeEvent, audited: AuditedPod) => Problems;
+  readonly onceGone?: (audited: AuditedPod) => Problems;
+}
+
+export function differs(what: string, found: unknown, expected: unknown): string | undefined {
+  if (found === expected) return undefined;
+  const [is, should] = [JSON.stringify(found), JSON.stringify(expected)];
+  return is === should ? undefined : `${what} is ${is}, and should be ${should}`;
+}
+
+/** What the API shows of it, unless the node's last write was refused. */
+export function publishedStatus({ pod, diary, world }: AuditedPod): PodStatus | null | undefined {
+  const object = world.api.pods.get(pod.fullName);
+  const isOwn = pod.removedAt === null && [object?.pod.uid, object?.pod.mirrorOf].includes(pod.uid);
+  const isGoing = pod.kind === 'static' && object?.deletion;
+  return isOwn && !isGoing && diary.failing('write-status').length === 0 ? object?.status : undefined;
+}

@@ -1,0 +1,93 @@
+// A pod's Kubernetes Events must tell what happened to it, and nothing else.
+import type { KubernetesEvent } from '../../projections/kubernetes-events.js';
+import { containerSpecNamed } from '../scenario/manifest.js';
+import { roleOf, type Run } from '../world/records.js';
+import { differs, type Audit, type AuditedPod } from './audit.js';
+import { refusalOf, type CallRecord } from './diary.js';
+
+const FIELDS = { app: 'containers', init: 'initContainers', sidecar: 'initContainers', ephemeral: 'ephemeralContainers' };
+
+/** How the message of each Event begins that a call must have led to. */
+function wordsOf(call: CallRecord): string[] {
+  const { request, answer } = call;
+  const refusal = refusalOf(call);
+  switch (request.kind) {
+    case 'pull-image': {
+      if (refusal?.reason) return [refusal.error, `Error: ${refusal.reason}`];
+      const begun = request.policy === 'Never' ? [] : ['Pulling'];
+      if (refusal) return [...begun, 'Failed to pull', 'Error: ErrImagePull', 'Back-off pulling'];
+      const wasPresent = answer && 'kind' in answer && answer.kind === 'pull-image' && answer.value.wasPresent;
+      return wasPresent ? ['Container image'] : [...begun, 'Successfully pulled'];
+    }
+    case 'create-container':
+      return [refusal ? `Error: ${refusal.error}` : 'Created container'];
+    case 'start-container':
+      return [refusal ? `Error: ${refusal.error}` : 'Started container'];
+    case 'run-hook':
+      return refusal ? [`P${request.hook.slice(1)}Hook failed`] : [];
+    case 'mount-volume':
+      return refusal ? [`MountVolume.SetUp failed for volume "${request.name}" : ${refusal.error}`] : [];
+    case 'run-sandbox':
+      return refusal ? [`Failed to create pod sandbox: ${refusal.error}`] : [];
+    default:
+      return [];
+  }
+}
+
+function fieldPathOf({ request }: CallRecord, { pod }: AuditedPod): string | undefined {
+  if (!('name' in request) || request.kind === 'mount-volume') return undefined;
+  return `spec.${FIELDS[roleOf(pod.spec, request.name)]}{${request.name}}`;
+}
+
+function whyKilled(run: Run, { pod, diary, belief }: AuditedPod): string {
+  const { name } = run.spec;
+  const probe = (['startup', 'liveness'] as const).find((kind) => diary.verdictOf(run, kind) === false);
+  if (belief.stop) return `Stopping container ${name}`;
+  if (diary.hooksOf(run, 'postStart').some(refusalOf)) return 'FailedPostStartHook';
+  if (containerSpecNamed(pod.spec, name)?.image !== run.image && run.role !== 'init') {
+    return `Container ${name} definition changed, will be restarted`;
+  }
+  if (!probe) return `Stopping container ${name}`;
+  const isLast = pod.spec.restartPolicy === 'Never' && run.role !== 'sidecar';
+  return `Container ${name} failed ${probe} probe${isLast ? '' : ', will be restarted'}`;
+}
+
+const countOf = (events: readonly KubernetesEvent[], reason: string): number =>
+  events.filter((event) => event.reason === reason).length;
+
+export const EVENTS_AUDIT: Audit = {
+  name: 'events-are-true',
+  *atRest(audited) {
+    const { diary, belief } = audited;
+    const { stop } = belief;
+    const isLate = stop?.type === 'pod.teardown-started' && stop.reason === 'deadline';
+    yield differs('DeadlineExceeded', countOf(diary.events, 'DeadlineExceeded'), Number(isLate));
+    // What a stop cuts short gets no Event, and a new image may bring a new pull policy.
+    if (stop ?? diary.wasEdited) return;
+    const untold = [...diary.events];
+    for (const call of diary.calls) {
+      const fieldPath = fieldPathOf(call, audited);
+      for (const words of wordsOf(call)) {
+        const index = untold.findIndex((each) => each.fieldPath === fieldPath && each.message.startsWith(words));
+        if (index < 0) yield `it has no Event "${words}"`;
+        else untold.splice(index, 1);
+      }
+    }
+    for (const reason of ['Pulling', 'Pulled', 'Created', 'Started', 'FailedMount']) {
+      yield countOf(untold, reason) > 0 && `it has a ${reason} Event too many`;
+    }
+    const losses = belief.sandboxes.some(({ loss }) => loss);
+    yield losses && countOf(untold, 'SandboxChanged') === 0 && 'it has no Event of its lost sandbox';
+  },
+  *onRecord(record, audited) {
+    const { runs, events } = audited.diary;
+    if (record.type === 'container.stop-requested') {
+      const run = runs.find(({ id }) => id === record.id);
+      yield run && differs('its Killing Event', events.at(-1)?.message, whyKilled(run, audited));
+    }
+    if (record.type === 'pod.start-deferred') {
+      const isTold = events.at(-1)?.message === record.error;
+      yield differs('telling of the network', isTold, record.until === 'network');
+    }
+  },
+};

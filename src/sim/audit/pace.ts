@@ -1,0 +1,109 @@
+// No call comes too soon, out of turn, or for work that is done.
+import { formatDuration, SECOND, type Micros } from '../../events/index.js';
+import type { Request } from '../../engine/index.js';
+import { containerSpecNamed } from '../scenario/manifest.js';
+import { graceSecondsOf, isAlive, type Run } from '../world/records.js';
+import { differs, type Audit, type AuditedPod, type Problems } from './audit.js';
+import { backOffEnd, containersInTurn } from './containers.js';
+import { hasWorked, refusalOf, subjectOf, type CallRecord, type Diary } from './diary.js';
+
+const SLACK = SECOND / 10;
+const STOP_SECONDS_MIN = 2;
+
+const REPEATABLE = ['pull-image', 'create-container', 'run-sandbox', 'write-status', 'create-mirror'];
+
+const variantOf = (request: Request): string =>
+  'hook' in request ? request.hook : 'image' in request ? request.image : '';
+
+const triesOf = (request: Request, diary: Diary): CallRecord[] =>
+  diary
+    .callsOf(request.kind, subjectOf(request))
+    .filter((call) => request.kind === 'create-container' || variantOf(call.request) === variantOf(request));
+
+/** When work whose last try was refused is due again, as the engine's manual gives it. */
+export function retryDueAt(request: Request, diary: Diary): Micros | undefined {
+  const tries = triesOf(request, diary);
+  const failures = tries.length - 1 - tries.findLastIndex((call) => !refusalOf(call));
+  if (failures === 0) return undefined;
+  const doubled = (first: number, most: number) => Math.min(most, first * 2 ** (failures - 1));
+  const seconds = () => {
+    if (request.kind === 'pull-image') return doubled(10, request.policy === 'Never' ? 10 : 300);
+    if (request.kind === 'write-status') return Math.max(5, doubled(0.5, 10));
+    return doubled(0.5, request.kind.endsWith('mount-volume') ? 122 : 10);
+  };
+  return (tries.at(-1)?.endedAt ?? 0) + seconds() * SECOND;
+}
+
+/** The grace period that a run is due, if it is told to stop now. */
+function graceDueTo(run: Run, { pod, diary, belief }: AuditedPod): number {
+  const { deletion, disruption, stop } = belief;
+  const evicted = disruption?.type === 'pod.evicted' ? disruption.graceSeconds : undefined;
+  const overrides = [deletion?.graceSeconds, evicted].filter((seconds) => seconds !== undefined);
+  const ofPod = Math.max(1, overrides.length > 0 ? Math.min(...overrides) : graceSecondsOf(pod.spec));
+  const probe = (['startup', 'liveness'] as const).find((kind) => diary.verdictOf(run, kind) === false);
+  return (probe && !stop ? run.spec[`${probe}Probe`]?.terminationGracePeriodSeconds : undefined) ?? ofPod;
+}
+
+function* auditStop(graceSeconds: number, run: Run, audited: AuditedPod): Problems {
+  const { diary, belief, now } = audited;
+  const [hook] = diary.hooksOf(run, 'preStop');
+  const owesHook = run.spec.lifecycle?.preStop !== undefined;
+  yield differs(`running the preStop hook of ${run.spec.name}`, hook !== undefined, owesHook);
+
+  const request = belief.containers.find(({ id }) => id === run.id)?.stopRequest;
+  const { at = now, graceSeconds: granted = 0 } = request ?? {};
+  const isRetry = diary.callsOf('stop-container', run.id).length > 0;
+  const left = Math.max(STOP_SECONDS_MIN, granted - (isRetry ? 0 : (now - at) / SECOND));
+  const isShortened = isRetry && belief.stop !== null && graceSeconds < left;
+  if (Math.abs(graceSeconds - left) < 1.1 || isShortened) return;
+  yield `${run.spec.name} gets ${graceSeconds}s to stop, and has ${Math.round(left)}s left`;
+}
+
+function* auditLaunch(name: string, audited: AuditedPod): Problems {
+  const { pod, diary, now } = audited;
+  const spec = containerSpecNamed(pod.spec, name);
+  if (!spec || diary.wasEdited) return;
+  const early = (backOffEnd(spec, diary) ?? 0) - now;
+  yield early > SLACK && `${name} is restarted ${formatDuration(early)} before its back-off ends`;
+  const isFirst = diary.callsOf('pull-image', name).length === 0;
+  const hasSandbox = pod.sandboxes.some(({ state }) => state === 'ready');
+  const isCalm = hasSandbox && !diary.runs.some(({ exit, role }) => exit && role !== 'init');
+  yield isFirst && isCalm && !containersInTurn(audited).includes(spec) && `${name} starts out of turn`;
+}
+
+export const PACE_AUDIT: Audit = {
+  name: 'calls-keep-their-pace',
+  *onCall({ request }, audited) {
+    const { pod, diary, now } = audited;
+    const { kind } = request;
+    const early = kind === 'run-hook' ? 0 : (retryDueAt(request, diary) ?? 0) - now;
+    yield early > SLACK && `${kind} is tried again ${formatDuration(early)} too soon`;
+    const isDone = !REPEATABLE.includes(kind) && triesOf(request, diary).some(hasWorked);
+    yield isDone && `${kind} ${subjectOf(request)} is done twice`;
+
+    const run = diary.runs.find(({ id }) => id === subjectOf(request));
+    if (request.kind === 'stop-container' && run) yield* auditStop(request.graceSeconds, run, audited);
+    if (request.kind === 'run-hook' && run) {
+      yield !run.spec.lifecycle?.[request.hook] && `${run.spec.name} has no ${request.hook} hook`;
+    }
+    if (kind === 'pull-image') yield* auditLaunch(request.name, audited);
+    if (kind === 'create-container') {
+      const [pull, create] = [diary.callsOf('pull-image', request.name), triesOf(request, diary)];
+      const isPulled = (pull.findLast(hasWorked)?.at ?? 0) > (create.at(-1)?.at ?? 0);
+      yield !isPulled && `${request.name} is created without a look at its image`;
+    }
+    if (kind === 'remove-container' && run && !audited.belief.stop) {
+      const later = diary.runsOf(run.spec.name).filter(({ attempt }) => attempt > run.attempt);
+      const isKept = later.length === 0 || (run.exit !== null && later.every(isAlive));
+      yield isKept && `the last logs of ${run.spec.name} are thrown away`;
+    }
+    if (kind === 'remove-sandbox' && pod.removedAt === null && !audited.belief.stop) {
+      yield pod.sandboxes.at(-1)?.id === request.id && 'its newest sandbox is removed';
+    }
+  },
+  *onRecord(record, audited) {
+    const run = audited.diary.runs.find(({ id }) => 'id' in record && id === record.id);
+    if (record.type !== 'container.stop-requested' || !run) return;
+    yield differs(`the grace of ${run.spec.name}`, record.graceSeconds, graceDueTo(run, audited));
+  },
+};

@@ -1,0 +1,126 @@
+// What a pod's status must say.
+import type { Phase } from '../../events/index.js';
+import type { ContainerStatus, PodStatus } from '../../projections/status/shape.js';
+import { containerSpecsOf } from '../scenario/manifest.js';
+import { isAlive, isFinalPhase, roleOf } from '../world/records.js';
+import { differs, publishedStatus, type Audit, type AuditedPod, type Problems } from './audit.js';
+import { auditContainer, isAbout } from './container-status.js';
+import { isPastPostStart } from './containers.js';
+import { hasWorked } from './diary.js';
+import { expectedQosClass } from './limits.js';
+
+const statusesIn = (status: PodStatus): ContainerStatus[] => [
+  ...(status.initContainerStatuses ?? []),
+  ...status.containerStatuses,
+  ...(status.ephemeralContainerStatuses ?? []),
+];
+
+/** Why the node itself ended it. Whether it had cause is for other invariants to say. */
+function reasonOf({ belief: { disruption, stop } }: AuditedPod): string | undefined {
+  if (disruption?.type === 'pod.rejected') return disruption.reason;
+  if (disruption) return disruption.type === 'pod.evicted' ? 'Evicted' : 'Preempting';
+  const isLate = stop?.type === 'pod.teardown-started' && stop.reason === 'deadline';
+  return isLate ? 'DeadlineExceeded' : undefined;
+}
+
+function expectedPhase(audited: AuditedPod): Phase | undefined {
+  const { pod, diary, belief } = audited;
+  const runsOfApps = pod.spec.containers.map(({ name }) => diary.runsOf(name));
+  const isReleased = pod.sandboxes.every(({ state }) => state === 'stopped');
+  if (belief.stop && isReleased && !pod.runs.some(isAlive)) {
+    const hasSucceeded = runsOfApps.every((runs) => runs.at(-1)?.exit?.code === 0);
+    return hasSucceeded && !reasonOf(audited) ? 'Succeeded' : 'Failed';
+  }
+  const started = runsOfApps.map((runs) => runs.filter(({ startedAt }) => startedAt !== null));
+  if (started.some((runs) => runs.length === 0)) return 'Pending';
+  const isUp = started.every((runs) => runs.some((run) => run.exit ?? isPastPostStart(run, diary)));
+  if (isUp) return 'Running';
+  return belief.stop || diary.runs.some((run) => diary.isStopping(run)) ? undefined : 'Pending';
+}
+
+function* auditConditions(status: PodStatus, { pod, diary, belief }: AuditedPod): Problems {
+  const { phase, conditions } = status;
+  const check = (type: string, holds: boolean, reason?: string, names: string[] = []) => {
+    const found = conditions.find((condition) => condition.type === type);
+    const named = /\[(.*)\]$/.exec(found?.message ?? '')?.[1] ?? '';
+    const expected = [holds ? 'True' : 'False', reason, names.join(' ')];
+    return differs(type, [found?.status, found?.reason, named], expected);
+  };
+  const lagging = (test: (role: string, status: ContainerStatus) => boolean) =>
+    statusesIn(status)
+      .filter((each) => test(roleOf(pod.spec, each.name), each))
+      .map(({ name }) => name);
+
+  const unready = lagging((role, { ready }) => (role === 'app' || role === 'sidecar') && !ready);
+  const ended = phase === 'Succeeded' ? 'PodCompleted' : 'PodFailed';
+  for (const type of ['ContainersReady', 'Ready']) {
+    if (isFinalPhase(phase)) yield check(type, false, ended);
+    else if (unready.length > 0) yield check(type, false, 'ContainersNotReady', unready);
+    else if (type === 'ContainersReady' || !pod.spec.readinessGates) yield check(type, true);
+    else yield check(type, false, 'ReadinessGatesNotReady');
+  }
+
+  const incomplete = diary.runs.some(({ role }) => role === 'app')
+    ? []
+    : lagging((role, each) => (role === 'init' ? !each.ready : role === 'sidecar' && !each.started));
+  if (phase === 'Succeeded') yield check('Initialized', true, ended);
+  else if (incomplete.length === 0) yield check('Initialized', true);
+  else yield check('Initialized', false, 'ContainersNotInitialized', incomplete);
+
+  const hasSandbox = pod.sandboxes.some(
+    ({ id, state }) => state === 'ready' && diary.callsOf('stop-sandbox', id).length === 0,
+  );
+  yield check('PodReadyToStartContainers', hasSandbox);
+
+  const { disruption } = belief;
+  const isNodesFault = /^The node was low|^Preempted/.test(disruption?.message ?? '');
+  const isTarget = conditions.some(({ type }) => type === 'DisruptionTarget');
+  yield differs('DisruptionTarget', isTarget, isNodesFault);
+}
+
+function* auditStatus(audited: AuditedPod): Problems {
+  const { pod, diary, belief } = audited;
+  const status = publishedStatus(audited);
+  if (status === null) yield 'it has no status';
+  if (!status) return;
+  const { phase, reason } = status;
+  yield differs('its phase', phase, expectedPhase(audited) ?? phase);
+  yield differs('its reason', reason, isFinalPhase(phase) ? reasonOf(audited) : undefined);
+  yield differs('its QoS class', status.qosClass, expectedQosClass(pod.spec));
+  yield !status.startTime && belief.admission !== null && 'it has no start time';
+  if (belief.disruption?.type === 'pod.rejected') {
+    return yield differs('a rejected pod', [...status.conditions, ...statusesIn(status)], []);
+  }
+
+  const sandbox = diary.callsOf('run-sandbox').findLast(hasWorked)?.answer;
+  const leased = sandbox && 'kind' in sandbox && sandbox.kind === 'run-sandbox' ? sandbox.value.ip : undefined;
+  const ip = pod.spec.hostNetwork ? status.hostIP : leased;
+  yield differs('its addresses', [status.podIP, status.podIPs], [ip, ip && [{ ip }]]);
+  yield* auditConditions(status, audited);
+
+  for (const spec of containerSpecsOf(pod.spec)) {
+    // A final status is not written again when the spec changes.
+    if (isFinalPhase(phase) && diary.wasEdited && diary.runsOf(spec.name).length === 0) continue;
+    const own = statusesIn(status).filter(({ name }) => name === spec.name);
+    const problems = own.length === 1 && own[0] ? auditContainer(spec, own[0], audited) : ['no status'];
+    for (const problem of problems) yield problem && `container ${spec.name}: ${problem}`;
+  }
+}
+
+export const STATUS_AUDIT: Audit = {
+  name: 'status-is-true',
+  atRest: auditStatus,
+  *onCall({ request, at }, { diary }) {
+    const last = diary.callsOf('write-status').at(-1);
+    if (request.kind !== 'write-status' || !last) return;
+    const before = last.request.status;
+    const isRepeat = request.uid === last.request.uid && !differs('', request.status, before);
+    yield isRepeat && hasWorked(last) && 'the same status was written twice';
+    for (const { type, status, lastTransitionTime } of request.status.conditions) {
+      const earlier = before.conditions.find((condition) => condition.type === type);
+      if (earlier?.status === status) {
+        yield differs(`the time of ${type}`, lastTransitionTime, earlier.lastTransitionTime);
+      } else if (earlier) yield !isAbout(lastTransitionTime, at) && `${type} flipped at another time`;
+    }
+  },
+};

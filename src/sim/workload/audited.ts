@@ -1,0 +1,112 @@
+// The seeds whose faults hide nothing from the node. It can be audited to the letter, so their pods
+// have every detail that a rule looks at.
+import { MINUTE, SECOND, type ContainerSpec, type PodSpec } from '../../events/index.js';
+import { REFUSABLE } from '../audit/auditor.js';
+import type { Fault } from '../faults.js';
+import type { Scenario } from '../scenario/format.js';
+import type { ScenarioDraft } from './draft.js';
+import { randomContainer, randomSpec, WORKLOAD_IMAGES } from './pods.js';
+import { CLUSTER_CHANGES, randomDeath, randomPressure } from './random-faults.js';
+import { lifeOf, STORIES } from './stories.js';
+
+const PODS = { least: 16, most: 24 };
+const STORIES_IN_PLAIN_SIGHT = ['busy', 'etcd', 'vault', 'critical', 'hoarder'];
+
+const RESOURCES: readonly ContainerSpec['resources'][] = [
+  { requests: { cpu: '50m' } },
+  { requests: { memory: '1Gi' } },
+  { requests: { cpu: '100m', memory: '512Mi' }, limits: { cpu: '200m', memory: '1Gi' } },
+  { limits: { cpu: '0.25', memory: '5e8' } },
+  { limits: { memory: '0.25Gi' } },
+];
+
+const IMAGES = ['tools', 'registry.example:5000/app', `app@sha256:${'0'.repeat(64)}`];
+
+function detailed(draft: ScenarioDraft, pod: string, container: ContainerSpec): ContainerSpec {
+  const { random } = draft;
+  const { name, livenessProbe, readinessProbe } = container;
+  if (!container.resources && random.chance(0.4)) {
+    const [memory, disk] = [random.integer(1, 200), random.integer(0, 3)];
+    draft.programs.unshift({ pod, container: name, memory: `${memory}Mi`, disk: `${disk}Gi` });
+  }
+  return {
+    ...draft.maybe(0.25, () => ({ resources: random.pick(RESOURCES) })),
+    ...container,
+    ...draft.maybe(0.1, () => ({ image: random.pick(IMAGES) })),
+    ...draft.maybe(0.1, () => ({ imagePullPolicy: random.pick(['Always', 'Never'] as const) })),
+    ...(livenessProbe &&
+      draft.maybe(0.5, () => ({
+        livenessProbe: { ...livenessProbe, terminationGracePeriodSeconds: 7 },
+      }))),
+    ...(readinessProbe &&
+      draft.maybe(0.3, () => ({ readinessProbe: { ...readinessProbe, successThreshold: 2 } }))),
+  };
+}
+
+function detailedSpec(draft: ScenarioDraft, pod: string): PodSpec {
+  const { random } = draft;
+  const spec = randomSpec(draft, pod);
+  const sidecar = () => ({ ...randomContainer(draft, 'agent', []), restartPolicy: 'Always' });
+  const initContainers = [
+    ...(random.chance(0.1) ? [{ name: 'fetch', image: 'app:2' }] : []),
+    ...(spec.initContainers ?? []),
+    ...(random.chance(0.1) ? [sidecar()] : []),
+  ].map((container) => detailed(draft, pod, container));
+  const limits = { cpu: 3, memory: '8Gi' };
+  return {
+    ...spec,
+    ...(initContainers.length > 0 && { initContainers }),
+    containers: spec.containers.map((container) => detailed(draft, pod, container)),
+    ...draft.maybe(0.3, () => ({ priority: random.pick([10, 1000]) })),
+    ...draft.maybe(0.05, () => ({ overhead: { cpu: '10m', memory: '16Mi' } })),
+    ...draft.maybe(0.05, () => ({ resources: { requests: { ...limits, cpu: 2.5 }, limits } })),
+    ...draft.maybe(0.05, () => ({ readinessGates: [{ conditionType: 'example.com/routed' }] })),
+  };
+}
+
+function faultInPlainSight(draft: ScenarioDraft, pods: readonly string[]): Fault {
+  const { random } = draft;
+  const lasting = { for: draft.duration(3, 25) };
+  if (random.chance(0.5)) return { fault: 'error', call: random.pick(REFUSABLE), ...lasting };
+  if (random.chance(0.6)) return randomDeath(draft, pods);
+  return random.pick<Fault>([
+    { fault: 'busy-mount', ...lasting },
+    { fault: 'missing-image', image: random.pick(WORKLOAD_IMAGES), ...lasting },
+    { fault: 'ip-exhaustion', ...lasting },
+    { fault: 'failed-rollback', ...lasting },
+    { fault: 'network-not-ready', ...lasting },
+  ]);
+}
+
+export function auditedScenario(draft: ScenarioDraft): Omit<Scenario, 'seed'> {
+  const { random } = draft;
+  const arrival = () => draft.span(0, 30);
+  const life = lifeOf(detailedSpec, random.pick([30, 60]));
+  const length = random.integer(PODS.least, PODS.most);
+  const pods = Array.from({ length }, (_, i) => life(draft, `pod-${i}`, arrival()));
+  for (const [name, story, probability] of STORIES) {
+    const isTold = STORIES_IN_PLAIN_SIGHT.includes(name) && random.chance(probability);
+    if (isTold) pods.push(story(draft, name, arrival()));
+  }
+  for (let faults = random.integer(0, 12); faults > 0; faults--) {
+    draft.add(draft.span(0, 45), { inject: faultInPlainSight(draft, pods) });
+  }
+  for (let shortages = random.pick([0, 0, 1, 2]); shortages > 0; shortages--) {
+    draft.add(draft.span(10, 40), { inject: randomPressure(draft) });
+  }
+  for (const [change, undo] of CLUSTER_CHANGES.filter(() => random.chance(0.15))) {
+    const at = arrival();
+    draft.add(at, change);
+    draft.add(at + draft.span(1, 10), undo);
+  }
+  // Long enough, now and then, for pressure to lift and back-offs to grow.
+  draft.add(random.chance(0.1) ? 7 * MINUTE : 75 * SECOND, { heal: 'all' });
+
+  const node = {
+    timing: 'engine' as const,
+    runtimeEvents: true,
+    audited: true,
+    ...draft.maybe(0.2, () => ({ evictsCriticalPods: true })),
+  };
+  return { node, programs: draft.programs, steps: draft.steps() };
+}
