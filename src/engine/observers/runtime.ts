@@ -6,7 +6,7 @@ import type { RuntimeListing } from '../ports.js';
 import { Snapshot } from './in-doubt-operations.js';
 import type { CallFailure } from './outcomes.js';
 import { Poll, type Observer, type Wiring } from './poll.js';
-import { byPod, comparePod, EMPTY_LISTING } from './pleg.js';
+import { byPod, comparePod, EMPTY_LISTING, missesSandbox } from './pleg.js';
 import { boundedError } from './pending-calls.js';
 
 export const RUNTIME_TIMEOUT = 2 * MINUTE;
@@ -70,6 +70,8 @@ export class RuntimeObserver implements Observer {
   /** The listings of single pods that are under way, and those that are wanted. */
   private readonly single = new Map<PodKey, Snapshot>();
   private readonly wanted = new Set<PodUid>();
+  /** Pods to be listed again once the operation that spoilt their last listing has ended. */
+  private readonly spoilt = new Map<PodKey, PodUid>();
   private canAskForPods = false;
   /** The last listing, if the state has matched it in full ever since. */
   private matched: RuntimeListing | null = null;
@@ -153,6 +155,8 @@ export class RuntimeObserver implements Observer {
     this.matched = null;
     this.whole?.stir(key);
     this.single.get(key)?.stir(key);
+    const podUid = this.spoilt.get(key);
+    if (this.spoilt.delete(key)) this.hurry(podUid);
   }
 
   ask(): void {
@@ -176,12 +180,20 @@ export class RuntimeObserver implements Observer {
     pendingCalls.call<'list-runtime'>({ kind: 'list-runtime', podUid }, core.at + runtimeTimeout, {
       replied: (listing) => {
         end();
-        this.compare(podUid, byPod(listing).get(podUid) ?? EMPTY_LISTING, snapshot);
+        const listed = byPod(listing).get(podUid) ?? EMPTY_LISTING;
+        const isCurrent = this.compare(podUid, listed, snapshot);
         const pod = core.node.pods.get(podUid);
         if (pod) snapshot.settle(core, pod);
+        if (pod && !isCurrent && missesSandbox(pod, listed)) this.listAgain(podUid);
       },
       failed: end,
     });
+  }
+
+  private listAgain(podUid: PodUid): void {
+    const { at, node } = this.wiring.core;
+    if (new Snapshot('runtime', at).isCurrentFor(podUid, node)) this.hurry(podUid);
+    else this.spoilt.set(podUid, podUid);
   }
 
   /** False if the listing was too old for the pod to be compared in full. */

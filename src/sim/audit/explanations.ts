@@ -50,6 +50,7 @@ const TRUTHS: Readonly<Partial<Record<StepName, (audited: AuditedPod) => Truth>>
     const failed = lastRuns.filter(({ exit }) => exit?.code).map(({ spec }) => spec.name);
     const names = [...calls.map(nameIn), ...failed];
     const isWell =
+      diary.callsOf('pull-image').every(({ request }) => pod.lastRuns.has(request.name)) &&
       pod.sandboxes.every(({ attempt }) => attempt === 0) &&
       refused(audited, 'pull-image', 'start-container').length === 0 &&
       lastRuns.every((run) => (isAlive(run) ? !diary.isStopping(run) : run.role === 'init'));
@@ -90,9 +91,9 @@ const TRUTHS: Readonly<Partial<Record<StepName, (audited: AuditedPod) => Truth>>
 function* auditStep(step: LifecycleStep, { isDone, names = [], refused: calls }: Truth): Problems {
   const { name, verdict, failures } = step;
   if (isDone === undefined) return;
-  yield differs(name, verdict.answer, isDone ? 'satisfied' : 'blocked');
-  if (isDone) return;
   const details = blockersOf(verdict).map(({ detail }) => detail);
+  if (isDone) return yield details[0] && `${name} is done, and the node says that ${details[0]}`;
+  yield differs(name, verdict.answer, 'blocked');
   for (const held of names) {
     yield !details.some((detail) => detail.includes(held)) && `${name} does not name ${held}`;
   }
