@@ -54,7 +54,9 @@ export class Simulation {
     this.driver = new SimulatedDriver(world, customisation);
     // The audits know only the engine's own rules.
     if (node?.audited && !customisation.policies && !customisation.extensions) {
-      this.driver.auditor = new Auditor(world, (invariant, message) => this.fail(invariant, message));
+      this.driver.auditor = new Auditor(world, (invariant, message) =>
+        this.fail(invariant, message),
+      );
     }
     this.injector = new Injector(world, this.driver);
     this.guarded(() => this.driver.start());

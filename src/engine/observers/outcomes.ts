@@ -3,6 +3,7 @@ import { sandboxFailureCause } from '../../events/index.js';
 import type { ContainerId, Fact, Operation, OperationOf, PodRef } from '../../events/index.js';
 import { hasTerminated, isRunning, type Pod } from '../../machines/index.js';
 import { podIps } from '../../projections/runs.js';
+import { memberNamed } from '../../projections/spec/containers.js';
 import type { NodeState } from '../../machines/index.js';
 import type { ContainerExit, ReplyOf } from '../ports.js';
 
@@ -57,6 +58,10 @@ export function exitFact(pod: PodRef, id: ContainerId, name: string, exit: Conta
   return { type: 'container.exited', pod, id, name, exitCode, reason, finishedAt };
 }
 
+/** News of a pull that nothing waits for any more would be taken for the start of another run. */
+const awaitsImage = ({ stop, spec }: Pod, name: string, image: string): boolean =>
+  stop === null && (memberNamed(spec, name)?.spec.image ?? '') === image;
+
 type Kind = Operation['kind'];
 type Success<K extends Kind> = (
   operation: OperationOf<K>,
@@ -84,8 +89,10 @@ const SUCCESSES: { [K in Kind]?: Success<K> } = {
   }),
   'stop-sandbox': ({ pod, id }) => ({ type: 'sandbox.network-released', pod, id }),
   'remove-sandbox': ({ pod, id }) => ({ type: 'sandbox.removed', pod, id }),
-  'pull-image': ({ pod, name, image }, { imageRef, wasPresent }, { stop }) =>
-    stop ? undefined : { type: 'container.pulled', pod, name, image, imageRef, wasPresent },
+  'pull-image': ({ pod, name, image }, { imageRef, wasPresent }, state) =>
+    awaitsImage(state, name, image)
+      ? { type: 'container.pulled', pod, name, image, imageRef, wasPresent }
+      : undefined,
   'create-container': ({ pod, name, attempt, sandboxId, image, imageRef }, { id }) => ({
     type: 'container.created',
     pod,
@@ -152,7 +159,7 @@ function containerFailure(
   const about = { pod: operation.pod, name: operation.name, error, reason };
   switch (operation.kind) {
     case 'pull-image':
-      if (state.stop) return undefined;
+      if (!awaitsImage(state, operation.name, operation.image)) return undefined;
       return {
         type: 'container.pull-failed',
         ...about,

@@ -86,7 +86,8 @@ function adopt(wiring: Wiring, pod: PodRef, known: Pod | undefined, listed: Runt
 /** Is a sandbox that should be ready not listed so? */
 export const missesSandbox = ({ sandboxes }: Pod, listed: RuntimeListing): boolean =>
   sandboxes.some(
-    (known) => isRunning(known) && !listed.sandboxes.some(({ id, ready }) => id === known.id && ready),
+    (known) =>
+      isRunning(known) && !listed.sandboxes.some(({ id, ready }) => id === known.id && ready),
   );
 
 function noteLosses(

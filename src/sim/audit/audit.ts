@@ -40,5 +40,7 @@ export function publishedStatus({ pod, diary, world }: AuditedPod): PodStatus | 
   const object = world.api.pods.get(pod.fullName);
   const isOwn = pod.removedAt === null && [object?.pod.uid, object?.pod.mirrorOf].includes(pod.uid);
   const isGoing = pod.kind === 'static' && object?.deletion;
-  return isOwn && !isGoing && diary.failing('write-status').length === 0 ? object?.status : undefined;
+  return isOwn && !isGoing && diary.failing('write-status').length === 0
+    ? object?.status
+    : undefined;
 }

@@ -5,7 +5,13 @@ import { simulatedImageRef } from '../world/images.js';
 import { reportExit } from '../world/listing.js';
 import { isAlive, type Run } from '../world/records.js';
 import { differs, type AuditedPod, type Problems } from './audit.js';
-import { containersInTurn, isPastPostStart, isStartedUp, isToRestart, obstacleTo } from './containers.js';
+import {
+  containersInTurn,
+  isPastPostStart,
+  isStartedUp,
+  isToRestart,
+  obstacleTo,
+} from './containers.js';
 import { refusalOf, type CallRecord } from './diary.js';
 
 const REASONS: Readonly<Record<string, string>> = {
@@ -78,7 +84,8 @@ function* ofState(spec: ContainerSpec, status: ContainerStatus, audited: Audited
     const isLost = terminated?.reason === 'ContainerStatusUnknown';
     yield differs('being given up for lost', isLost, hadItsTurn(spec, audited) ?? isLost);
   } else if (obstacle?.request.kind === 'start-container' && earlier) {
-    const isPlain = waiting?.reason === 'CrashLoopBackOff' || waiting?.reason === 'RunContainerError';
+    const isPlain =
+      waiting?.reason === 'CrashLoopBackOff' || waiting?.reason === 'RunContainerError';
     yield !isPlain && 'it does not say that its start failed';
   } else if (obstacle) yield* ofObstacle(status, obstacle, now);
   else if (!belief.stop) yield differs('its reason to wait', waiting?.reason, notYet);

@@ -57,7 +57,9 @@ export class Diary {
     return this.calls.filter((call): call is CallRecord<RequestOf<Kind>> => {
       const { request } = call;
       if (request.kind !== kind) return false;
-      return !about || subjectOf(request) === about || ('name' in request && request.name === about);
+      return (
+        !about || subjectOf(request) === about || ('name' in request && request.name === about)
+      );
     });
   }
 
@@ -72,7 +74,9 @@ export class Diary {
 
   /** The last call of that kind about each thing, where it was refused. */
   failing<Kind extends RequestKind>(kind: Kind, about?: string): CallRecord<RequestOf<Kind>>[] {
-    const latest = new Map(this.callsOf(kind, about).map((each) => [subjectOf(each.request), each]));
+    const latest = new Map(
+      this.callsOf(kind, about).map((each) => [subjectOf(each.request), each]),
+    );
     return [...latest.values()].filter(refusalOf);
   }
 
@@ -88,14 +92,16 @@ export class Diary {
   verdictOf(run: Run, kind: ProbeKind): boolean | undefined {
     const { successThreshold = 1, failureThreshold = 3 } = run.spec[`${kind}Probe`] ?? {};
     const results = this.resultsOf(run, kind);
-    const isSettled = results && results.streak >= (results.passed ? successThreshold : failureThreshold);
+    const isSettled =
+      results && results.streak >= (results.passed ? successThreshold : failureThreshold);
     return isSettled ? results.passed : undefined;
   }
 
   noteProbe({ id, probe }: RequestOf<'probe'>, passed: boolean, now: Micros): void {
     const before = this.resultsOf({ id }, probe);
     const streak = before?.passed === passed ? before.streak + 1 : 1;
-    const needed = this.runs.find((run) => run.id === id)?.spec[`${probe}Probe`]?.successThreshold ?? 1;
+    const needed =
+      this.runs.find((run) => run.id === id)?.spec[`${probe}Probe`]?.successThreshold ?? 1;
     const firstPassAt = before?.firstPassAt ?? (passed && streak >= needed ? now : null);
     this.probes.set(`${probe}/${id}`, { passed, streak, firstPassAt });
     if (streak <= THRESHOLD_MAX) this.activity += 1;

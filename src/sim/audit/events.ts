@@ -5,7 +5,12 @@ import { roleOf, type Run } from '../world/records.js';
 import { differs, type Audit, type AuditedPod } from './audit.js';
 import { refusalOf, type CallRecord } from './diary.js';
 
-const FIELDS = { app: 'containers', init: 'initContainers', sidecar: 'initContainers', ephemeral: 'ephemeralContainers' };
+const FIELDS = {
+  app: 'containers',
+  init: 'initContainers',
+  sidecar: 'initContainers',
+  ephemeral: 'ephemeralContainers',
+};
 
 /** How the message of each Event begins that a call must have led to. */
 function wordsOf(call: CallRecord): string[] {
@@ -16,7 +21,8 @@ function wordsOf(call: CallRecord): string[] {
       if (refusal?.reason) return [refusal.error, `Error: ${refusal.reason}`];
       const begun = request.policy === 'Never' ? [] : ['Pulling'];
       if (refusal) return [...begun, 'Failed to pull', 'Error: ErrImagePull', 'Back-off pulling'];
-      const wasPresent = answer && 'kind' in answer && answer.kind === 'pull-image' && answer.value.wasPresent;
+      const wasPresent =
+        answer && 'kind' in answer && answer.kind === 'pull-image' && answer.value.wasPresent;
       return wasPresent ? ['Container image'] : [...begun, 'Successfully pulled'];
     }
     case 'create-container':
@@ -26,7 +32,9 @@ function wordsOf(call: CallRecord): string[] {
     case 'run-hook':
       return refusal ? [`P${request.hook.slice(1)}Hook failed`] : [];
     case 'mount-volume':
-      return refusal ? [`MountVolume.SetUp failed for volume "${request.name}" : ${refusal.error}`] : [];
+      return refusal
+        ? [`MountVolume.SetUp failed for volume "${request.name}" : ${refusal.error}`]
+        : [];
     case 'run-sandbox':
       return refusal ? [`Failed to create pod sandbox: ${refusal.error}`] : [];
     default:
@@ -41,7 +49,9 @@ function fieldPathOf({ request }: CallRecord, { pod }: AuditedPod): string | und
 
 function whyKilled(run: Run, { pod, diary, belief }: AuditedPod): string {
   const { name } = run.spec;
-  const probe = (['startup', 'liveness'] as const).find((kind) => diary.verdictOf(run, kind) === false);
+  const probe = (['startup', 'liveness'] as const).find(
+    (kind) => diary.verdictOf(run, kind) === false,
+  );
   if (belief.stop) return `Stopping container ${name}`;
   if (diary.hooksOf(run, 'postStart').some(refusalOf)) return 'FailedPostStartHook';
   if (containerSpecNamed(pod.spec, name)?.image !== run.image && run.role !== 'init') {
@@ -68,7 +78,9 @@ export const EVENTS_AUDIT: Audit = {
     for (const call of diary.calls) {
       const fieldPath = fieldPathOf(call, audited);
       for (const words of wordsOf(call)) {
-        const index = untold.findIndex((each) => each.fieldPath === fieldPath && each.message.startsWith(words));
+        const index = untold.findIndex(
+          (each) => each.fieldPath === fieldPath && each.message.startsWith(words),
+        );
         if (index < 0) yield `it has no Event "${words}"`;
         else untold.splice(index, 1);
       }
@@ -77,7 +89,9 @@ export const EVENTS_AUDIT: Audit = {
       yield countOf(untold, reason) > 0 && `it has a ${reason} Event too many`;
     }
     const losses = belief.sandboxes.some(({ loss }) => loss);
-    yield losses && countOf(untold, 'SandboxChanged') === 0 && 'it has no Event of its lost sandbox';
+    yield (
+      losses && countOf(untold, 'SandboxChanged') === 0 && 'it has no Event of its lost sandbox'
+    );
   },
   *onRecord(record, audited) {
     const { runs, events } = audited.diary;

@@ -24,7 +24,10 @@ const refused = ({ diary }: AuditedPod, ...kinds: RequestKind[]): CallRecord[] =
 const obstacles = ({ pod, diary }: AuditedPod, kind: RequestKind): CallRecord[] =>
   diary.failing(kind).filter((call) => {
     const name = 'name' in call.request ? call.request.name : '';
-    return obstacleTo(name, diary) === call && !pod.runs.some((run) => run.spec.name === name && isAlive(run));
+    return (
+      obstacleTo(name, diary) === call &&
+      !pod.runs.some((run) => run.spec.name === name && isAlive(run))
+    );
   });
 
 const nameIn = ({ request }: CallRecord): string => ('name' in request ? request.name : '');
@@ -59,8 +62,14 @@ const TRUTHS: Readonly<Partial<Record<StepName, (audited: AuditedPod) => Truth>>
   },
   'stop-containers': (audited) => {
     const alive = audited.pod.runs.filter(isAlive);
-    const stops = alive.flatMap(({ id }) => audited.diary.callsOf('stop-container', id).filter(refusalOf));
-    return { isDone: alive.length === 0, names: alive.map(({ spec }) => spec.name), refused: stops };
+    const stops = alive.flatMap(({ id }) =>
+      audited.diary.callsOf('stop-container', id).filter(refusalOf),
+    );
+    return {
+      isDone: alive.length === 0,
+      names: alive.map(({ spec }) => spec.name),
+      refused: stops,
+    };
   },
   'release-network': (audited) => {
     const held = audited.pod.sandboxes.filter(({ state }) => state !== 'stopped');
@@ -137,18 +146,34 @@ export const HOLDINGS_AUDIT: Audit = {
     const idsOf = (kind: string) => held.filter((each) => each.kind === kind).map(({ id }) => id);
     const addresses = pod.sandboxes.flatMap(({ address }) => address ?? []);
     const mounts = held.filter(({ kind }) => kind === 'mount').map(({ label }) => label);
-    yield differs('its sandboxes', idsOf('sandbox'), pod.sandboxes.map(({ id }) => id));
+    yield differs(
+      'its sandboxes',
+      idsOf('sandbox'),
+      pod.sandboxes.map(({ id }) => id),
+    );
     // A creation that fails never says which address it took.
-    const known = pod.sandboxes.every(({ id }) => belief.sandboxes.some((each) => each.id === id && each.start));
+    const known = pod.sandboxes.every(({ id }) =>
+      belief.sandboxes.some((each) => each.id === id && each.start),
+    );
     if (known) yield differs('its addresses', idsOf('ip'), addresses);
-    yield differs('its mounts', mounts.sort(), [...pod.mounts].map((name) => `volume ${name}`).sort());
+    yield differs(
+      'its mounts',
+      mounts.sort(),
+      [...pod.mounts].map((name) => `volume ${name}`).sort(),
+    );
 
     const isRunning = pod.runs.some(isAlive);
     const isGone = pod.removedAt !== null;
     const expected = [
       isGone && pod.kind !== 'static' && addresses.length + mounts.length > 0 && 'api kubelet',
-      !isGone && belief.stop && !isRunning && belief.reportedStatus?.phase === 'Running' && 'api runtime',
-      isRunning && belief.sandboxes.some(({ loss, position }) => loss && position.substate === 'lost') && 'kubelet runtime',
+      !isGone &&
+        belief.stop &&
+        !isRunning &&
+        belief.reportedStatus?.phase === 'Running' &&
+        'api runtime',
+      isRunning &&
+        belief.sandboxes.some(({ loss, position }) => loss && position.substate === 'lost') &&
+        'kubelet runtime',
     ];
     const found = disagreementsOf(belief, node).map(({ between }) => between.join(' '));
     yield differs('what disagrees', found, expected.filter(Boolean));

@@ -22,7 +22,10 @@ const limitOf: Figure = ({ resources }, resource) =>
 const requestOf: Figure = ({ resources }, resource) =>
   amountOf(resources?.requests?.[resource] ?? resources?.limits?.[resource], resource);
 
-const membersIn = ({ initContainers = [], containers }: PodSpec) => [...initContainers, ...containers];
+const membersIn = ({ initContainers = [], containers }: PodSpec) => [
+  ...initContainers,
+  ...containers,
+];
 
 /** An init container runs beside the sidecars before it, and nothing else. */
 function peakOf(spec: PodSpec, figure: Figure, resource: Resource): number {
@@ -81,7 +84,8 @@ export const LIMITS_AUDIT: Audit = {
     if ('qosClass' in request) {
       yield differs('its QoS class', request.qosClass, expectedQosClass(spec));
     }
-    if (request.kind === 'create-cgroup') yield differs('its cgroup', request.limits, podCgroup(spec));
+    if (request.kind === 'create-cgroup')
+      yield differs('its cgroup', request.limits, podCgroup(spec));
     if (request.kind === 'mount-volume') {
       yield !volumesInUseBy(audited).includes(request.name) && `nothing uses ${request.name}`;
     }
@@ -97,7 +101,10 @@ export const LIMITS_AUDIT: Audit = {
     }
     if (container && request.kind === 'create-container') {
       const millicores = requestOf(container, 'cpu') || limitOf(spec, 'cpu');
-      const limits = cgroupOf(millicores, (name) => limitOf(container, name) || limitOf(spec, name));
+      const limits = cgroupOf(
+        millicores,
+        (name) => limitOf(container, name) || limitOf(spec, name),
+      );
       yield differs(`the cgroup of ${request.name}`, request.limits, limits);
       yield differs('its OOM score', request.oomScoreAdj, oomScoreOf(container, audited));
       yield differs('its attempt', request.attempt, audited.diary.runsOf(request.name).length);

@@ -10,7 +10,13 @@ import { hasWorked, refusalOf, subjectOf, type CallRecord, type Diary } from './
 const SLACK = SECOND / 10;
 const STOP_SECONDS_MIN = 2;
 
-const REPEATABLE = ['pull-image', 'create-container', 'run-sandbox', 'write-status', 'create-mirror'];
+const REPEATABLE = [
+  'pull-image',
+  'create-container',
+  'run-sandbox',
+  'write-status',
+  'create-mirror',
+];
 
 const variantOf = (request: Request): string =>
   'hook' in request ? request.hook : 'image' in request ? request.image : '';
@@ -18,7 +24,10 @@ const variantOf = (request: Request): string =>
 const triesOf = (request: Request, diary: Diary): CallRecord[] =>
   diary
     .callsOf(request.kind, subjectOf(request))
-    .filter((call) => request.kind === 'create-container' || variantOf(call.request) === variantOf(request));
+    .filter(
+      (call) =>
+        request.kind === 'create-container' || variantOf(call.request) === variantOf(request),
+    );
 
 /** When work whose last try was refused is due again, as the engine's manual gives it. */
 export function retryDueAt(request: Request, diary: Diary): Micros | undefined {
@@ -39,9 +48,16 @@ function graceDueTo(run: Run, { pod, diary, belief }: AuditedPod): number {
   const { deletion, disruption, stop } = belief;
   const evicted = disruption?.type === 'pod.evicted' ? disruption.graceSeconds : undefined;
   const overrides = [deletion?.graceSeconds, evicted].filter((seconds) => seconds !== undefined);
-  const ofPod = Math.max(1, overrides.length > 0 ? Math.min(...overrides) : graceSecondsOf(pod.spec));
-  const probe = (['startup', 'liveness'] as const).find((kind) => diary.verdictOf(run, kind) === false);
-  return (probe && !stop ? run.spec[`${probe}Probe`]?.terminationGracePeriodSeconds : undefined) ?? ofPod;
+  const ofPod = Math.max(
+    1,
+    overrides.length > 0 ? Math.min(...overrides) : graceSecondsOf(pod.spec),
+  );
+  const probe = (['startup', 'liveness'] as const).find(
+    (kind) => diary.verdictOf(run, kind) === false,
+  );
+  return (
+    (probe && !stop ? run.spec[`${probe}Probe`]?.terminationGracePeriodSeconds : undefined) ?? ofPod
+  );
 }
 
 function* auditStop(graceSeconds: number, run: Run, audited: AuditedPod): Problems {
@@ -68,7 +84,9 @@ function* auditLaunch(name: string, audited: AuditedPod): Problems {
   const isFirst = diary.callsOf('pull-image', name).length === 0;
   const hasSandbox = pod.sandboxes.some(({ state }) => state === 'ready');
   const isCalm = hasSandbox && !diary.runs.some(({ exit, role }) => exit && role !== 'init');
-  yield isFirst && isCalm && !containersInTurn(audited).includes(spec) && `${name} starts out of turn`;
+  yield (
+    isFirst && isCalm && !containersInTurn(audited).includes(spec) && `${name} starts out of turn`
+  );
 }
 
 export const PACE_AUDIT: Audit = {
@@ -82,7 +100,8 @@ export const PACE_AUDIT: Audit = {
     yield isDone && `${kind} ${subjectOf(request)} is done twice`;
 
     const run = diary.runs.find(({ id }) => id === subjectOf(request));
-    if (request.kind === 'stop-container' && run) yield* auditStop(request.graceSeconds, run, audited);
+    if (request.kind === 'stop-container' && run)
+      yield* auditStop(request.graceSeconds, run, audited);
     if (request.kind === 'run-hook' && run) {
       yield !run.spec.lifecycle?.[request.hook] && `${run.spec.name} has no ${request.hook} hook`;
     }

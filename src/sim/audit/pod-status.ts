@@ -62,7 +62,9 @@ function* auditConditions(status: PodStatus, { pod, diary, belief }: AuditedPod)
 
   const incomplete = diary.runs.some(({ role }) => role === 'app')
     ? []
-    : lagging((role, each) => (role === 'init' ? !each.ready : role === 'sidecar' && !each.started));
+    : lagging((role, each) =>
+        role === 'init' ? !each.ready : role === 'sidecar' && !each.started,
+      );
   if (phase === 'Succeeded') yield check('Initialized', true, ended);
   else if (incomplete.length === 0) yield check('Initialized', true);
   else yield check('Initialized', false, 'ContainersNotInitialized', incomplete);
@@ -93,7 +95,8 @@ function* auditStatus(audited: AuditedPod): Problems {
   }
 
   const sandbox = diary.callsOf('run-sandbox').findLast(hasWorked)?.answer;
-  const leased = sandbox && 'kind' in sandbox && sandbox.kind === 'run-sandbox' ? sandbox.value.ip : undefined;
+  const leased =
+    sandbox && 'kind' in sandbox && sandbox.kind === 'run-sandbox' ? sandbox.value.ip : undefined;
   const ip = pod.spec.hostNetwork ? status.hostIP : leased;
   yield differs('its addresses', [status.podIP, status.podIPs], [ip, ip && [{ ip }]]);
   yield* auditConditions(status, audited);
@@ -102,7 +105,8 @@ function* auditStatus(audited: AuditedPod): Problems {
     // A final status is not written again when the spec changes.
     if (isFinalPhase(phase) && diary.wasEdited && diary.runsOf(spec.name).length === 0) continue;
     const own = statusesIn(status).filter(({ name }) => name === spec.name);
-    const problems = own.length === 1 && own[0] ? auditContainer(spec, own[0], audited) : ['no status'];
+    const problems =
+      own.length === 1 && own[0] ? auditContainer(spec, own[0], audited) : ['no status'];
     for (const problem of problems) yield problem && `container ${spec.name}: ${problem}`;
   }
 }
@@ -120,7 +124,8 @@ export const STATUS_AUDIT: Audit = {
       const earlier = before.conditions.find((condition) => condition.type === type);
       if (earlier?.status === status) {
         yield differs(`the time of ${type}`, lastTransitionTime, earlier.lastTransitionTime);
-      } else if (earlier) yield !isAbout(lastTransitionTime, at) && `${type} flipped at another time`;
+      } else if (earlier)
+        yield !isAbout(lastTransitionTime, at) && `${type} flipped at another time`;
     }
   },
 };

@@ -52,12 +52,14 @@ export class PressureAudit implements Audit {
     for (const { pressure, signal, condition } of SHORTAGES) {
       const reported = api.nodeConditions.find(({ type }) => type === condition)?.status === 'True';
       yield differs(condition, reported, this.isUnder(pressure) ?? reported);
-      const { available = 0, capacity = 0 } = stats.signals.find((each) => each.signal === signal) ?? {};
+      const { available = 0, capacity = 0 } =
+        stats.signals.find((each) => each.signal === signal) ?? {};
       const episode = this.episodes.get(pressure);
       const isOngoing = episode?.relievedAt === Infinity;
       if (available > capacity / 50) {
         if (isOngoing) episode.relievedAt = clock.now;
-      } else if (!isOngoing) this.episodes.set(pressure, { since: clock.now, relievedAt: Infinity });
+      } else if (!isOngoing)
+        this.episodes.set(pressure, { since: clock.now, relievedAt: Infinity });
     }
     yield* this.auditEvictions(stats, records, node);
   }
@@ -92,8 +94,12 @@ export class PressureAudit implements Audit {
         const belief = node.pods.get(pod.uid);
         return belief?.admission && belief.admission.at < node.at && test(belief, pod);
       });
-    const candidates = where((belief, pod) => isVictim(pod) || (!belief.stop && this.mayEvict(pod)));
-    const measured = candidates.filter(({ uid }) => stats.pods.some((usage) => usage.uid === uid && usage.diskBytes));
+    const candidates = where(
+      (belief, pod) => isVictim(pod) || (!belief.stop && this.mayEvict(pod)),
+    );
+    const measured = candidates.filter(({ uid }) =>
+      stats.pods.some((usage) => usage.uid === uid && usage.diskBytes),
+    );
     const hoarders = measured.filter(isOverLimit);
     for (const pod of hoarders) yield !isVictim(pod) && `${pod.fullName} is left over its limit`;
     if (hoarders.length > 0 || evictions.some(({ resource }) => !resource)) return;
@@ -117,10 +123,23 @@ export class PressureAudit implements Audit {
         const { disruption } = node.pods.get(uid) ?? {};
         return disruption?.type === 'pod.evicted' && clock.now < disruption.at + 30 * SECOND;
       });
-      return yield earlier && `${victim.fullName} is evicted before ${earlier.fullName} is cleaned up`;
+      return yield (
+        earlier && `${victim.fullName} is evicted before ${earlier.fullName} is cleaned up`
+      );
     }
-    const isCollecting = [...node.live.operations.values()].some(({ operation }) => operation.kind.startsWith('remove-'));
-    const isExcused = leaving.some((pod) => node.pods.get(pod.uid)?.disruption || !candidates.some((other) => precedes(rank(other), rank(pod))));
-    yield candidates.length > 0 && !isExcused && !isCollecting && `nothing is evicted for ${pressing.signal}`;
+    const isCollecting = [...node.live.operations.values()].some(({ operation }) =>
+      operation.kind.startsWith('remove-'),
+    );
+    const isExcused = leaving.some(
+      (pod) =>
+        node.pods.get(pod.uid)?.disruption ||
+        !candidates.some((other) => precedes(rank(other), rank(pod))),
+    );
+    yield (
+      candidates.length > 0 &&
+      !isExcused &&
+      !isCollecting &&
+      `nothing is evicted for ${pressing.signal}`
+    );
   }
 }

@@ -4,7 +4,13 @@ import type { RequestKind } from '../../engine/index.js';
 import { containerSpecNamed } from '../scenario/manifest.js';
 import { isAlive, isWanted, unreleasedResources, type Run } from '../world/records.js';
 import type { Audit, AuditedPod, Problems } from './audit.js';
-import { backOffEnd, containersInTurn, isToRestart, obstacleTo, volumesInUseBy } from './containers.js';
+import {
+  backOffEnd,
+  containersInTurn,
+  isToRestart,
+  obstacleTo,
+  volumesInUseBy,
+} from './containers.js';
 import { refusalOf } from './diary.js';
 import { retryDueAt } from './pace.js';
 
@@ -19,7 +25,9 @@ function awaits({ diary, now }: AuditedPod, ...kinds: RequestKind[]): boolean {
 function causeToStop(run: Run, audited: AuditedPod): string | false {
   const { pod, diary, belief } = audited;
   const isOutdated = containerSpecNamed(pod.spec, run.spec.name)?.image !== run.image;
-  const probe = (['startup', 'liveness'] as const).find((kind) => diary.verdictOf(run, kind) === false);
+  const probe = (['startup', 'liveness'] as const).find(
+    (kind) => diary.verdictOf(run, kind) === false,
+  );
   return (
     (belief.stop !== null && 'its pod is stopping') ||
     (run.sandbox.state !== 'ready' && 'its sandbox is dead') ||
@@ -33,7 +41,8 @@ function* auditStop(run: Run, audited: AuditedPod): Problems {
   const { pod, diary } = audited;
   const cause = causeToStop(run, audited);
   const stops = [...diary.hooksOf(run, 'preStop'), ...diary.callsOf('stop-container', run.id)];
-  const isUnderWay = stops.some(({ endedAt }) => endedAt === null) || awaits(audited, 'stop-container');
+  const isUnderWay =
+    stops.some(({ endedAt }) => endedAt === null) || awaits(audited, 'stop-container');
   const outlivesOthers =
     run.role === 'sidecar' &&
     pod.runs.some((other) => other !== run && isAlive(other) && causeToStop(other, audited));
@@ -43,7 +52,8 @@ function* auditStop(run: Run, audited: AuditedPod): Problems {
 function* auditStart(spec: ContainerSpec, audited: AuditedPod): Problems {
   const { pod, diary, now } = audited;
   const run = diary.runsOf(spec.name).at(-1);
-  if (run && (isAlive(run) || run.role === 'ephemeral' || (run.exit && !isToRestart(run, audited)))) return;
+  if (run && (isAlive(run) || run.role === 'ephemeral' || (run.exit && !isToRestart(run, audited))))
+    return;
   const obstacle = obstacleTo(spec.name, diary);
   const dueAt = Math.max(
     backOffEnd(spec, diary) ?? 0,
@@ -58,7 +68,9 @@ function* auditStartUp(audited: AuditedPod): Problems {
   const { activeDeadlineSeconds = Infinity, hostNetwork } = pod.spec;
   yield !isWanted(pod) && 'it has not been told to stop';
   if (!belief.admission) return;
-  yield now > belief.admission.at + activeDeadlineSeconds * SECOND + SLACK && 'it is past its deadline';
+  yield (
+    now > belief.admission.at + activeDeadlineSeconds * SECOND + SLACK && 'it is past its deadline'
+  );
   const unmounted = volumesInUseBy(audited).find((name) => !pod.mounts.has(name));
   yield !awaits(audited, 'mount-volume') && unmounted && `${unmounted} should have been mounted`;
 
@@ -79,7 +91,8 @@ function* auditStartUp(audited: AuditedPod): Problems {
 function* auditTeardown(audited: AuditedPod): Problems {
   const { pod, belief } = audited;
   const [held] = unreleasedResources(pod);
-  if (pod.runs.some(isAlive) || awaits(audited, 'stop-sandbox', 'unmount-volume', 'remove-cgroup')) return;
+  if (pod.runs.some(isAlive) || awaits(audited, 'stop-sandbox', 'unmount-volume', 'remove-cgroup'))
+    return;
   yield held && `it has stopped, and ${held}`;
   if (awaits(audited, 'write-status', 'delete-pod', 'remove-container', 'remove-sandbox')) return;
   if (pod.removedAt !== null) yield !awaits(audited, 'remove-directory') && 'it is not forgotten';
@@ -94,7 +107,8 @@ function* auditCollection(audited: AuditedPod): Problems {
     const inside = pod.runs.filter((run) => run.sandbox === sandbox);
     const isDue = sandbox.state === 'dead' && !inside.some(isAlive);
     yield isDue && !awaits(audited, 'stop-sandbox') && 'a dead sandbox keeps its network';
-    const isUseless = sandbox.state === 'stopped' && !inside.length && sandbox !== pod.sandboxes.at(-1);
+    const isUseless =
+      sandbox.state === 'stopped' && !inside.length && sandbox !== pod.sandboxes.at(-1);
     yield isUseless && !awaits(audited, 'remove-sandbox') && 'an empty sandbox is kept';
   }
   for (const name of pod.lastRuns.keys()) {

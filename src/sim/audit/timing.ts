@@ -19,14 +19,21 @@ const latest = (times: readonly Instant[]): Instant =>
   times.length > 0 ? Math.max(...times.map((at) => at ?? 0)) : undefined;
 
 const lastDone = (diary: Diary, kind: RequestKind): Instant =>
-  latest(diary.callsOf(kind).filter(hasWorked).map(({ endedAt }) => endedAt));
+  latest(
+    diary
+      .callsOf(kind)
+      .filter(hasWorked)
+      .map(({ endedAt }) => endedAt),
+  );
 
 /** `optional` are steps that may be there besides. */
 function* compare(timing: Timing | undefined, spans: readonly Span[], optional: string): Problems {
   const left = (timing?.steps ?? []).filter(({ name }) => name !== optional);
   for (const [name, subject, from, to] of spans) {
     if (!from || !to) continue;
-    const index = left.findIndex((step) => step.name === name && (!subject || step.subject === subject) && isNear(step.to, to));
+    const index = left.findIndex(
+      (step) => step.name === name && (!subject || step.subject === subject) && isNear(step.to, to),
+    );
     const [step] = index < 0 ? [] : left.splice(index, 1);
     const isRight = step && isNear(step.from, from) && step.took === step.to - step.from;
     yield !isRight && `${name} ${subject ?? ''} is ${step ? 'timed wrongly' : 'not timed'}`;
@@ -42,7 +49,11 @@ function* compare(timing: Timing | undefined, spans: readonly Span[], optional: 
   const unaccounted = Math.max(0, timing.whole.took - covered);
   const longest = Math.max(0, ...timing.steps.map(({ took }) => took));
   yield differs('the time unaccounted for', timing.unaccounted, unaccounted);
-  yield differs('the dominant step', timing.dominant?.took, longest > unaccounted ? longest : undefined);
+  yield differs(
+    'the dominant step',
+    timing.dominant?.took,
+    longest > unaccounted ? longest : undefined,
+  );
 }
 
 const hasPulled = ({ answer }: CallRecord): boolean =>
@@ -54,7 +65,12 @@ function spansOfRun({ spec: { name }, image, role, startedAt, exit }: Run, diary
   return [
     ['pull-image', image, pulls[0]?.at, pull && hasPulled(pull) ? pull.endedAt : undefined],
     ['start-container', name, diary.callsOf('create-container', name)[0]?.endedAt, startedAt],
-    ['run-init-container', name, startedAt, role === 'init' && exit?.code === 0 ? exit.at : undefined],
+    [
+      'run-init-container',
+      name,
+      startedAt,
+      role === 'init' && exit?.code === 0 ? exit.at : undefined,
+    ],
   ];
 }
 
@@ -62,7 +78,8 @@ function spansOfRun({ spec: { name }, image, role, startedAt, exit }: Run, diary
 function* auditStartUp({ pod, diary, belief }: AuditedPod): Problems {
   const sandboxes = diary.callsOf('run-sandbox');
   const isFirstOfAll = [...diary.runs, ...pod.sandboxes].every((part) => part.attempt === 0);
-  if (!isFirstOfAll || belief.stop || diary.wasEdited || diary.runs.some((run) => !run.startedAt)) return;
+  if (!isFirstOfAll || belief.stop || diary.wasEdited || diary.runs.some((run) => !run.startedAt))
+    return;
   const deferral = belief.errors['pod.start-deferred']?.first;
   if (pod.spec.ephemeralContainers ?? (deferral?.at ?? 0) > (sandboxes[0]?.at ?? Infinity)) return;
   const timing = startUpTiming(belief);
@@ -79,8 +96,18 @@ function* auditStartUp({ pod, diary, belief }: AuditedPod): Problems {
   const lastMount = mounts.find(({ endedAt }) => endedAt === lastDone(diary, 'mount-volume'));
   const spans: Span[] = [
     ['schedule', undefined, pod.kind === 'static' ? undefined : pod.createdAt, arrival],
-    ['mount-volumes', mounts.length > 1 ? undefined : lastMount?.request.name, arrival, lastMount?.endedAt],
-    ['await-network', undefined, deferral?.until === 'network' ? deferral.at : undefined, sandboxes[0]?.at],
+    [
+      'mount-volumes',
+      mounts.length > 1 ? undefined : lastMount?.request.name,
+      arrival,
+      lastMount?.endedAt,
+    ],
+    [
+      'await-network',
+      undefined,
+      deferral?.until === 'network' ? deferral.at : undefined,
+      sandboxes[0]?.at,
+    ],
     ['create-sandbox', undefined, sandboxes[0]?.at, lastDone(diary, 'run-sandbox')],
     ...diary.runs.flatMap((run) => spansOfRun(run, diary)),
   ];
@@ -95,14 +122,26 @@ function* auditTeardown({ pod, diary, belief }: AuditedPod): Problems {
   const { stop, deletion } = belief;
   const asked = stop?.at ?? 0;
   const runs = diary.runs.filter(({ exit }) => (exit?.at ?? 0) > asked);
-  const isRace = diary.runs.some(({ exit }) => isNear(exit?.at, asked) && exit?.cause !== 'terminated');
+  const isRace = diary.runs.some(
+    ({ exit }) => isNear(exit?.at, asked) && exit?.cause !== 'terminated',
+  );
   const isPlain = diary.runs.every(({ attempt, sandbox }) => attempt + sandbox.attempt === 0);
   const isAsked = stop?.type === 'pod.deletion-requested' || stop?.type === 'pod.removed';
-  if (!isAsked || runs.length === 0 || isRace || !isPlain || diary.failing('mount-volume').length > 0) return;
+  if (
+    !isAsked ||
+    runs.length === 0 ||
+    isRace ||
+    !isPlain ||
+    diary.failing('mount-volume').length > 0
+  )
+    return;
 
   const timing = teardownTiming(belief);
   const released = lastDone(diary, 'stop-sandbox');
-  const [unmounted, cgroupGone] = [lastDone(diary, 'unmount-volume'), lastDone(diary, 'remove-cgroup')];
+  const [unmounted, cgroupGone] = [
+    lastDone(diary, 'unmount-volume'),
+    lastDone(diary, 'remove-cgroup'),
+  ];
   const isGraceful = deletion !== null && (pod.removedAt ?? 0) > (cgroupGone ?? 0);
   const spans: Span[] = [
     ...runs.map(({ spec, exit }): Span => ['stop-containers', spec.name, asked, exit?.at]),
@@ -113,7 +152,10 @@ function* auditTeardown({ pod, diary, belief }: AuditedPod): Problems {
   ];
   yield* compare(timing, spans, isGraceful ? '' : 'delete-object');
   yield !isNear(timing?.whole?.from, asked) && 'its deletion begins at another time';
-  yield !isNear(timing?.whole?.to, latest([pod.removedAt, cgroupGone])) && 'its deletion ends at another time';
+  yield (
+    !isNear(timing?.whole?.to, latest([pod.removedAt, cgroupGone])) &&
+    'its deletion ends at another time'
+  );
 }
 
 export const TIMING_AUDIT: Audit = {

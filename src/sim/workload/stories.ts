@@ -17,30 +17,35 @@ function deleteSometime(draft: ScenarioDraft, pod: string, at: Micros): void {
   if (random.chance(0.1)) draft.add(at + draft.span(0, 3), { delete: { pod, ...grace() } });
 }
 
-export const lifeOf = (specOf: typeof randomSpec, lifetimeSecondsMax: number): Story => (draft, name, at) => {
-  const { random } = draft;
-  const spec = specOf(draft, name);
-  const lifetime = random.chance(0.2) ? draft.span(0, 1) : draft.span(2, lifetimeSecondsMax);
-  const finalizers = random.chance(0.1) ? ['example.com/hold'] : undefined;
-  const apply = (version: PodSpec) => ({
-    apply: { ...manifestOf(name, version), metadata: { name, ...(finalizers && { finalizers }) } },
-  });
-  draft.add(at, apply(spec));
-  if (random.chance(0.1)) {
-    const containers = spec.containers.map((each) => ({
-      ...each,
-      image: random.pick(WORKLOAD_IMAGES),
-    }));
-    draft.add(at + lifetime / 2, apply({ ...spec, containers }));
-  } else if (random.chance(0.05)) {
-    const volumeMounts = spec.volumes?.map((volume) => ({ name: volume.name }));
-    const ephemeralContainers = [{ name: 'debugger', image: 'tools:latest', volumeMounts }];
-    draft.add(at + lifetime / 2, apply({ ...spec, ephemeralContainers }));
-  }
-  if (random.chance(0.9)) deleteSometime(draft, name, at + lifetime);
-  if (finalizers) draft.add(at + lifetime + draft.span(0, 20), { removeFinalizers: name });
-  return name;
-};
+export const lifeOf =
+  (specOf: typeof randomSpec, lifetimeSecondsMax: number): Story =>
+  (draft, name, at) => {
+    const { random } = draft;
+    const spec = specOf(draft, name);
+    const lifetime = random.chance(0.2) ? draft.span(0, 1) : draft.span(2, lifetimeSecondsMax);
+    const finalizers = random.chance(0.1) ? ['example.com/hold'] : undefined;
+    const apply = (version: PodSpec) => ({
+      apply: {
+        ...manifestOf(name, version),
+        metadata: { name, ...(finalizers && { finalizers }) },
+      },
+    });
+    draft.add(at, apply(spec));
+    if (random.chance(0.1)) {
+      const containers = spec.containers.map((each) => ({
+        ...each,
+        image: random.pick(WORKLOAD_IMAGES),
+      }));
+      draft.add(at + lifetime / 2, apply({ ...spec, containers }));
+    } else if (random.chance(0.05)) {
+      const volumeMounts = spec.volumes?.map((volume) => ({ name: volume.name }));
+      const ephemeralContainers = [{ name: 'debugger', image: 'tools:latest', volumeMounts }];
+      draft.add(at + lifetime / 2, apply({ ...spec, ephemeralContainers }));
+    }
+    if (random.chance(0.9)) deleteSometime(draft, name, at + lifetime);
+    if (finalizers) draft.add(at + lifetime + draft.span(0, 20), { removeFinalizers: name });
+    return name;
+  };
 
 export const ordinaryLife = lifeOf(randomSpec, 30);
 
