@@ -9,6 +9,7 @@ export { Phase, PodSourceName } from './facts/pod.js';
 export { SandboxFailureCause, sandboxFailureCause } from './facts/sandbox.js';
 export { Device, Staging } from './facts/volume.js';
 export * from './ids.js';
+export * from './json.js';
 export * from './operations.js';
 export * from './pod-spec.js';
 export * from './requester.js';

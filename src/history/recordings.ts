@@ -8,7 +8,7 @@ import { firstBytes, isGzip, kindOfInput } from '../tape/detect.js';
 import type { Recording } from '../tape/entries.js';
 import { attempt } from '../tape/errors.js';
 import { ExportReader } from '../tape/jsonl.js';
-import { isExport, peekStream, spoolExport } from './spool.js';
+import { isExport, peekStream, spoolExport } from './piped-export.js';
 
 const NODES_NAMED_MAX = 10;
 

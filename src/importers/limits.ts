@@ -22,8 +22,6 @@ export const EXPANSION_LINES_PER_BYTE_MAX = 8;
 export const EXPANSION_FREE_LINES = 100_000;
 /** A zip file is read from its end, so one from a pipe or another archive is held in memory. */
 export const BUFFERED_ZIP_BYTES_MAX = 256 * MIB;
-/** Of a spool, compressed. The rest goes to a temporary file. */
-export const SPOOL_MEMORY_BYTES_MAX = MIB;
 /** A file found in a folder or archive is given up after this many lines in no known format. */
 export const UNRELATED_LINES_MAX = 20_000;
 /** A file with more lines in no format is some other program's log, and not a person's paste. */

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { text } from 'node:stream/consumers';
 import { InputError } from '../events/index.js';
 import { openRecording, type Opened, type OpenOptions } from '../history/recordings.js';
-import { peekStream } from '../history/spool.js';
+import { peekStream } from '../history/piped-export.js';
 import { firstBytes, kindOfInput } from '../tape/detect.js';
 import { TapeDamage } from '../tape/errors.js';
 import { isProofText, parseProof, verifyProof, type Proof } from '../tape/proof.js';

@@ -38,38 +38,55 @@ export function parseRecordLine(line: string): AnyRecord | undefined {
     : { seq, version, last, hash, withheld: { type: saltOrType, at: Number(at), digest } };
 }
 
-function* linesOf(fd: number, name: string): Generator<string> {
-  const buffer = Buffer.allocUnsafe(READ_BYTES);
+/** Where an export is kept. Each reading starts from its first byte. */
+export interface ExportBytes {
+  read(): Iterable<Buffer>;
+  close(): void;
+}
+
+function bytesOfFile(path: string): ExportBytes {
+  const fd = attempt('read', path, () => openSync(path, 'r'));
+  return {
+    *read() {
+      const buffer = Buffer.allocUnsafe(READ_BYTES);
+      for (let position = 0; ;) {
+        const length = attempt('read', path, () => readSync(fd, buffer, 0, READ_BYTES, position));
+        if (length === 0) return;
+        position += length;
+        yield buffer.subarray(0, length);
+      }
+    },
+    close: () => closeSync(fd),
+  };
+}
+
+function* linesOf(bytes: ExportBytes): Generator<string> {
   // It drops the byte-order mark that an editor may have added.
   const decoder = new TextDecoder();
   let rest = '';
-  for (let position = 0; rest.length <= LINE_CHARS_MAX;) {
-    const bytes = attempt('read', name, () => readSync(fd, buffer, 0, READ_BYTES, position));
-    if (bytes === 0) break;
-    position += bytes;
-    const text = decoder.decode(buffer.subarray(0, bytes), { stream: true });
-    const lines = (rest + text).split(/\r?\n/);
+  for (const chunk of bytes.read()) {
+    const lines = (rest + decoder.decode(chunk, { stream: true })).split(/\r?\n/);
     rest = lines.pop() ?? '';
     yield* lines;
+    if (rest.length > LINE_CHARS_MAX) break;
   }
   if (rest !== '') yield rest;
 }
 
-/** Reads an export from a file, in constant memory. */
+/** Reads an export in constant memory. */
 export class ExportReader implements Recording {
   readonly opening: Opening;
   private readonly damageAtStart?: TapeDamage;
 
   static open(path: string): ExportReader {
-    const fd = attempt('read', path, () => openSync(path, 'r'));
-    return new ExportReader(fd, path);
+    return new ExportReader(bytesOfFile(path), path);
   }
 
   constructor(
-    private readonly fd: number,
+    private readonly bytes: ExportBytes,
     readonly name: string,
   ) {
-    const [firstLine = ''] = linesOf(fd, name);
+    const [firstLine = ''] = linesOf(bytes);
     // A later format may spell its lines differently, but will say so in its first.
     const format = Number(/"format":(\d+)/.exec(firstLine)?.[1]);
     if (format > FORMAT_VERSION) throw newerFormat(name, format);
@@ -89,7 +106,7 @@ export class ExportReader implements Recording {
     let hasEnded = false;
     let lineNumber = 0;
     const damage = (reason: string) => new TapeDamage(this.name, (previous?.seq ?? 0) + 1, reason);
-    for (const line of linesOf(this.fd, this.name)) {
+    for (const line of linesOf(this.bytes)) {
       lineNumber += 1;
       if (line === '') continue;
       if (hasEnded) throw damage(`line ${lineNumber} follows the end of the export`);
@@ -111,14 +128,14 @@ export class ExportReader implements Recording {
   }
 
   *survivors(): Generator<AnyRecord> {
-    for (const line of linesOf(this.fd, this.name)) {
+    for (const line of linesOf(this.bytes)) {
       const record = parseRecordLine(line);
       if (record) yield record;
     }
   }
 
   close(): void {
-    closeSync(this.fd);
+    this.bytes.close();
   }
 
   entries(): Generator<Entry> {

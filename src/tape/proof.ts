@@ -2,13 +2,13 @@
 // an earlier head. Of every other record they hold nothing but hashes.
 import type { KeyObject } from 'node:crypto';
 import * as t from 'io-ts';
-import { decodeInput, InputError, Integer, isRecord, struct } from '../events/index.js';
+import { decodeInput, InputError, Integer, isRecord, parseJson, struct } from '../events/index.js';
 import { link } from './chain.js';
 import { TapeDamage } from './errors.js';
 import { Hash } from './format.js';
 import { parseRecordLine } from './jsonl.js';
 import { leafHash, provesConsistency, provesInclusion, type TreeHead } from './merkle.js';
-import { isSignedBy, jsonOrNothing, SignedHead } from './signature.js';
+import { isSignedBy, SignedHead } from './signature.js';
 import { emptyVerification, type Problem, type Proven, type Verification } from './verify.js';
 
 export const PROOF_FORMAT = 1;
@@ -32,7 +32,7 @@ export const isProofText = (start: string): boolean =>
   /^\s*\{/.test(start) && /"kubetapeProof"\s*:/.test(start);
 
 export function parseProof(text: string, name: string): Proof {
-  const parsed = jsonOrNothing(text);
+  const parsed = parseJson(text);
   if (!isRecord(parsed)) throw new InputError(`${name} is not a whole proof: it is not JSON`);
   if (Number(parsed.kubetapeProof) > PROOF_FORMAT) {
     throw new InputError(`${name} is a proof of a later format. Upgrade kubetape to check it.`);

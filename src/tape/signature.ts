@@ -2,7 +2,7 @@
 import { createPrivateKey, createPublicKey, sign, verify, type KeyObject } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import * as t from 'io-ts';
-import { decodeInput, InputError, Integer, struct } from '../events/index.js';
+import { decodeInput, InputError, Integer, parseJson, struct } from '../events/index.js';
 import { attempt } from './errors.js';
 import { Hash } from './format.js';
 
@@ -66,9 +66,5 @@ export function readKey(path: string, half: 'private' | 'public'): KeyObject {
   );
 }
 
-/** Undefined if it is not JSON, which a codec then reports. */
-export const jsonOrNothing = (text: string): unknown =>
-  unlessThrown((): unknown => JSON.parse(text));
-
 export const readSignedHead = (path: string): SignedHead =>
-  decodeInput(SignedHead, jsonOrNothing(readText(path)), `${path} is not a signed head: `);
+  decodeInput(SignedHead, parseJson(readText(path)), `${path} is not a signed head: `);

@@ -3,7 +3,7 @@ import { createServer, type Socket } from 'node:net';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { parseAddress, parseSubject, subjectFor } from '../../src/exporters/stream/address.js';
 import { Shipper } from '../../src/exporters/stream/ship.js';
-import { Spool } from '../../src/exporters/stream/spool.js';
+import { ReceivedRecords } from '../../src/exporters/stream/received.js';
 import { connect } from '../../src/exporters/stream/transport.js';
 import { TapeReader } from '../../src/tape/index.js';
 import { verify } from '../../src/tape/verify.js';
@@ -43,7 +43,7 @@ describe('an address', () => {
   });
 });
 
-describe('a spool', () => {
+describe('a received', () => {
   /** Segments open at records 1, 6 and 11, each followed by two batches of two. */
   function spooled(seqs: number[], through?: number) {
     const { path, writer } = newWriter();
@@ -51,13 +51,13 @@ describe('a spool', () => {
       if (segment > 0) writer.rotate(START, []);
       writer.appendAll([numbered(0, 2), numbered(2, 4)]);
     }
-    const [lines, spool] = [exportLines(path), new Spool(through)];
-    for (const seq of seqs) spool.add(lines[seq - 1]);
-    const recording = spool.finish('stream');
+    const [lines, received] = [exportLines(path), new ReceivedRecords(through)];
+    for (const seq of seqs) received.add(lines[seq - 1]);
+    const recording = received.finish('stream');
     const { ok, firstSeq, lastSeq } = recording
       ? verify(closing(recording), { partial: true })
       : {};
-    return { kept: ok && [firstSeq, lastSeq], gaps: spool.gaps };
+    return { kept: ok && [firstSeq, lastSeq], gaps: received.gaps };
   }
 
   it('drops duplicates', () => {

@@ -1,4 +1,3 @@
-import { closeSync, createReadStream } from 'node:fs';
 import { hostname } from 'node:os';
 import { pipeline } from 'node:stream/promises';
 import { createGzip } from 'node:zlib';
@@ -6,7 +5,7 @@ import { pack, type Pack } from 'tar-stream';
 import { splitTargets, type Target } from '../../cluster/targets.js';
 import { InputError } from '../../events/index.js';
 import { causeOf } from '../../importers/files/errors.js';
-import { openScratchFile, writeScratch } from '../../tape/scratch.js';
+import { Spool } from '../../spool/spool.js';
 import type { CollectFlags } from '../commands/collect.js';
 import { Output, type OutputKind } from '../output/output.js';
 import { printable, printJson } from '../terminal.js';
@@ -29,25 +28,20 @@ interface Outcome {
   readonly problem: string | null;
 }
 
-/** A tar header states its member's size, so each part goes to a file of its own first. */
-async function spool(part: BundlePart, fd: number): Promise<Outcome> {
-  let bytes = 0;
+/** A tar header states its member's size, so each part is spooled first. */
+async function spoolPart(part: BundlePart, spool: Spool): Promise<Outcome> {
   let problem: string | null = null;
-  async function* text(): AsyncIterable<string> {
-    try {
-      for await (const piece of part.text()) {
-        if (bytes > PART_BYTES_MAX) throw new Error('it was cut at 1 GiB: try a shorter --since');
-        bytes += Buffer.byteLength(piece);
-        yield piece;
-      }
-    } catch (error) {
-      problem = causeOf(error);
+  try {
+    for await (const piece of part.text()) {
+      if (spool.size > PART_BYTES_MAX)
+        throw new Error('it was cut at 1 GiB: try a shorter --since');
+      spool.write(Buffer.from(piece));
     }
+  } catch (error) {
+    problem = causeOf(error);
   }
-  let position = 0;
-  for await (const piece of text()) position = writeScratch(fd, Buffer.from(piece), position);
-  problem ??= bytes === 0 ? 'nothing there' : null;
-  return { name: part.name, origin: part.origin, bytes, problem };
+  problem ??= spool.size === 0 ? 'nothing there' : null;
+  return { name: part.name, origin: part.origin, bytes: spool.size, problem };
 }
 
 async function fill(
@@ -56,12 +50,11 @@ async function fill(
   outcomes: Outcome[],
 ): Promise<void> {
   for (const part of parts) {
-    const fd = openScratchFile();
-    const outcome = await spool(part, fd);
-    outcomes.push(outcome);
-    const header = { name: part.name, size: outcome.bytes, mode: OWNER_ONLY };
-    if (outcome.bytes === 0) closeSync(fd);
-    else await pipeline(createReadStream('', { fd, start: 0 }), archive.entry(header));
+    const spool = new Spool();
+    outcomes.push(await spoolPart(part, spool));
+    const header = { name: part.name, size: spool.size, mode: OWNER_ONLY };
+    if (spool.size > 0) await pipeline(spool.read(), archive.entry(header));
+    spool.close();
   }
   if (outcomes.every(({ bytes }) => bytes === 0)) {
     throw new InputError(

@@ -9,7 +9,7 @@ import { backoffMs } from '../backoff.js';
 import { parseAddress, parseSubject, subjectFor } from './address.js';
 import { isPermanent, isStreamMissing, openNatsSession, streamError } from './connection.js';
 import type { Session } from './connection.js';
-import { Spool } from './spool.js';
+import { ReceivedRecords } from './received.js';
 
 const FAILURES_MAX = 7;
 const FETCH_MESSAGES_MAX = 64;
@@ -65,23 +65,23 @@ export class Fleet {
       const last = await this.persist(() => manager.streams.getMessage(address.stream, query));
       if (last && last.seq > newest.seq) newest = { subject, seq: last.seq };
     }
-    const spool = new Spool(address.through);
+    const received = new ReceivedRecords(address.through);
     let readThrough = 0;
     const readOn = async (attempt: number): Promise<void> => {
       if (readThrough >= newest.seq) return;
       // On a slow link, one message may take longer than the usual wait.
       const expires = FETCH_TIMEOUT_MS * Math.min(attempt, FAILURES_MAX);
       for await (const message of this.messages(newest.subject, readThrough + 1, expires)) {
-        for (const line of message.string().split('\n')) spool.add(line);
+        for (const line of message.string().split('\n')) received.add(line);
         readThrough = message.seq;
       }
     };
     await this.persist(readOn, () => readThrough);
     const others = subjects.filter((subject) => subject !== newest.subject);
     return {
-      recording: spool.finish(`${node} in ${this.label}`),
-      gaps: spool.gaps,
-      notices: [...noticesOf(spool, others)].map((notice) => `${node}: ${notice}`),
+      recording: received.finish(`${node} in ${this.label}`),
+      gaps: received.gaps,
+      notices: [...noticesOf(received, others)].map((notice) => `${node}: ${notice}`),
     };
   }
 
@@ -149,7 +149,7 @@ export class Fleet {
 }
 
 function* noticesOf(
-  { gaps, kept, oldestSeq }: Spool,
+  { gaps, kept, oldestSeq }: ReceivedRecords,
   others: readonly string[],
 ): Generator<string> {
   if (others.length > 0) {

@@ -1,6 +1,11 @@
 // Keeps the end of a container's log, however long the log is.
-import { parseJson } from '../formats/json.js';
-import { isRecord, parseTime, type ContainerLog, type Micros } from '../../events/index.js';
+import {
+  parseJson,
+  isRecord,
+  parseTime,
+  type ContainerLog,
+  type Micros,
+} from '../../events/index.js';
 import { anyOf } from '../../events/patterns.js';
 import { LAST_LINES_MAX, scrubLastLines } from '../../events/scrub.js';
 import { detach } from '../messages/strings.js';

@@ -1,4 +1,4 @@
-import { parseJson } from './json.js';
+import { parseJson } from '../../events/index.js';
 import { DOCUMENT_CHARS_MAX, DOCUMENT_DEPTH_MAX } from '../limits.js';
 import { LIST_KEYS } from '../wrappers/envelopes.js';
 import { indentOf, type Block, type TakePiece } from './block.js';

@@ -1,4 +1,4 @@
-import { parseJson } from './json.js';
+import { parseJson } from '../../events/index.js';
 // logrus's text format, which containerd and CRI-O write: `time="…" level=info msg="…" key=value`.
 
 /** The index of the quote that closes a string, or the length of a line that was cut short. */

@@ -1,4 +1,4 @@
-import { parseJson } from '../formats/json.js';
+import { parseJson } from '../../events/index.js';
 import { isKlog } from '../formats/klog.js';
 import { WRAPPER_LAYERS_MAX } from '../limits.js';
 import { cutJson } from './cut-json.js';

@@ -1,16 +1,13 @@
-import { ftruncateSync } from 'node:fs';
+import { Spool } from '../../spool/spool.js';
 import type { SequenceRange } from '../../tape/chain.js';
 import { isOpening, type Head } from '../../tape/format.js';
 import { endLine, ExportReader, parseRecordLine } from '../../tape/jsonl.js';
-import { openScratchFile, writeScratch } from '../../tape/scratch.js';
-
-const FLUSH_CHARS = 256 * 1024;
 
 /**
- * Turns a subject's messages into an export in a scratch file, dropping duplicates. A fold cannot
+ * Turns a subject's messages into a spooled export, dropping duplicates. A fold cannot
  * cross a gap, so after one it starts afresh with the next segment, if there is one.
  */
-export class Spool {
+export class ReceivedRecords {
   /** Records that the stream lacks between those that it has. */
   readonly gaps: SequenceRange[] = [];
   /** The first record that the stream has. */
@@ -18,12 +15,9 @@ export class Spool {
   /** The records kept so far, in whole batches. */
   kept: { readonly from: number; readonly head: Head; readonly bytes: number } | undefined;
 
-  private readonly fd = openScratchFile();
+  private spool = new Spool();
   private lastSeq = 0;
   private runFrom: number | undefined;
-  private pending = '';
-  private flushedBytes = 0;
-  private bytes = 0;
 
   constructor(private readonly through = Infinity) {}
 
@@ -39,25 +33,21 @@ export class Spool {
     this.lastSeq = record.seq;
     if (this.runFrom === undefined) {
       if (!isOpening(record)) return;
-      [this.runFrom, this.kept] = [record.seq, undefined];
-      [this.pending, this.flushedBytes, this.bytes] = ['', 0, 0];
+      this.spool.close();
+      [this.runFrom, this.kept, this.spool] = [record.seq, undefined, new Spool()];
     }
-    this.pending += `${line}\n`;
-    this.bytes += Buffer.byteLength(line) + 1;
-    if (record.last) this.kept = { from: this.runFrom, head: record, bytes: this.bytes };
-    if (this.pending.length >= FLUSH_CHARS) this.flush();
+    this.spool.write(Buffer.from(`${line}\n`));
+    if (record.last) this.kept = { from: this.runFrom, head: record, bytes: this.spool.size };
   }
 
   finish(name: string): ExportReader | undefined {
-    if (!this.kept) return undefined;
-    this.flush();
-    ftruncateSync(this.fd, this.kept.bytes);
-    writeScratch(this.fd, Buffer.from(`${endLine(this.kept.head)}\n`), this.kept.bytes);
-    return new ExportReader(this.fd, name);
-  }
-
-  private flush(): void {
-    this.flushedBytes = writeScratch(this.fd, Buffer.from(this.pending), this.flushedBytes);
-    this.pending = '';
+    const { kept, spool } = this;
+    if (!kept) return void spool.close();
+    const { bytes, head } = kept;
+    function* read(): Generator<Buffer> {
+      yield* spool.read(0, bytes);
+      yield Buffer.from(`${endLine(head)}\n`);
+    }
+    return new ExportReader({ read, close: () => spool.close() }, name);
   }
 }

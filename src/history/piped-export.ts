@@ -1,11 +1,11 @@
-// An export is read several times, so one that is piped or compressed goes to a scratch file first.
+// An export is read several times, so one that is piped or compressed is spooled first.
 import { once } from 'node:events';
 import { pipeline, type Readable } from 'node:stream';
 import { createGunzip } from 'node:zlib';
 import { InputError, messageOf } from '../events/index.js';
+import { Spool } from '../spool/spool.js';
 import { isGzip, kindOfContent } from '../tape/detect.js';
 import { ExportReader } from '../tape/jsonl.js';
-import { openScratchFile, writeScratch } from '../tape/scratch.js';
 
 const NOTHING = Buffer.alloc(0);
 
@@ -31,13 +31,12 @@ export async function spoolExport(stream: Readable, name: string): Promise<Expor
   const chunks: AsyncIterable<Buffer> = isGzip(start)
     ? pipeline(stream, createGunzip(), () => undefined)
     : stream;
-  const fd = openScratchFile();
-  let position = 0;
+  const spool = new Spool();
   try {
-    for await (const chunk of chunks) position = writeScratch(fd, chunk, position);
+    for await (const chunk of chunks) spool.write(chunk);
   } catch (error) {
-    if (error instanceof InputError) throw error;
+    spool.close();
     throw new InputError(`cannot read ${name}: ${messageOf(error)}`);
   }
-  return new ExportReader(fd, name);
+  return new ExportReader(spool, name);
 }
