@@ -33,7 +33,11 @@ export class Layout {
   }
 
   csiStaging(...rest: string[]): string {
-    return join(this.root, 'plugins/kubernetes.io/csi', ...rest.map(component));
+    return join(this.plugins, 'kubernetes.io/csi', ...rest.map(component));
+  }
+
+  get plugins(): string {
+    return join(this.root, 'plugins');
   }
 
   get pluginRegistry(): string {

@@ -7,6 +7,7 @@ import type { Logger } from '../../node/log.js';
 import type { CsiNode } from '../api/csi-node.js';
 import { pause, repeat } from '../async.js';
 import { unlessMissing } from '../files.js';
+import type { Layout } from '../layout.js';
 import { PluginClient } from './client.js';
 
 /** As often as the kubelet reconciles its plugins. Unlike a watch, a scan cannot miss a change. */
@@ -41,15 +42,19 @@ export class PluginManager {
   private mayListStale = true;
 
   constructor(
-    private readonly directory: string,
+    private readonly layout: Pick<Layout, 'plugins' | 'pluginRegistry'>,
     private readonly csiNode: Pick<CsiNode, 'install' | 'retain'> | undefined,
     private readonly log: Logger,
   ) {}
 
-  /** Follows the directory until the signal aborts. */
+  /** Follows the registry until the signal aborts. */
   start(signal: AbortSignal): void {
     const logError = (error: unknown) => this.log.warn('Could not look for plugins', { error });
-    const made = mkdir(this.directory, { recursive: true, mode: 0o750 });
+    // Drivers' pods mount both, and expect them to be there.
+    const directories = [this.layout.plugins, this.layout.pluginRegistry];
+    const made = Promise.all(
+      directories.map((path) => mkdir(path, { recursive: true, mode: 0o750 })),
+    );
     const scanned = this.arriving(made.then(() => this.scan(signal)).catch(logError));
     void scanned.then(() => {
       void repeat(SCAN_MS, signal, () => this.scan(signal), logError);
@@ -81,7 +86,7 @@ export class PluginManager {
   }
 
   private async scan(signal: AbortSignal): Promise<void> {
-    const sockets = new Map(await socketsIn(this.directory));
+    const sockets = new Map(await socketsIn(this.layout.pluginRegistry));
     if (signal.aborted) return;
     for (const [socket, { identity, gone, driver }] of this.plugins) {
       if (sockets.get(socket) === identity) continue;

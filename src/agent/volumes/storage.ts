@@ -23,7 +23,7 @@ export function nodeStorageOf(
   host: Omit<Host, 'config' | 'cgroups'>,
   cluster?: Cluster,
 ): NodeStorage {
-  const plugins = new PluginManager(host.layout.pluginRegistry, cluster?.csiNode, host.log);
+  const plugins = new PluginManager(host.layout, cluster?.csiNode, host.log);
   const nodePlugin = new NodePlugin(host, plugins);
   const csi = new CsiVolumes(host, nodePlugin, cluster?.events);
   return {

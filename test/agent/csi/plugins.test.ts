@@ -1,4 +1,4 @@
-import { mkdirSync, rmSync } from 'node:fs';
+import { existsSync, mkdirSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { CsiNode } from '../../../src/agent/api/csi-node.js';
@@ -15,7 +15,8 @@ function setUp() {
     install: async ({ name }) => void listed.add(name),
     retain: async (keep) => listed.forEach((name) => keep(name) || listed.delete(name)),
   };
-  const plugins = new PluginManager(directory, csiNode, silentLogger);
+  const layout = { pluginRegistry: directory, plugins: join(scratchDir(), 'plugins') };
+  const plugins = new PluginManager(layout, csiNode, silentLogger);
   async function announce(file: string, info = {}) {
     const heard = [];
     const socket = join(directory, file);
@@ -30,14 +31,15 @@ function setUp() {
   }
   const answering = async () =>
     (await (await plugins.driver('disk')).call('nodeGetInfo', {}, signalForTest())).nodeId;
-  return { plugins, listed, announce, answering };
+  return { plugins, layout, listed, announce, answering };
 }
 
 test('a driver that was there before the agent is not missed by its first mount', async () => {
-  const { plugins, listed, announce, answering } = setUp();
+  const { plugins, layout, listed, announce, answering } = setUp();
   await announce('nested/disk.sock');
   plugins.start(signalForTest());
   expect(await answering()).toBe('nested/disk.sock');
+  expect(existsSync(layout.plugins)).toBe(true);
   await expect(plugins.driver('other')).rejects.toThrow('not found in the list of registered');
   await vi.waitFor(() => expect([...listed]).toEqual(['disk']), PATIENCE);
 });
