@@ -172,6 +172,8 @@ export class AssembledNode {
       log.info('Recovered', { subsystem: event.subsystem });
     } else if (event.type === 'operation.finished' && event.outcome === 'failed') {
       log.info('An operation failed', { operationId: event.operationId, error: event.error });
+    } else if (event.type === 'resize.allocated') {
+      void this.volumes.refresh(event.pod.uid);
     } else if (event.type === 'pod.finished' || event.type === 'engine.forgot') {
       this.cluster?.references.release(event.pod.uid ?? '');
     }

@@ -164,7 +164,14 @@ function retellPod(pod: Pod, node: NodeState): NodeEvent[] {
   const { ref, addition, admission, stop, disruption, live } = pod;
   const { restarts, conditions } = live;
   const attempts = attemptsOf(live);
-  const statusDigest = live.statusDigest ?? undefined;
+  const memory = {
+    attempts,
+    restarts,
+    conditions,
+    statusDigest: live.statusDigest ?? undefined,
+    pendingResize: live.pendingResize ?? undefined,
+    resize: live.resize ?? undefined,
+  };
   // Either of these also says that nothing runs, which something found later may have disproved.
   const hasLeftovers = pod.containers.some(({ position }) => position.state === 'running');
   const { 'pod.directory-clean-failed': uncleaned, ...errors } = pod.errors;
@@ -176,6 +183,7 @@ function retellPod(pod: Pod, node: NodeState): NodeEvent[] {
     live.hold,
     admission,
     ...Object.values(errors),
+    pod.lastResize,
     pod.cgroup ?? stamped({ type: 'pod.cgroup-removed', pod: ref }, pod.firstSeen.at),
     ...pod.volumes.flatMap((volume) => retellVolume(pod, volume, node)),
     ...launchedFirst(pod.sandboxes).flatMap((sandbox) => retellSandbox(pod, sandbox)),
@@ -190,7 +198,7 @@ function retellPod(pod: Pod, node: NodeState): NodeEvent[] {
     pod.mirror,
     ...(hasLeftovers ? [] : [pod.finish, uncleaned, pod.directoryCleaned]),
     stamped(
-      { type: 'memory.restored', pod: ref, attempts, restarts, conditions, statusDigest },
+      { type: 'memory.restored', pod: ref, ...memory },
       node.at,
     ),
   );

@@ -45,6 +45,7 @@ export function nodeConfig(
     imageGcHighPercent: 85,
     imageGcLowPercent: 80,
     imageMinimumAgeSeconds: 120,
+    resizesInPlace: undefined,
     resolvesClaims: undefined,
   };
   checkKeys('setting', settings, Object.keys(defaults));

@@ -28,6 +28,8 @@ function laneOf(operation: Operation): string {
     case 'remove-sandbox':
       return 'network';
     case 'create-cgroup':
+    case 'update-cgroup':
+    case 'update-container':
     case 'remove-cgroup':
       return 'cgroup';
     case 'resolve-volume':

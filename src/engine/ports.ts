@@ -205,6 +205,11 @@ export interface RuntimePort {
   /** Fails if the pod already has a container of that name and attempt. */
   readonly createContainer: Method<'create-container'>;
   readonly startContainer: Method<'start-container'>;
+  /**
+   * Changes the limits of a running container, and refuses to lower its memory limit below what it
+   * uses. Without this method no pod is resized in place.
+   */
+  readonly updateContainer?: Method<'update-container'>;
   /** Answers once the container has exited, killing it when the grace period is over. */
   readonly stopContainer: Method<'stop-container'>;
   /** Removes its log too. */
@@ -250,6 +255,8 @@ export interface DevicePort {
 
 export interface CgroupPort {
   readonly createCgroup: Method<'create-cgroup'>;
+  /** As `updateContainer`, for the pod as a whole. */
+  readonly updateCgroup?: Method<'update-cgroup'>;
   readonly removeCgroup: Method<'remove-cgroup'>;
   readonly weighQosCgroups: Method<'weigh-qos-cgroups'>;
   readonly listCgroups: Method<'list-cgroups'>;

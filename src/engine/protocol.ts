@@ -67,6 +67,7 @@ export interface Step {
 
 const METHODS: { [K in RequestKind]: (ports: Ports) => Handler<K> | undefined } = {
   'create-cgroup': (ports) => ports.createCgroup,
+  'update-cgroup': (ports) => ports.updateCgroup,
   'remove-cgroup': (ports) => ports.removeCgroup,
   'weigh-qos-cgroups': (ports) => ports.weighQosCgroups,
   'list-cgroups': (ports) => ports.listCgroups,
@@ -86,6 +87,7 @@ const METHODS: { [K in RequestKind]: (ports: Ports) => Handler<K> | undefined } 
   'remove-image': (ports) => ports.removeImage,
   'create-container': (ports) => ports.createContainer,
   'start-container': (ports) => ports.startContainer,
+  'update-container': (ports) => ports.updateContainer,
   'stop-container': (ports) => ports.stopContainer,
   'remove-container': (ports) => ports.removeContainer,
   'list-runtime': (ports) => ports.listRuntime,

@@ -2,6 +2,7 @@ import * as t from 'io-ts';
 import { Integer, oneOf, struct, type NoFields, type Shape, type StructType } from './codec.js';
 import { Phase } from './facts/pod.js';
 import { ContainerId, PodRef, PodUid, SandboxId } from './ids.js';
+import { ResourceRequirements } from './pod-spec.js';
 import { SECOND } from './time.js';
 
 function operation<Kind extends string, R extends t.Props, O extends t.Props = NoFields>(
@@ -42,6 +43,7 @@ const run = { pod, id: ContainerId, name: t.string };
 /** Work that the engine asks of a port. It is on the tape before the port is called. */
 export const Operation = t.union([
   operation('create-cgroup', { pod, qosClass: QosClass, limits: CgroupLimits }),
+  operation('update-cgroup', { pod, qosClass: QosClass, limits: CgroupLimits }),
   operation('remove-cgroup', { pod }),
   operation('weigh-qos-cgroups', { burstableCpuShares: Integer }),
 
@@ -90,6 +92,8 @@ export const Operation = t.union([
     { ...run, hook: oneOf('postStart', 'preStop') },
     { podIp: t.string, timeoutSeconds: Integer },
   ),
+  /** `limits` follow from `resources`. */
+  operation('update-container', { ...run, resources: ResourceRequirements, limits: CgroupLimits }),
   operation('stop-container', { ...run, graceSeconds: Integer }),
   operation('remove-container', run),
 
@@ -159,6 +163,7 @@ export function workKey(operation: Work): string {
     case 'stop-sandbox':
     case 'remove-sandbox':
     case 'start-container':
+    case 'update-container':
     case 'stop-container':
     case 'remove-container':
       return `${operation.kind}/${operation.id}`;

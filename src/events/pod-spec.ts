@@ -9,7 +9,14 @@ const Present = struct({});
 
 const Quantity = t.union([t.string, Finite]);
 const ResourceList = t.record(t.string, Quantity);
-const Resources = struct({}, { requests: ResourceList, limits: ResourceList });
+export const ResourceRequirements = struct({}, { requests: ResourceList, limits: ResourceList });
+export type ResourceRequirements = t.TypeOf<typeof ResourceRequirements>;
+
+/** The resources of a pod's containers, by name. */
+export const ContainerSizes = t.record(t.string, ResourceRequirements);
+export type ContainerSizes = t.TypeOf<typeof ContainerSizes>;
+
+const ResizePolicy = struct({ resourceName: t.string, restartPolicy: t.string });
 
 export const ProbeSpec = struct(
   {},
@@ -46,7 +53,8 @@ export const ContainerSpec = struct(
     image: t.string,
     imagePullPolicy: oneOf('Always', 'IfNotPresent', 'Never'),
     restartPolicy: t.string,
-    resources: Resources,
+    resources: ResourceRequirements,
+    resizePolicy: t.readonlyArray(ResizePolicy),
     ports: t.readonlyArray(Port),
     env: t.readonlyArray(EnvVar),
     envFrom: t.readonlyArray(struct({}, { secretRef: Named, configMapRef: Named })),
@@ -132,7 +140,7 @@ export const PodSpec = struct(
     imagePullSecrets: t.readonlyArray(Named),
     tolerations: t.readonlyArray(Toleration),
     readinessGates: t.readonlyArray(struct({ conditionType: t.string })),
-    resources: Resources,
+    resources: ResourceRequirements,
     overhead: ResourceList,
   },
 );

@@ -11,12 +11,14 @@ import type {
   Inventory,
   Micros,
   NodeEvent,
+  PendingResize,
   PodKey,
   PodRef,
   PodSourceName,
   PodSpec,
   PodUid,
   Pressure,
+  ResizeInProgress,
   SandboxId,
   Staging,
   Subsystem,
@@ -90,6 +92,8 @@ export interface LivePod extends Worklog {
   statusDigest: number | null;
   /** What an embedder's policy holds back, until that operation starts. */
   hold: EventOf<'policy.blocked'> | null;
+  pendingResize: PendingResize | null;
+  resize: ResizeInProgress | null;
 }
 
 /** From when a pod first asks for it, or a listing finds it, until it is released. */
@@ -125,6 +129,7 @@ export interface PodContext {
   readonly key: PodKey;
   readonly ref: PodRef;
   readonly source: PodSourceName | null;
+  /** On a live node it has the resources that are allocated, which a resize may have yet to change. */
   readonly spec: PodSpec | null;
   readonly createdAt: Micros | null;
   readonly finalizers: readonly string[];

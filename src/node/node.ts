@@ -7,6 +7,7 @@ import { SECOND, type Micros, type NodeEvent } from '../events/index.js';
 import type { PodRef } from '../events/index.js';
 import { findings, type Finding } from '../diagnosis/diagnose.js';
 import type { NodeFrame, Projection } from '../projections/projection.js';
+import { sizesOf, withSizes } from '../projections/spec/sizes.js';
 import { silentLogger, type Logger } from './log.js';
 import type { PodManifest } from './pods/manifest.js';
 import { systemClock, type Clock } from './clock.js';
@@ -121,7 +122,10 @@ export class EmbeddedNode implements KubeNode {
   manifestOf(pod: PodRef): PodManifest {
     const manifest = this.objects.manifest(pod.uid ?? '');
     if (!manifest) throw new Error(`No source has given pod ${pod.uid ?? ''} since the start`);
-    return manifest;
+    // What a container is told of its resources is what it has been allocated.
+    const { live, spec } = this.engine?.node.pods.get(manifest.metadata.uid) ?? {};
+    if (!live?.pendingResize || !spec) return manifest;
+    return { ...manifest, spec: withSizes(manifest.spec, sizesOf(spec)) };
   }
 
   private run(): void {

@@ -6,7 +6,7 @@ import { architecture } from './architecture.js';
 import { silentLogger, type Logger } from './log.js';
 import type { Clock } from './clock.js';
 import type { Tape } from './driver.js';
-import { beyondPorts, ABSENT_PORTS, type NodePorts } from './ports.js';
+import { beyondPorts, resizesInPlace, ABSENT_PORTS, type NodePorts } from './ports.js';
 import type { PodSource } from './sources.js';
 
 export interface NodeOptions extends NodePorts, Omit<EngineOptions, 'config'> {
@@ -15,7 +15,7 @@ export interface NodeOptions extends NodePorts, Omit<EngineOptions, 'config'> {
   readonly sources: readonly PodSource[];
   /** Capacity, labels, eviction thresholds and so on. The defaults are the kubelet's. */
   readonly config?: Partial<
-    Omit<NodeConfig, 'name' | 'sources' | 'cgroupsPerQos' | 'resolvesClaims'>
+    Omit<NodeConfig, 'name' | 'sources' | 'cgroupsPerQos' | 'resolvesClaims' | 'resizesInPlace'>
   >;
   /** Without one, a restart adopts what runs but forgets back-offs and readiness. */
   readonly tape?: Tape;
@@ -85,6 +85,7 @@ export function engineOptionsOf(options: NodeOptions): EngineOptions {
     sources,
     cgroupsPerQos: !!options.cgroups,
     resolvesClaims: options.devices && true,
+    resizesInPlace: resizesInPlace(options) || undefined,
   };
   return {
     config: nodeConfig(settings, architecture),

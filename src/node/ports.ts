@@ -24,7 +24,7 @@ const done = () => Promise.resolve();
 const none = () => Promise.resolve([]);
 const lacks = (method: string) => () => Promise.reject(new Error(`No port has a ${method} method`));
 
-/** Every method of each port, as the node does without it. */
+/** Every method that each port must have, as the node does without it. */
 export const ABSENT_PORTS = {
   runtime: {
     runSandbox: lacks('runSandbox'),
@@ -76,6 +76,8 @@ const ABSENT: Ports = {
   ...ABSENT_PORTS.api,
   ...ABSENT_PORTS.probes,
   ...ABSENT_PORTS.stats,
+  updateContainer: lacks('updateContainer'),
+  updateCgroup: lacks('updateCgroup'),
   custom: lacks('custom'),
 };
 
@@ -101,6 +103,9 @@ export function allPorts(ports: NodePorts): Ports {
   }
   return joined;
 }
+
+export const resizesInPlace = ({ runtime, cgroups }: NodePorts): boolean =>
+  runtime.updateContainer !== undefined && (!cgroups || cgroups.updateCgroup !== undefined);
 
 const NEEDS_PROBES = ['startupProbe', 'livenessProbe', 'readinessProbe', 'lifecycle'];
 

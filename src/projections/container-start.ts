@@ -3,6 +3,7 @@ import { acquires, limitsKey, SECOND } from '../events/index.js';
 import type { Operation, PodSpec, SandboxId } from '../events/index.js';
 import { isRunning, lastAttempt, type Container, type Pod } from '../machines/index.js';
 import type { RuleContext } from './projection.js';
+import { awaitsResizedCgroup } from './resize.js';
 import { retryTime } from './retries.js';
 import {
   awaitsPostStart,
@@ -75,7 +76,7 @@ function lacksVolume({ pod, spec }: Launch, member: Member): boolean {
 function create(launch: Launch, member: Member, last: Container | undefined): Progress {
   const { pod, spec, context, next, sandboxId } = launch;
   const { name } = member;
-  if (lacksVolume(launch, member)) return 'stuck';
+  if (lacksVolume(launch, member) || awaitsResizedCgroup(pod, spec, context.node)) return 'stuck';
   const streak = last ? streakOf(launch, member, last) : 0;
   if (last && isBackingOff(launch, member, last, streak)) return 'stuck';
 

@@ -4,6 +4,7 @@ import { SECOND, type ContainerId, type EventOf } from '../events/index.js';
 import { isRunning, lastAttempt, type Container, type Pod } from '../machines/index.js';
 import { isImpaired } from './node-conditions.js';
 import type { RuleContext } from './projection.js';
+import { restartsToResize } from './resize.js';
 import { currentSandbox, isOutdated, latestRun, podIps } from './runs.js';
 import { memberNamed, membersOf, type Member } from './spec/containers.js';
 import { intentsOfEach, isListed, NOTHING, type Intent } from './steps.js';
@@ -12,8 +13,8 @@ import { intentsOfEach, isListed, NOTHING, type Intent } from './steps.js';
 const STOP_SECONDS_MIN = 2;
 
 /** An init container, perhaps a migration, is left to finish with the image that it has. */
-const needsUpdate = (run: Container, member: Member | undefined): boolean =>
-  member !== undefined && member.role !== 'init' && isOutdated(run, member);
+const needsUpdate = (pod: Pod, run: Container, member: Member | undefined): boolean =>
+  member !== undefined && member.role !== 'init' && (isOutdated(run, member) || restartsToResize(pod, member));
 
 /** The grace period that a running container gets, if it has to stop. */
 function graceIfDoomed(
@@ -29,7 +30,7 @@ function graceIfDoomed(
   const isMisplaced = run.sandboxId !== currentSandbox(pod, node)?.id;
   if (!member || isMisplaced || latestRun(pod, member.name) !== run) return podGrace();
   const hasHookFailed = run.launchFailures?.last.type === 'container.hook-failed';
-  if (needsUpdate(run, member) || hasHookFailed) return podGrace();
+  if (needsUpdate(pod, run, member) || hasHookFailed) return podGrace();
   for (const kind of ['startup', 'liveness'] as const) {
     if (run.probes[kind]?.verdict?.passed !== false) continue;
     return member.spec[`${kind}Probe`]?.terminationGracePeriodSeconds ?? podGrace();
@@ -106,7 +107,7 @@ function nextStop(pod: Pod, run: Container, context: RuleContext): readonly Inte
   if (request) return stop({ pod, id, name, request }, context);
   const graceSeconds = graceIfDoomed(pod, run, context);
   if (graceSeconds === undefined) return NOTHING;
-  const forUpdate = needsUpdate(run, memberNamed(pod.spec, name)) || undefined;
+  const forUpdate = needsUpdate(pod, run, memberNamed(pod.spec, name)) || undefined;
   return [{ type: 'container.stop-requested', pod: pod.ref, id, name, graceSeconds, forUpdate }];
 }
 

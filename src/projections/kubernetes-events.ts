@@ -3,7 +3,9 @@ import { podKey, type EventOf, type NodeEvent, type PodRef } from '../events/ind
 import { failedStageOf, type MountStage, type NodeState } from '../machines/index.js';
 import { kubeletName } from './names.js';
 import { PRESSURE_WORDS } from './node-conditions.js';
+import { restartsToResize } from './resize.js';
 import { memberNamed, pullPolicyOf } from './spec/containers.js';
+import { withSizes } from './spec/sizes.js';
 
 export interface KubernetesEvent {
   /** Absent for an event about the node. */
@@ -65,6 +67,7 @@ function whyKilled(
   const member = memberNamed(pod?.spec ?? null, name);
   if (!pod || !run || !member || pod.stop) return stopping;
   if (run.launchFailures?.last.type === 'container.hook-failed') return 'FailedPostStartHook';
+  if (restartsToResize(pod, member)) return `Container ${name} resize requires restart`;
   if (forUpdate) return `Container ${name} definition changed, will be restarted`;
   const probe = (['startup', 'liveness'] as const).find(
     (kind) => run.probes[kind]?.verdict?.passed === false,
@@ -133,6 +136,34 @@ function aboutContainer(event: NodeEvent, node: NodeState): Note[] {
   }
 }
 
+/** The kubelet gives the sizes as JSON, whose last field is the error. */
+function resizeMessage(what: string, ref: PodRef, node: NodeState, error?: string): string {
+  const pod = node.pods.get(podKey(ref));
+  const isPending = what === 'Deferred' || what === 'Infeasible';
+  const sizes = isPending ? pod?.live.pendingResize?.sizes : undefined;
+  const spec = pod?.spec && withSizes(pod.spec, sizes ?? {});
+  const [initContainers, containers] = [spec?.initContainers, spec?.containers].map((list) =>
+    list?.map(({ name, resources = {} }) => ({ name, resources })),
+  );
+  return `Pod resize ${what}: ${JSON.stringify({ initContainers, containers, error })}`;
+}
+
+function aboutResize(event: NodeEvent, node: NodeState): Note[] {
+  switch (event.type) {
+    case 'resize.allocated':
+      return [normal('ResizeStarted', resizeMessage('started', event.pod, node))];
+    case 'pod.resized':
+      return [normal('ResizeCompleted', resizeMessage('completed', event.pod, node))];
+    case 'pod.resize-failed': {
+      const { pod, reason, error } = event;
+      const what = reason === 'Error' ? 'error' : reason;
+      return [warning(`Resize${reason}`, resizeMessage(what, pod, node, error))];
+    }
+    default:
+      return aboutNode(event, node);
+  }
+}
+
 function aboutPod(event: NodeEvent, node: NodeState): Note[] {
   const error = 'error' in event ? (event.error ?? '') : '';
   switch (event.type) {
@@ -168,7 +199,7 @@ function aboutPod(event: NodeEvent, node: NodeState): Note[] {
     case 'sandbox.stop-failed':
       return [warning('FailedKillPod', `error killing pod: ${error}`)];
     default:
-      return aboutNode(event, node);
+      return aboutResize(event, node);
   }
 }
 

@@ -89,7 +89,8 @@ const hasCgroup = (pod: Pod, node: NodeState): boolean =>
 /** A sandbox that runs outside the pod's cgroup has to go before the cgroup is made. */
 function nextCgroup(pod: Pod, spec: PodSpec, node: NodeState): readonly Intent[] {
   if (hasCgroup(pod, node) || (!pod.cgroup && pod.sandboxes.some(isRunning))) return NOTHING;
-  const limits = podCgroupLimits(spec);
+  // A resize in progress changes the limits itself, in step with the containers'.
+  const limits = pod.live.resize?.cgroup ?? podCgroupLimits(spec);
   return [{ kind: 'create-cgroup', pod: pod.ref, qosClass: qosClassOf(spec), limits }];
 }
 
@@ -139,7 +140,7 @@ function nextSandbox(
 }
 
 /** Should the node be running this pod, and can it tell what of it runs? */
-const shouldRun = (pod: Pod, node: NodeState): boolean =>
+export const shouldRun = (pod: Pod, node: NodeState): boolean =>
   pod.admission !== null &&
   pod.stop === null &&
   isListed(pod) &&

@@ -9,6 +9,8 @@ import { phaseOf, podStatus, type ContainerStatus, type PodStatus } from './stat
 import { isListed, lifecycleStep, NOTHING, type Intent, type Steps } from './steps.js';
 import { blocked, failing, satisfied, type Verdict } from './verdict.js';
 
+type Amounts = ContainerStatus['allocatedResources'];
+
 /** Most pods start, or stop, within this long. The stages on the way are not worth a write each. */
 const PASSING_STAGE = SECOND;
 
@@ -19,13 +21,20 @@ function mix(digest: number, text = ''): number {
   return Math.imul(mixed ^ 0xffff, 16777619);
 }
 
+const mixAmounts = (digest: number, { cpu, memory }: Amounts = {}): number =>
+  mix(digest, `${cpu ?? ''} ${memory ?? ''}`);
+
 function mixContainers(digest: number, statuses: readonly ContainerStatus[] = []): number {
   let mixed = digest;
-  for (const { state, lastState, ready, started, restartCount, image, containerID } of statuses) {
+  for (const status of statuses) {
+    const { state, lastState, ready, started, restartCount, image, containerID } = status;
     const { waiting, terminated } = state;
     const flags = Number(ready) + 2 * Number(started) + 4 * Number(Boolean(lastState.terminated));
     mixed = mix(mixed ^ (8 * restartCount + flags), waiting?.reason ?? terminated?.reason);
     mixed = mix(mix(mix(mixed, waiting?.message), image), containerID);
+    const { resources, allocatedResources } = status;
+    if (!resources?.requests && !resources?.limits) continue;
+    mixed = [allocatedResources, resources.requests, resources.limits].reduce(mixAmounts, mixed);
   }
   return mixed;
 }

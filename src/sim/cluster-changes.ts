@@ -1,5 +1,7 @@
 // What people and controllers do to the world.
 import { InputError, type PodSpec } from '../events/index.js';
+import { qosClassOf } from '../projections/spec/resources.js';
+import { sizesOf, withSizes } from '../projections/spec/sizes.js';
 import type { DeleteStep } from './scenario/format.js';
 import {
   containerSpecsOf,
@@ -43,6 +45,26 @@ const inOrder = (value: unknown): unknown =>
     ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
     : value;
 
+/** Such as `limits.cpu of app`. */
+const declaredResources = (spec: PodSpec): string[] =>
+  containerSpecsOf(spec).flatMap(({ name, resources }) =>
+    (['requests', 'limits'] as const).flatMap((side) =>
+      Object.keys(resources?.[side] ?? {}).map((resource) => `${side}.${resource} of ${name}`),
+    ),
+  );
+
+/** After `ValidatePodUpdate` and `ValidatePodResize`. */
+function updateProblem(old: PodSpec, spec: PodSpec, unresized: PodSpec): string | undefined {
+  if (fixedPartOf(unresized) !== fixedPartOf(old)) {
+    return 'only its images, CPU, memory, tolerations, activeDeadlineSeconds and ephemeral containers can change';
+  }
+  if (unresized === spec) return undefined;
+  if (spec.resources) return 'cannot be resized, since it has pod-level resources';
+  if (qosClassOf(spec) !== qosClassOf(old)) return 'a resize cannot change its QoS class';
+  const removed = declaredResources(old).find((key) => !declaredResources(spec).includes(key));
+  return removed && `a resize cannot remove ${removed}`;
+}
+
 function notePreemptor(pod: WorldPod, { contact, clock, pods, settings }: World): void {
   const asksForRoom = () =>
     pods.size > settings.podsMax || containerSpecsOf(pod.spec).some(({ resources }) => resources);
@@ -64,10 +86,11 @@ export function apply(manifest: Manifest, world: World): void {
   const spec = boundSpec(manifest, world);
   const existing = api.pods.get(fullName);
   if (existing && isWanted(existing.pod)) {
-    if (fixedPartOf(spec) === fixedPartOf(existing.spec))
-      return api.update(existing, spec, finalizers);
-    const allowed = 'images, tolerations, activeDeadlineSeconds and ephemeral containers';
-    throw new InputError(`pod ${fullName} exists, and only its ${allowed} can change`);
+    const unresized = withSizes(spec, sizesOf(existing.spec));
+    const problem = updateProblem(existing.spec, spec, unresized);
+    if (problem) throw new InputError(`pod ${fullName} exists, and ${problem}`);
+    if (unresized !== spec) existing.pod.earlierSizes.push(existing.spec);
+    return api.update(existing, spec, finalizers);
   }
   api.whenFree(fullName, () => {
     const pod = world.addPod({ kind: 'ordinary', namespace, name, spec });

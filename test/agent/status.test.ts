@@ -18,13 +18,12 @@ test('statuses go by name, but those of init containers by their order', () => {
   });
 });
 
-test('a status has its generation, mounts and allocation, and does not invite a resize', () => {
+test('a status has its generation and its mounts', () => {
   const volumeMounts = [
     { name: 'a', mountPath: '/a', subPath: 'part' },
     { name: 'b', mountPath: '/b', readOnly: true, recursiveReadOnly: 'IfPossible' },
   ];
-  const resources = { requests: { cpu: '100m' }, limits: { cpu: '1' } };
-  const pod = podWith({ volumeMounts, resources }, {}, { generation: 3 });
+  const pod = podWith({ volumeMounts }, {}, { generation: 3 });
   const app = { name: 'app', containerID: 'containerd://1' };
   const status = { conditions: [{ type: 'Ready' }], containerStatuses: [app] };
   expect(withManifestDetails(status, pod)).toEqual({
@@ -33,7 +32,6 @@ test('a status has its generation, mounts and allocation, and does not invite a 
     containerStatuses: [
       {
         ...app,
-        allocatedResources: { cpu: '100m' },
         volumeMounts: [
           { name: 'a', mountPath: '/a' },
           { name: 'b', mountPath: '/b', readOnly: true, recursiveReadOnly: 'Disabled' },

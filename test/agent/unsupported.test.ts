@@ -64,9 +64,8 @@ const FOR_THE_CONTROL_PLANE = [
   'serviceAccount',
   'topologySpreadConstraints',
 ];
-/** These bear only on resizing, on persistent volumes or on Windows. */
+/** These bear only on persistent volumes or on Windows. */
 const WITHOUT_OCCASION = [
-  'resizePolicy',
   'fsGroupChangePolicy',
   'seLinuxChangePolicy',
   'windowsOptions',

@@ -8,5 +8,10 @@ export const conditionPatch = (condition: Condition): object => ({
   message: condition.message ?? null,
 });
 
+export const deletingAbsent = (types: readonly string[], present: readonly Condition[]): object[] =>
+  types
+    .filter((type) => !present.some((condition) => condition.type === type))
+    .map((type) => ({ type, $patch: 'delete' }));
+
 export const replacing = (items: readonly object[] | undefined): object[] | undefined =>
   items?.length ? [...items, { $patch: 'replace' }] : undefined;

@@ -1,11 +1,12 @@
 import * as t from 'io-ts';
 import type { ReplyOf, RequestOf } from '../../engine/index.js';
 import { PodUid, struct, type PodRef } from '../../events/index.js';
+import { RESIZE_CONDITIONS } from '../../projections/status/conditions.js';
 import type { PodStatus } from '../../projections/status/shape.js';
 import { fieldsOf } from '../../node/pods/defaults.js';
 import { decodeObject, hasStatus, resourcePath, type ApiClient } from '../../cluster/api/client.js';
 import { withFinalExitsKept } from './final-exits.js';
-import { conditionPatch, replacing } from './patch.js';
+import { conditionPatch, deletingAbsent, replacing } from './patch.js';
 
 const Stored = struct({ metadata: struct({ uid: PodUid, resourceVersion: t.string }) });
 
@@ -40,7 +41,10 @@ export class PodWriter {
       qosClass: undefined,
       reason: status.reason ?? null,
       message: status.message ?? null,
-      conditions: status.conditions.map(conditionPatch),
+      conditions: [
+        ...status.conditions.map(conditionPatch),
+        ...deletingAbsent(RESIZE_CONDITIONS, status.conditions),
+      ],
       podIPs: replacing(status.podIPs),
       hostIPs: replacing(status.hostIPs),
     };

@@ -1,8 +1,10 @@
 import type { CgroupPort, RequestOf } from '../../engine/index.js';
 import { PodUid, QosClass, type NodeConfig } from '../../events/index.js';
 import { cpuShares } from '../../projections/spec/resources.js';
+import { CgroupUsage } from '../stats/cgroup-usage.js';
 import { cgroupfsDriver, type CgroupDriver } from './driver.js';
 import type { CgroupDriverName, CgroupName } from './driver.js';
+import { refuseLimitBelowUsage } from './memory-limit.js';
 import { systemdDriver } from './systemd.js';
 import type { CgroupTree } from './tree.js';
 
@@ -44,13 +46,19 @@ export class PodCgroups implements CgroupPort {
     return this.driver.pathOf(this.nameOf(uid, qosClass));
   }
 
-  async createCgroup({ pod, qosClass, limits }: RequestOf<'create-cgroup'>): Promise<void> {
+  async createCgroup({ pod, qosClass, limits }: Omit<RequestOf<'create-cgroup'>, 'kind'>): Promise<void> {
     const { cpuCFSQuota = true, podPidsLimit = 0 } = this.settings;
     await this.driver.ensure(this.nameOf(pod.uid, qosClass), {
       ...limits,
       cpuQuotaMicros: cpuCFSQuota ? limits.cpuQuotaMicros : undefined,
       pids: podPidsLimit > 0 ? podPidsLimit : undefined,
     });
+  }
+
+  async updateCgroup(request: RequestOf<'update-cgroup'>): Promise<void> {
+    const cgroup = new CgroupUsage(this.tree, this.pathOf(request.pod.uid, request.qosClass));
+    refuseLimitBelowUsage(cgroup, 'pod', request.limits.memoryBytes);
+    await this.createCgroup(request);
   }
 
   async removeCgroup({ pod }: RequestOf<'remove-cgroup'>): Promise<void> {

@@ -70,6 +70,11 @@ export const CALLS = {
     ofContainer,
   ),
   startContainer: rpc(runtime('StartContainer'), ofContainer, {}),
+  updateContainerResources: rpc(
+    runtime('UpdateContainerResources'),
+    { ...ofContainer, linux: [2, m.LinuxResources] },
+    {},
+  ),
   stopContainer: rpc(runtime('StopContainer'), { ...ofContainer, timeout: [2, int64] }, {}),
   removeContainer: rpc(runtime('RemoveContainer'), ofContainer, {}),
   containerStatus: rpc(runtime('ContainerStatus'), ofContainer, {

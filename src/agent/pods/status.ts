@@ -12,14 +12,11 @@ const mountStatusOf = ({ name, mountPath, readOnly }: VolumeMount) => ({
   ...(readOnly && { readOnly, recursiveReadOnly: 'Disabled' }),
 });
 
-// `resources` is left out on purpose. The API server takes it to mean that the node can resize a
-// running container, and without it refuses the request.
 function detailed(status: ContainerStatus, pod: PodManifest) {
   const container = containersOf(pod).find(({ name }) => name === status.name);
   return {
     ...status,
     volumeMounts: container?.volumeMounts?.map(mountStatusOf),
-    allocatedResources: status.containerID ? container?.resources?.requests : undefined,
   };
 }
 

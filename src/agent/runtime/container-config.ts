@@ -20,7 +20,7 @@ export interface Circumstances {
 
 export function resourcesOf(
   { config, cgroups }: Host,
-  { limits, oomScoreAdj }: Request,
+  { limits, oomScoreAdj }: Pick<Request, 'limits'> & Partial<Pick<Request, 'oomScoreAdj'>>,
 ): LinuxResources {
   const cpuQuota = config.fields.cpuCFSQuota === false ? undefined : limits.cpuQuotaMicros;
   const limitsSwap = cgroups.tree.limitsSwap(cgroups.root);

@@ -4,10 +4,12 @@ import { PortError, type ReplyOf, type RequestOf, type RuntimePort } from '../..
 import { containerId, messageOf, sandboxId } from '../../events/index.js';
 import { qosClassOf } from '../../projections/spec/resources.js';
 import type { PodStatus } from '../../projections/status/shape.js';
+import { refuseLimitBelowUsage } from '../cgroups/memory-limit.js';
 import { CriError, unlessNotFound, type CriClient } from '../cri/client.js';
 import type { Host } from '../host.js';
+import { CgroupUsage } from '../stats/cgroup-usage.js';
 import { containerNamed, type PodManifest } from '../../node/pods/manifest.js';
-import { containerConfigOf } from './container-config.js';
+import { containerConfigOf, resourcesOf } from './container-config.js';
 import { ensureImage, findImage } from './images.js';
 import { exitOf, ipsOf, RuntimeLister } from './listing.js';
 import { linkLog, removeLog } from './log-files.js';
@@ -83,6 +85,16 @@ export class CriRuntime implements RuntimePort {
 
   async startContainer({ id }: RequestOf<'start-container'>): Promise<void> {
     await this.client.call('startContainer', { containerId: id });
+  }
+
+  async updateContainer(request: RequestOf<'update-container'>): Promise<void> {
+    const { host } = this;
+    const { pod, id, name, limits } = request;
+    const path = host.cgroups.pathOf(pod.uid, qosClassOf(host.manifestOf(pod).spec));
+    const cgroup = new CgroupUsage(host.cgroups.tree, path).child(id);
+    refuseLimitBelowUsage(cgroup, `container "${name}"`, limits.memoryBytes);
+    const linux = resourcesOf(host, request);
+    await this.client.call('updateContainerResources', { containerId: id, linux });
   }
 
   async stopContainer(request: RequestOf<'stop-container'>): Promise<ReplyOf<'stop-container'>> {

@@ -47,6 +47,8 @@ export class ActivePods {
   /** Those of them that have been told to stop. */
   readonly stopping = new Set<Pod>();
   readonly waiting = new Set<Pod>();
+  /** The active pods that ask for a size which has not been allocated. */
+  readonly resizing = new Set<Pod>();
   /** Evicted, and not yet cleaned up. */
   readonly evicted = new Set<Pod>();
   burstableMillicores = 0;
@@ -78,6 +80,7 @@ export class ActivePods {
     this.count(pod, isActive ? pod.spec : null);
     setMembership(this.stopping, pod, isActive && pod.stop !== null);
     setMembership(this.waiting, pod, isKnown && awaitsAdmission(pod));
+    setMembership(this.resizing, pod, isActive && !pod.stop && pod.live.pendingResize !== null);
     if (pod.disruption?.type === 'pod.evicted') {
       setMembership(this.evicted, pod, isKnown && pod.finish === null);
     }

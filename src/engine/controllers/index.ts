@@ -7,6 +7,7 @@ import { ending } from './ending.js';
 import { eviction, pressureConditions } from './eviction.js';
 import { mirrorCreation } from './mirror-creation.js';
 import { qosWeights, readiness } from './node-status.js';
+import { resizeActuation, resizeAdmission } from './resizing.js';
 import { restarts } from './restarts.js';
 import { following, nodeController, type Controller } from './turn.js';
 
@@ -17,8 +18,10 @@ export const CONTROLLERS: readonly Controller[] = [
   pressureConditions,
   readiness,
   ending,
+  resizeAdmission,
   admission,
   following(podStartUp),
+  resizeActuation,
   restarts,
   following(sandboxCollection),
   following(delayedDeletion),

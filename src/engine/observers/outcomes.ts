@@ -208,6 +208,9 @@ export function failureFact(
     case 'create-cgroup':
     case 'remove-container':
       return { type: 'pod.sync-failed', pod, error };
+    case 'update-cgroup':
+    case 'update-container':
+      return { type: 'pod.resize-failed', pod, reason: 'Error', error };
     case 'remove-cgroup':
       return { type: 'pod.cgroup-remove-failed', pod, error };
     case 'resolve-volume':

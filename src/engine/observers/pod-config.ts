@@ -1,9 +1,11 @@
 // Turns pod and node objects into facts, recording only what has changed.
 import { isLeft } from 'fp-ts/lib/Either.js';
 import { decode, parseTime, PodSpec, PodUid, type Micros } from '../../events/index.js';
-import type { OperationOf, PodKey } from '../../events/index.js';
+import { ResourceRequirements } from '../../events/index.js';
+import type { ContainerSizes, OperationOf, PodKey } from '../../events/index.js';
 import { isInFlight, isRunning, isStatic, type Pod } from '../../machines/index.js';
 import { isTerminal, latestRun } from '../../projections/runs.js';
+import { sizesOf, withSizes } from '../../projections/spec/sizes.js';
 import type { Core } from '../core.js';
 import type { TapeClock } from '../tape-clock.js';
 import type { ReplyOf } from '../ports.js';
@@ -15,10 +17,29 @@ const sourceOf = (pod: Pod): WatchedSource => (isStatic(pod) ? 'file' : 'api');
 const holds = ({ status }: ObservedPod, type: string): boolean =>
   status?.conditions?.some((one) => one.type === type && one.status === 'True') ?? false;
 
+const containerStatusesOf = ({ status }: ObservedPod) => [
+  ...(status?.initContainerStatuses ?? []),
+  ...(status?.containerStatuses ?? []),
+];
+
+/**
+ * Once a pod is admitted, only a resize changes its size. One that ran before the tape began has the
+ * size in its status, which may not be the one that its spec has since asked for.
+ */
+function allocatedSizes(object: ObservedPod, known: Pod | undefined): ContainerSizes {
+  if (known?.admission && known.spec) return sizesOf(known.spec);
+  // Such a pod cannot be resized, and its containers' statuses show the limits that they inherit.
+  if (object.spec.resources) return {};
+  const reported = containerStatusesOf(object).flatMap(({ name, resources }) => {
+    const size = decode(ResourceRequirements, resources);
+    return isLeft(size) ? [] : [[name, size.right] as const];
+  });
+  return Object.fromEntries(reported);
+}
+
 /** Does it name the runs that are running? An old write of ours that lands late may not. */
-function showsWhatRuns({ status }: ObservedPod, pod: Pod): boolean {
-  const shown = [...(status?.initContainerStatuses ?? []), ...(status?.containerStatuses ?? [])];
-  return shown.every(({ name, containerID, state }) => {
+function showsWhatRuns(object: ObservedPod, pod: Pod): boolean {
+  return containerStatusesOf(object).every(({ name, containerID, state }) => {
     const run = latestRun(pod, name);
     if (!run?.id || !isRunning(run)) return !state?.running;
     return state?.running !== undefined && containerID?.endsWith(run.id) === true;
@@ -163,8 +184,9 @@ export class PodConfig {
     } = object.metadata;
     const mark = source === 'api' ? annotations?.[MIRROR_ANNOTATION] : undefined;
     const mirrorOf = mark === undefined ? undefined : PodUid.is(mark) ? mark : uid;
-    const spec = mirrorOf ? undefined : this.specOf(object);
-    if (!mirrorOf && !spec) return undefined;
+    const desired = mirrorOf ? undefined : this.specOf(object);
+    if (!mirrorOf && !desired) return undefined;
+    const spec = desired && withSizes(desired, allocatedSizes(object, known));
 
     if (!known?.source) {
       const createdAt = this.tapeTimeOf(creationTimestamp) ?? core.at;
@@ -183,7 +205,13 @@ export class PodConfig {
     }
     const pod = core.node.pods.get(uid);
     if (pod?.spec) this.noteRest(pod, pod.spec, object, raw);
+    if (pod && desired) this.noteResize(pod, spec === desired ? undefined : sizesOf(desired));
     return pod;
+  }
+
+  private noteResize({ ref, live }: Pod, sizes: ContainerSizes | undefined): void {
+    if (isSame(sizes, live.pendingResize?.sizes)) return;
+    this.core.record({ type: 'resize.requested', pod: ref, sizes });
   }
 
   private noteRest(pod: Pod, spec: PodSpec, object: ObservedPod, raw: unknown): void {

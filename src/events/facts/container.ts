@@ -56,7 +56,7 @@ export const containerFacts = [
   fact('container.stop-requested', ofPod, {
     ...which,
     graceSeconds: Integer,
-    /** Its image was changed, so another run follows whatever the restart policy. */
+    /** Its image or its size was changed, so another run follows whatever the restart policy. */
     forUpdate: t.boolean,
   }),
   fact('container.stop-failed', ofPod, {

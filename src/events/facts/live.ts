@@ -2,7 +2,8 @@
 import * as t from 'io-ts';
 import { Finite, Integer, oneOf, struct } from '../codec.js';
 import { PodRef, PodUid } from '../ids.js';
-import { Operation } from '../operations.js';
+import { CgroupLimits, Operation } from '../operations.js';
+import { ContainerSizes, PodSpec } from '../pod-spec.js';
 import { fact, ofPod, withError } from './define.js';
 
 const Strings = t.readonlyArray(t.string);
@@ -58,6 +59,8 @@ export const NodeConfig = struct(
   {
     /** The node has a device port, so claims are resolved before they are mounted. */
     resolvesClaims: t.boolean,
+    /** The ports can update a running container and its pod's cgroup. */
+    resizesInPlace: t.boolean,
   },
 );
 export type NodeConfig = t.TypeOf<typeof NodeConfig>;
@@ -105,6 +108,19 @@ export type ConditionChange = t.TypeOf<typeof ConditionChange>;
 const Crossing = struct({ threshold: Integer, since: Integer });
 export type Crossing = t.TypeOf<typeof Crossing>;
 
+/** Sizes that a pod's source asks for and the node has not allocated, with its latest refusal. */
+const PendingResize = struct(
+  { sizes: ContainerSizes, since: Integer },
+  { reason: oneOf('Deferred', 'Infeasible'), ...withError },
+);
+export type PendingResize = t.TypeOf<typeof PendingResize>;
+
+/** What a pod's containers and its cgroup are known to have been given. */
+const actuated = { sizes: ContainerSizes, cgroup: CgroupLimits };
+
+const ResizeInProgress = struct({ ...actuated, since: Integer }, withError);
+export type ResizeInProgress = t.TypeOf<typeof ResizeInProgress>;
+
 export const liveFacts = [
   /** A deadline that the projections had asked for came due. */
   fact('clock.ticked'),
@@ -142,6 +158,11 @@ export const liveFacts = [
   /** Somebody else changed the status that this node had written. */
   fact('status.drifted', ofPod),
 
+  /** Its source asks for other sizes than are allocated. Without `sizes`, it no longer does. */
+  fact('resize.requested', ofPod, { sizes: ContainerSizes }),
+  /** The node has set aside room for `spec`. `pod.resized` follows once that is in effect. */
+  fact('resize.allocated', { ...ofPod, spec: PodSpec, from: struct(actuated) }),
+
   /** Recorded only while a threshold or a limit is crossed, and once more when none is. */
   fact('resources.sampled', {
     signals: t.readonlyArray(SignalReading),
@@ -162,6 +183,8 @@ export const liveFacts = [
       restarts: t.readonlyArray(Restart),
       conditions: t.readonlyArray(ConditionChange),
       statusDigest: Integer,
+      pendingResize: PendingResize,
+      resize: ResizeInProgress,
       lastOperationId: Integer,
       burstableCpuShares: Integer,
       crossings: t.readonlyArray(Crossing),

@@ -66,6 +66,8 @@ export const newPodContext = ({
     conditions: NONE,
     statusDigest: null,
     hold: null,
+    pendingResize: null,
+    resize: null,
   },
 });
 

@@ -3,6 +3,7 @@ import { limitsKey, POD_CONDITIONS } from '../../events/index.js';
 import type { EventOf, Micros, NodeEvent, Operation, OperationOf } from '../../events/index.js';
 import type { LivePod, PodDraft } from '../state.js';
 import { noteEnd, type OperationEnd } from '../worklog.js';
+import { applyResizeFact, noteActuated, noteSizeAtCreation } from './resizes.js';
 
 function noteConditions(live: LivePod, write: OperationOf<'write-status'>, at: Micros): void {
   live.conditions = POD_CONDITIONS.map((type) => {
@@ -12,10 +13,12 @@ function noteConditions(live: LivePod, write: OperationOf<'write-status'>, at: M
   });
 }
 
-function start({ live }: PodDraft, event: EventOf<'operation.started'>): void {
+function start(pod: PodDraft, event: EventOf<'operation.started'>): void {
+  const { live } = pod;
   const { operation } = event;
   live.inFlight = [...live.inFlight, event];
   if (live.hold?.operation === operation.kind) live.hold = null;
+  if (operation.kind === 'create-container') noteSizeAtCreation(pod, operation.name);
   if (operation.kind !== 'write-status') return;
   noteConditions(live, operation, event.at);
   live.statusDigest = null;
@@ -38,6 +41,7 @@ function finish(pod: PodDraft, end: OperationEnd): void {
       ? end.outcome === 'succeeded'
       : wasCreatedAfterAll(pod, operation);
   if (!succeeded) return;
+  noteActuated(pod, operation);
   if (operation.kind === 'write-status') live.statusDigest = operation.digest;
   if (operation.kind === 'create-container') {
     const { name, streak, limits } = operation;
@@ -71,11 +75,17 @@ export function applyLivePodFact(pod: PodDraft, event: NodeEvent): void {
     case 'policy.blocked':
       live.hold = event;
       break;
+    case 'resize.requested':
+    case 'resize.allocated':
+      applyResizeFact(pod, event);
+      break;
     case 'memory.restored':
       live.attempts = event.attempts;
       live.restarts = event.restarts ?? [];
       live.conditions = event.conditions ?? [];
       live.statusDigest = event.statusDigest ?? null;
+      live.pendingResize = event.pendingResize ?? null;
+      live.resize = event.resize ?? null;
       break;
     default:
   }

@@ -6,6 +6,7 @@ import type { PodDraft, PodErrors, PodErrorType } from '../state.js';
 import { extend, type Streak } from '../streak.js';
 import type { MachineDriver, Outcome } from './driver.js';
 import { noteFinished, noteStop, noteTerminated } from './implications.js';
+import { applyResizeFact } from './resizes.js';
 
 export type PodFact = EventOf<`pod.${string}` | `mirror.${string}`>;
 
@@ -72,6 +73,7 @@ function noteOrphaned(pod: PodDraft, cause: NodeEvent): void {
 function applyError(driver: MachineDriver, pod: PodDraft, event: EventOf<PodErrorType>): void {
   const errors: PodErrors = pod.errors;
   noteError(errors, event.type, event);
+  if (event.type === 'pod.resize-failed') applyResizeFact(pod, event);
   if (event.type === 'pod.cgroup-remove-failed') pod.cgroup = event;
   if (event.type === 'pod.directory-clean-failed') {
     pod.directoryCleaned = null;
@@ -140,7 +142,7 @@ export function applyPodFact(driver: MachineDriver, pod: PodDraft, event: PodFac
       pod.binding ??= event;
       return 'applied';
     case 'pod.resized':
-      pod.lastResize = event;
+      applyResizeFact(pod, event);
       return 'applied';
     case 'pod.scheduling-failed':
     case 'pod.resize-failed':

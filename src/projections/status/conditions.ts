@@ -73,6 +73,22 @@ function disruptionTarget(pod: Pod): Condition | undefined {
   };
 }
 
+/** These are in a status only while they hold. */
+export const RESIZE_CONDITIONS = ['PodResizePending', 'PodResizeInProgress'] as const;
+
+function resizeConditions({ live: { pendingResize, resize }, stop }: Pod): Condition[] {
+  if (stop || (!pendingResize && !resize)) return [];
+  const states = {
+    PodResizePending: pendingResize?.reason && pendingResize,
+    PodResizeInProgress: resize && { ...resize, reason: resize.error && 'Error' },
+  };
+  return RESIZE_CONDITIONS.flatMap((type) => {
+    if (!states[type]) return [];
+    const { reason, error: message, since } = states[type];
+    return { type, status: 'True', reason, message, lastTransitionTime: apiTime(since) };
+  });
+}
+
 export function conditionsOf(
   pod: Pod,
   containers: readonly Described[],
@@ -97,5 +113,5 @@ export function conditionsOf(
     return { type, status: holds ? 'True' : 'False', reason, message, lastTransitionTime };
   });
   const disrupted = disruptionTarget(pod);
-  return disrupted ? [disrupted, ...conditions] : conditions;
+  return [...(disrupted ? [disrupted] : resizeConditions(pod)), ...conditions];
 }

@@ -3,6 +3,7 @@ import { formatTime, SECOND, type Micros } from '../../events/index.js';
 import { hasTerminated, isRunning } from '../../machines/index.js';
 import type { Container, NodeState, Pod } from '../../machines/index.js';
 import { kubeletName } from '../names.js';
+import { actuatedSize } from '../resize.js';
 import {
   endedAt,
   hasStartedUp,
@@ -153,6 +154,16 @@ function statesOf(
   return [{ waiting: trouble ?? launchTrouble(run) ?? { reason: notYet } }, earlier];
 }
 
+function resourcesOf(
+  pod: Pod,
+  member: Member,
+  run: Container | undefined,
+  { live }: NodeState,
+): ContainerStatus['resources'] {
+  if (!run || !live.config?.resizesInPlace) return undefined;
+  return isRunning(run) ? actuatedSize(pod, member) : (member.spec.resources ?? {});
+}
+
 export function containerStatus(
   pod: Pod,
   member: Member,
@@ -174,5 +185,7 @@ export function containerStatus(
     image: run?.image ?? member.spec.image ?? '',
     imageID: run?.imageRef ?? '',
     containerID: idOf(run, node),
+    allocatedResources: run && node.isLive ? member.spec.resources?.requests : undefined,
+    resources: resourcesOf(pod, member, run, node),
   };
 }

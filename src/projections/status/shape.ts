@@ -1,5 +1,5 @@
 // A pod's and a node's status in Kubernetes' own shape. Times are RFC 3339.
-import type { Phase, QosClass } from '../../events/index.js';
+import type { Phase, QosClass, ResourceRequirements } from '../../events/index.js';
 
 export interface Condition {
   readonly type: string;
@@ -35,6 +35,10 @@ export interface ContainerStatus {
   readonly image: string;
   readonly imageID: string;
   readonly containerID?: string;
+  /** The requests that the node has set room aside for. */
+  readonly allocatedResources?: ResourceRequirements['requests'];
+  /** What is in effect. The API server refuses to resize a running container that has none. */
+  readonly resources?: ResourceRequirements;
 }
 
 export interface PodStatus {

@@ -27,10 +27,14 @@ function portConflict(pod: WorldPod, world: World): string | undefined {
 }
 
 /** The least that a pod can be said to request: init containers and overhead only add to it. */
-function millicoresOf({ spec }: WorldPod): number {
-  const cores = spec.containers.map(({ resources }) => quantityOf(resources?.requests?.cpu));
+function millicoresIn({ containers }: PodSpec): number {
+  const cores = containers.map(({ resources }) => quantityOf(resources?.requests?.cpu));
   return Math.round(1000 * cores.reduce((sum, each) => sum + each, 0));
 }
+
+/** The node may have allocated any of the sizes that the pod has asked for. */
+const millicoresOf = ({ spec, earlierSizes }: WorldPod): number =>
+  Math.min(...[spec, ...earlierSizes].map(millicoresIn));
 
 function overcommitment(pod: WorldPod, { pods, settings }: World): string | undefined {
   if (millicoresOf(pod) === 0) return undefined;

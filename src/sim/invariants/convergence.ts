@@ -19,6 +19,7 @@ import type { Run, WorldPod } from '../world/records.js';
 import { referencesOfPod } from '../world/references.js';
 import type { World } from '../world/world.js';
 import { deviceLeakIn } from './devices.js';
+import { resizeDebt } from './resizing.js';
 import { restartAfter } from './restarts.js';
 
 /** The longest back-off, and time to act on its end. */
@@ -147,7 +148,7 @@ export function debtTo(pod: WorldPod, world: World): string | undefined {
   const leak = pod.sandboxes.find(({ state, address }) => state === 'dead' && address !== null);
   if (leak) return `its dead sandbox still holds ${leak.address}`;
   const debt = isHeldUp(pod, world) ? undefined : launchDebt(pod, world.clock.now);
-  return debt ?? statusDebt(pod, status);
+  return debt ?? statusDebt(pod, status) ?? (status ? resizeDebt(pod, status, world) : undefined);
 }
 
 const needsApi = ({ spec }: WorldPod): boolean =>

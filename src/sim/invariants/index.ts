@@ -4,6 +4,7 @@ import { ADMISSION_INVARIANTS } from './admission.js';
 import { DEVICE_INVARIANTS } from './devices.js';
 import type { Invariant } from './invariant.js';
 import { REPORTING_INVARIANTS } from './reporting.js';
+import { RESIZING_INVARIANTS } from './resizing.js';
 import { STARTING_INVARIANTS } from './starting.js';
 import { STOPPING_INVARIANTS } from './stopping.js';
 import { TEARDOWN_INVARIANTS } from './teardown.js';
@@ -14,6 +15,7 @@ export const INVARIANTS: readonly Invariant[] = [
   ...STOPPING_INVARIANTS,
   ...STARTING_INVARIANTS,
   ...ADMISSION_INVARIANTS,
+  ...RESIZING_INVARIANTS,
   ...REPORTING_INVARIANTS,
 ];
 

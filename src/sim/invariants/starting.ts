@@ -37,6 +37,8 @@ function isRestartedTooSoon(run: Run, previous: Run, { clock, contact }: World):
   const { exit, startedAt, followsFailure } = previous;
   if (exit?.cause !== 'finished' || !followsFailure) return false;
   if (previous.image !== run.image || previous.sandbox !== run.sandbox) return false;
+  // A new size starts the back-off afresh too.
+  if (run.pod.earlierSizes.length > 0) return false;
   // As with a kubelet, back-off counts by the wall clock, so a step forward ends the present one.
   if ((startedAt ?? exit.at) < contact.clockSetForwardAt + CATCH_UP) return false;
   const ranFor = exit.at - (startedAt ?? exit.at);

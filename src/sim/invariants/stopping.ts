@@ -4,6 +4,7 @@ import { containerSpecNamed } from '../scenario/manifest.js';
 import { graceSecondsOf, isCriticalPod, isAlive, type Run } from '../world/records.js';
 import type { World } from '../world/world.js';
 import { invariant, type Invariant } from './invariant.js';
+import { mayRestartToResize } from './resizing.js';
 
 /** Something that entitles the node to stop a container. */
 interface Cause {
@@ -50,6 +51,7 @@ function causesToStop(run: Run, world: World): Cause[] {
   if (run.sandbox.state !== 'ready') add('the loss of its sandbox', startedAt);
   if (containerSpecNamed(pod.spec, spec.name)?.image !== run.image)
     add('a new image', pod.createdAt);
+  if (mayRestartToResize(run)) add('a resize', pod.createdAt);
   if (isEvictable(run, world)) add('an eviction', startedAt, 0);
   if (!isCriticalPod(pod)) add('a preemption', world.contact.preemptionPossibleAt);
   if (hasFailedCheck(run, world)) {

@@ -178,6 +178,7 @@ export class SimulatedDriver {
         ...settings.resources,
       },
       labels: settings.labels,
+      resizesInPlace: true,
       evictsCriticalPods: settings.evictsCriticalPods,
       resolvesClaims: true,
     });

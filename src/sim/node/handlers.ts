@@ -141,7 +141,8 @@ const custom: Handler<'custom'> = (operation, { custom: serve, answer }) => {
 };
 
 export const HANDLERS: { readonly [Kind in RequestKind]: Handler<Kind> } = {
-  'create-cgroup': onPod((_, pod) => void (pod.hasCgroup = true)),
+  'create-cgroup': onPod(({ limits }, pod, { host }) => host.createCgroup(pod, limits)),
+  'update-cgroup': onPod(({ limits }, pod, { host }) => host.updateCgroup(pod, limits)),
   'remove-cgroup': onPod((_, pod, { host }) => host.removeCgroup(pod)),
   'weigh-qos-cgroups': atOnce(() => {}),
   'list-cgroups': atOnce((_, { host }) => host.listCgroups()),
@@ -170,12 +171,16 @@ export const HANDLERS: { readonly [Kind in RequestKind]: Handler<Kind> } = {
   'pull-image': atOnce((request, { runtime }) => runtime.images.pull(request)),
   'remove-image': atOnce(({ imageRef }, { runtime }) => runtime.images.remove(imageRef)),
   'create-container': onPod((request, pod, { runtime }) => {
-    const run = runtime.createContainer(pod, request);
+    const run = runtime.createContainer(pod, request, request.limits);
     return run instanceof Refusal ? run : { id: run.id };
   }),
   'start-container': onPod(({ id }, pod, { runtime }) => {
     const run = runOf(pod, id);
     return run ? runtime.startContainer(run) : new Refusal(`container "${id}": not found`);
+  }),
+  'update-container': onPod(({ id, limits }, pod, { runtime }) => {
+    const run = runOf(pod, id);
+    return run && isAlive(run) ? runtime.updateContainer(run, limits) : notRunning(id);
   }),
   'stop-container': stopContainer,
   'remove-container': onPod(({ id }, pod, { runtime }) => {

@@ -3,12 +3,14 @@ import type { Request, RequestKind } from '../../engine/index.js';
 import { SECOND, type Micros } from '../../events/index.js';
 import type { WorldPod } from '../world/records.js';
 
-/** The calls without which a pod cannot start, be seen to start, or leave the API. */
+/** The calls without which a pod cannot start, be seen to start, be resized or leave the API. */
 const HOLDING: ReadonlySet<RequestKind> = new Set([
   'create-cgroup',
   'resolve-volume',
   'await-attachment',
   'stage-volume',
+  'update-cgroup',
+  'update-container',
   'mount-volume',
   'run-sandbox',
   'pull-image',

@@ -4,6 +4,7 @@ import { SECOND, type Micros, type PodSpec } from '../../events/index.js';
 import { staticNameOf } from '../scenario/names.js';
 import type { ScenarioDraft } from './draft.js';
 import { WORKLOAD_IMAGES, manifestOf, randomSpec, SECRET_ENV } from './pods.js';
+import { resizedPod } from './resizes.js';
 
 /** Returns the name of the pod that it is about. */
 export type Story = (draft: ScenarioDraft, name: string, at: Micros) => string;
@@ -204,6 +205,7 @@ export const STORIES: readonly (readonly [string, Story, number])[] = [
   ['vault', staticWithSecret, 0.8],
   ['watched', watchedUsage, 0.8],
   ['critical', criticalArrival, 0.3],
+  ['elastic', resizedPod, 0.5],
   ['hoarder', overflowingDisk, 0.15],
   ['gated', neverScheduled, 0.15],
   ['db', sharedClaim, 0.6],

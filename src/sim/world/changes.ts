@@ -1,4 +1,5 @@
 import type { Finding } from '../../diagnosis/finding.js';
+import type { CgroupLimits } from '../../events/index.js';
 import type { PodStatus } from '../../projections/status/shape.js';
 import type { Run, WorldDevice, WorldSandbox, WorldPod } from './records.js';
 
@@ -25,6 +26,8 @@ interface Changes {
   'container-started': { readonly pod: WorldPod; readonly run: Run; readonly previous?: Run };
   'container-signalled': { readonly pod: WorldPod; readonly run: Run };
   'container-exited': { readonly pod: WorldPod; readonly run: Run };
+  /** Those of a running container or, without `run`, those of the pod's cgroup. */
+  'limits-changed': { readonly pod: WorldPod; readonly run?: Run; readonly previous: CgroupLimits };
   'volume-unmounted': { readonly pod: WorldPod; readonly volume: string };
   'directory-removal-asked': { readonly pod: WorldPod };
   'device-call-began': OfDevice;

@@ -1,8 +1,9 @@
 // The node's own file systems and kernel: pod directories, mounts, cgroups and what is in use.
 import type { CpuSample, NodeStats, PodDirectory } from '../../engine/index.js';
-import type { PodUid, PodUsage, Pressure, SignalReading } from '../../events/index.js';
+import type { CgroupLimits, PodUid, PodUsage, Pressure, SignalReading } from '../../events/index.js';
 import { concerns } from '../faults.js';
 import type { SimulatedDevices } from './devices.js';
+import { refusalToShrink } from './limits.js';
 import { cpuNanosAfter } from './programs.js';
 import { isAlive, Refusal, type Run, type WorldPod } from './records.js';
 import { referencesOfVolume } from './references.js';
@@ -70,6 +71,18 @@ export class SimulatedHost {
     if (mounted) return new Refusal(`${pathOf(pod, mounted)} is still mounted`);
     pod.hasDirectory = false;
     return undefined;
+  }
+
+  createCgroup(pod: WorldPod, limits: CgroupLimits): void {
+    const previous = pod.cgroupLimits;
+    pod.hasCgroup = true;
+    pod.cgroupLimits = limits;
+    if (pod.earlierSizes.length > 0) this.world.changed('limits-changed', { pod, previous });
+  }
+
+  updateCgroup(pod: WorldPod, limits: CgroupLimits): Refusal | void {
+    if (!pod.hasCgroup) return new Refusal(`the cgroup of pod ${pod.uid} does not exist`);
+    return refusalToShrink(pod.runs, pod.cgroupLimits, limits) ?? this.createCgroup(pod, limits);
   }
 
   removeCgroup(pod: WorldPod): Refusal | undefined {

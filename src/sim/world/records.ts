@@ -1,6 +1,6 @@
 // What is true in the simulated world. The engine sees none of it except through the ports.
 import type { ContainerId, ContainerSpec, Micros, Phase, PodRef } from '../../events/index.js';
-import type { PodSpec, PodUid, ProbeKind, SandboxId } from '../../events/index.js';
+import type { CgroupLimits, PodSpec, PodUid, ProbeKind, SandboxId } from '../../events/index.js';
 import type { PodStatus } from '../../projections/status/shape.js';
 import type { Timer } from '../clock.js';
 import type { Random } from '../random.js';
@@ -39,6 +39,7 @@ export interface Run {
   /** It restarts a run that had ended by itself, in the same sandbox and from the same image. */
   readonly followsFailure: boolean;
   readonly behaviour: Behaviour;
+  limits: CgroupLimits;
   startedAt: Micros | null;
   signalledAt: Micros | null;
   exit: Exit | null;
@@ -80,6 +81,8 @@ export interface WorldPod {
   readonly createdAt: Micros;
   readonly random: Random;
   spec: PodSpec;
+  /** Its spec before each resize. The node may be acting on any of them. */
+  readonly earlierSizes: PodSpec[];
   /** The latest version, kept after its removal. A static pod has none. */
   object: StoredPod | null;
   /** When its object or its manifest went. */
@@ -92,6 +95,7 @@ export interface WorldPod {
   readonly lastRuns: Map<string, Run>;
   readonly mounts: Set<string>;
   hasCgroup: boolean;
+  cgroupLimits: CgroupLimits;
   hasDirectory: boolean;
   networkCallsUnderWay: number;
   /**
@@ -115,6 +119,8 @@ export interface WorldDevice {
   publications: readonly { readonly pod: WorldPod; readonly volume: string }[];
   callsUnderWay: number;
 }
+
+export const NO_LIMITS: CgroupLimits = { cpuShares: 2 };
 
 export const isAlive = (run: Run): boolean => run.startedAt !== null && run.exit === null;
 

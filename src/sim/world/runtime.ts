@@ -1,14 +1,14 @@
 // A CRI runtime with a CNI plugin. It words its errors as containerd does.
 import type { ReplyOf, RequestOf, RuntimeListing } from '../../engine/index.js';
-import { containerId, sandboxId, SECOND, type Micros } from '../../events/index.js';
+import { containerId, sandboxId, SECOND, type CgroupLimits, type Micros } from '../../events/index.js';
 import { cancel } from '../clock.js';
 import { concerns } from '../faults.js';
 import { containerSpecNamed } from '../scenario/manifest.js';
-import { quantityOf } from '../scenario/values.js';
 import { ImageStore } from './images.js';
+import { refusalToShrink } from './limits.js';
 import { listingOf } from './listing.js';
 import { behaviourOf } from './programs.js';
-import { isAlive, Refusal, roleOf } from './records.js';
+import { isAlive, NO_LIMITS, Refusal, roleOf } from './records.js';
 import type { Exit, Run, WorldSandbox, WorldPod } from './records.js';
 import { referencesOfContainer } from './references.js';
 import type { Surroundings } from './surroundings.js';
@@ -81,6 +81,7 @@ export class SimulatedRuntime {
   createContainer(
     pod: WorldPod,
     request: Pick<RequestOf<'create-container'>, 'name' | 'attempt' | 'image' | 'sandboxId'>,
+    limits = NO_LIMITS,
   ): Run | Refusal {
     const { name, attempt, image } = request;
     const sandbox = pod.sandboxes.find(({ id }) => id === request.sandboxId);
@@ -111,6 +112,7 @@ export class SimulatedRuntime {
       followsFailure:
         last?.exit?.cause === 'finished' && last.sandbox === sandbox && last.image === image,
       behaviour: behaviourOf(this.world, launch),
+      limits,
       startedAt: null,
       signalledAt: null,
       exit: null,
@@ -136,12 +138,21 @@ export class SimulatedRuntime {
     run.startedAt = this.world.clock.now;
     this.listing = null;
     this.doom(run, behaviour.exitsAfter, 'finished', behaviour.exitCode);
-    if (behaviour.memoryBytes > (quantityOf(spec.resources?.limits?.memory) || Infinity)) {
+    if (behaviour.memoryBytes > (run.limits.memoryBytes ?? Infinity)) {
       this.doom(run, OUT_OF_MEMORY_AFTER, 'out-of-memory', SIGKILL_EXIT);
     }
     const previous = pod.lastRuns.get(spec.name);
     pod.lastRuns.set(spec.name, run);
     this.world.changed('container-started', { pod, run, previous });
+    return undefined;
+  }
+
+  updateContainer(run: Run, limits: CgroupLimits): Refusal | undefined {
+    const previous = run.limits;
+    const refusal = refusalToShrink([run], previous, limits);
+    if (refusal) return refusal;
+    run.limits = limits;
+    this.world.changed('limits-changed', { pod: run.pod, run, previous });
     return undefined;
   }
 

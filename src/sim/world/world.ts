@@ -12,7 +12,7 @@ import type { ChangeListener } from './changes.js';
 import { SimulatedDevices } from './devices.js';
 import { SimulatedHost } from './host.js';
 import type { Program } from './programs.js';
-import type { WorldPod } from './records.js';
+import { NO_LIMITS, type WorldPod } from './records.js';
 import { SimulatedRuntime } from './runtime.js';
 import type { Contact, Surroundings, WorldSettings } from './surroundings.js';
 
@@ -103,6 +103,7 @@ export class World implements Surroundings {
       createdAt: this.clock.now,
       random,
       spec,
+      earlierSizes: [],
       object: null,
       removedAt: null,
       sandboxes: [],
@@ -110,6 +111,7 @@ export class World implements Surroundings {
       lastRuns: new Map(),
       mounts: new Set(),
       hasCgroup: false,
+      cgroupLimits: NO_LIMITS,
       hasDirectory: false,
       networkCallsUnderWay: 0,
       areInvariantsWaived: false,

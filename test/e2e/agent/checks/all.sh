@@ -2,6 +2,7 @@
 AGENT_TESTS=$(dirname "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")")
 source "$LAB_HOME/checks.sh"
 source "$AGENT_TESTS/checks/containers.sh"
+source "$AGENT_TESTS/checks/resizing.sh"
 source "$AGENT_TESTS/checks/volumes.sh"
 source "$AGENT_TESTS/csi/storage.sh"
 source "$AGENT_TESTS/checks/persistent-volumes.sh"
