@@ -3,7 +3,7 @@ import { V1PodSecurityContext, V1SecurityContext, V1VolumeMount } from '@kuberne
 import { expect, test } from 'vitest';
 import { PodManifest } from '../../src/node/pods/manifest.js';
 import { findUnsupported } from '../../src/agent/pods/support.js';
-import { PodSpec } from '../../src/events/index.js';
+import { ContainerSpec, PodSpec } from '../../src/events/index.js';
 import { podWith } from './support.js';
 
 const abilities = { unsafeSysctls: ['net.core.*'], appArmor: false };
@@ -76,8 +76,8 @@ const container = spec.required.containers.type;
 
 test.each([
   ['a pod', V1PodSpec, [spec, PodSpec]],
-  ['a container', V1Container, [container]],
-  ['an ephemeral container', V1EphemeralContainer, [container]],
+  ['a container', V1Container, [container, ContainerSpec]],
+  ['an ephemeral container', V1EphemeralContainer, [container, ContainerSpec]],
   ['a pod’s security context', V1PodSecurityContext, [spec.optional.securityContext]],
   ['a container’s security context', V1SecurityContext, [container.optional.securityContext]],
   ['a mount', V1VolumeMount, [container.optional.volumeMounts.type]],

@@ -3,6 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { SECOND } from '../../src/events/index.js';
 import { defaultPolicies } from '../../src/engine/policies.js';
 import { blocked } from '../../src/projections/verdict.js';
+import { debtTo } from '../../src/sim/invariants/convergence.js';
 import { Simulation } from '../../src/sim/simulation.js';
 import { container, pod, WITH_VOLUME } from './support.js';
 
@@ -140,6 +141,32 @@ describe('a misdeed breaks its invariant', () => {
     const node = running(job, { programs: [{ failingHook: 'postStart' }] });
     node.start('app');
     expect(node.simulation.breach?.invariant).toBe('restart-policy-is-honoured');
+  });
+
+  const limited = (memory) => ({
+    containers: [container('app', { resources: { limits: { memory } } })],
+  });
+  const MIB = 2 ** 20;
+
+  test.each([
+    ['limits-fit-their-cgroup', 'container', 128],
+    ['limits-fit-their-cgroup', 'cgroup', 32],
+    ['resized-only-as-asked', 'container', 48],
+  ])('%s, when the %s gets %i MiB', (invariant, part, mebibytes) => {
+    const { simulation, world, subject, run } = running(pod('web', limited('64Mi')));
+    simulation.perform({ apply: pod('web', limited('128Mi')) });
+    const limits = { cpuShares: 2, memoryBytes: mebibytes * MIB };
+    if (part === 'cgroup') world.host.createCgroup(subject, limits);
+    else world.runtime.updateContainer(run('app'), limits);
+    expect(simulation.breach?.invariant).toBe(invariant);
+  });
+
+  test('a resize is owed until its container has the new limit', () => {
+    const { simulation, world, subject } = running(pod('web', limited('64Mi')));
+    simulation.perform({ apply: pod('web', limited('128Mi')) });
+    expect(debtTo(subject, world)).toBe('container app has its old memory limit');
+    simulation.advance(5 * SECOND);
+    expect(debtTo(subject, world)).toBeUndefined();
   });
 
   test('lasting-errors-are-explained', () => {
