@@ -3,6 +3,7 @@ import { setMaxListeners } from 'node:events';
 import {
   MILLISECOND,
   SECOND,
+  type Fact,
   type NodeConfig,
   type NodeEvent,
   type PodRef,
@@ -28,6 +29,8 @@ import { findUnsupported } from './pods/support.js';
 import { Prober } from './probes/prober.js';
 import { CriRuntime } from './runtime/cri-runtime.js';
 import { NodeServices } from './server/services.js';
+import { ShutdownInhibitor } from './shutdown/inhibitor.js';
+import { systemLogind } from './shutdown/logind.js';
 import { viewOf } from './view.js';
 import { systemMounter } from './volumes/mounts.js';
 import { nodeStorageOf, STORAGE_ANNOTATIONS, type NodeStorage } from './volumes/storage.js';
@@ -94,6 +97,8 @@ export class AssembledNode {
     } as const;
     node.observe({ type: 'fact', fact });
 
+    this.delayShutdown();
+
     const relists = RELIST_DELAYS_MS.map((ms) => setTimeout(() => node.runtimeChanged(), ms));
     const relistSoon = () => relists.forEach((timer) => timer.refresh());
     const logError = (error: unknown) => log.error('A background task failed', { error });
@@ -106,6 +111,16 @@ export class AssembledNode {
     this.node.stop();
     this.stopped.abort();
     await this.services.stop();
+  }
+
+  private delayShutdown(): void {
+    const { settings, log } = this.parts;
+    if (!settings.shutdownPeriods) return;
+    const seconds = settings.shutdownPeriods.reduce((sum, one) => sum + one.graceSeconds, 0);
+    const report = (fact: Fact) => this.node.observe({ type: 'fact', fact });
+    const inhibitor = new ShutdownInhibitor(systemLogind, seconds, report, log);
+    this.node.events$.subscribe((event) => inhibitor.observe(event));
+    void inhibitor.run(this.stopped.signal);
   }
 
   private joinCluster(): Cluster | undefined {

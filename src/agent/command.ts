@@ -4,17 +4,22 @@ import { text } from 'node:stream/consumers';
 
 const COMMAND_MS_MAX = 60_000;
 
-/** Throws with the program's own complaint. A descriptor is handed to it as number 3. */
-export async function runCommand(
+/** Gives what it prints, or throws with its own complaint. A descriptor is handed to it as number 3. */
+export async function commandOutput(
   command: string,
   args: readonly string[],
   descriptor?: number,
-): Promise<void> {
+): Promise<string> {
   const child = spawn(command, args, {
-    stdio: ['ignore', 'ignore', 'pipe', descriptor ?? 'ignore'],
+    stdio: ['ignore', 'pipe', 'pipe', descriptor ?? 'ignore'],
     timeout: COMMAND_MS_MAX,
     killSignal: 'SIGKILL',
   });
-  const [problem] = await Promise.all([child.stderr && text(child.stderr), once(child, 'close')]);
+  const [output, problem] = await Promise.all([child.stdout && text(child.stdout), child.stderr && text(child.stderr), once(child, 'close')]);
   if (child.exitCode !== 0) throw new Error(problem?.trim() || `${command} failed`);
+  return output ?? '';
+}
+
+export async function runCommand(...call: Parameters<typeof commandOutput>): Promise<void> {
+  await commandOutput(...call);
 }

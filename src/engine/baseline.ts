@@ -225,6 +225,9 @@ function retellNode(node: NodeState): NodeEvent[] {
     live.registration,
     ...episodes.flatMap((list) => [list.at(-1)?.reports, list.at(-1)?.end]),
     node.readiness,
+    live.shutdown?.start,
+    live.shutdown?.stage,
+    live.shutdown?.finish,
     ...retellWork(live, node),
     stamped(
       {

@@ -46,6 +46,7 @@ export function nodeConfig(
     imageGcLowPercent: 80,
     imageMinimumAgeSeconds: 120,
     resizesInPlace: undefined,
+    shutdownPeriods: undefined,
     resolvesClaims: undefined,
   };
   checkKeys('setting', settings, Object.keys(defaults));

@@ -21,6 +21,8 @@ const TURNS_MAX = 1000;
 const concernsEveryPod = (event: NodeEvent): boolean =>
   event.type === 'node.started' ||
   event.type === 'node.recovered' ||
+  event.type === 'node.shutdown-started' ||
+  event.type === 'node.shutdown-cancelled' ||
   (event.type === 'node.impaired' && event.subsystem === 'network') ||
   (event.type === 'node.pressure-raised' && event.pressure === 'disk');
 

@@ -89,6 +89,7 @@ export class NodeTrack {
       case 'node.shutdown-started':
         return this.shutdown.begin(at, { label: 'shutting down', tone: 'bad' });
       case 'node.shutdown-finished':
+      case 'node.shutdown-cancelled':
         return this.shutdown.end(at);
       case 'memory.restored':
         // The tape opens with a baseline, which keeps the state of that time but not its course.

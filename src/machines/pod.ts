@@ -34,9 +34,9 @@ const hasStarted = (pod: PodContext): boolean => pod.start !== null;
 const isToldToStop = (pod: PodContext): boolean => pod.stop !== null;
 
 /** A stop that was only inferred may be a misreading, and pods do come back after a reboot. */
-function hasResumed({ stop, containers }: PodContext): boolean {
+function hasResumed({ stop, containers, isLive }: PodContext): boolean {
   if (stop?.type !== 'pod.teardown-started') return false;
-  if (!stop.inferred && stop.reason !== 'shutdown') return false;
+  if (!stop.inferred && (isLive || stop.reason !== 'shutdown')) return false;
   return recent(containers).some(
     ({ start }) => start !== null && !start.inferred && start.at > stop.at,
   );

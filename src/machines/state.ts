@@ -122,6 +122,12 @@ export interface LiveNode extends Worklog {
   /** For each kind of pressure, the last time that one of its thresholds was crossed. */
   relievedAt: Readonly<Record<string, Micros>>;
   imageSurvey: EventOf<'images.surveyed'> | null;
+  /** Set from the announcement of a shutdown until it is cancelled, or the node starts again. */
+  shutdown: {
+    readonly start: EventOf<'node.shutdown-started'>;
+    readonly stage?: EventOf<'shutdown.advanced'>;
+    readonly finish?: EventOf<'node.shutdown-finished'>;
+  } | null;
 }
 
 /** Everything that the pod machine knows of a pod. */
@@ -213,8 +219,8 @@ export interface Episode<Event extends NodeEvent = NodeEvent> {
 export interface Shutdown {
   readonly start: EventOf<'node.shutdown-started'> | null;
   failure: EventOf<'node.shutdown-failed'> | null;
-  /** The kubelet's word that it finished, or its next start. */
-  end: EventOf<'node.shutdown-finished' | 'node.started'> | null;
+  /** The kubelet's word that it finished or was cancelled, or its next start. */
+  end: EventOf<'node.shutdown-finished' | 'node.shutdown-cancelled' | 'node.started'> | null;
   /** The pods that it set out to stop, and those of them that had not stopped by its end. */
   readonly asked: Pod[];
   unfinished: Pod[];

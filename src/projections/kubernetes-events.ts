@@ -210,6 +210,10 @@ function aboutNode(event: NodeEvent, { name }: NodeState): Note[] {
   switch (event.type) {
     case 'node.started':
       return [normal('Starting', 'Starting kubelet.')];
+    case 'node.shutdown-started':
+      return [normal('Shutdown', 'Shutdown manager detected shutdown event')];
+    case 'node.shutdown-cancelled':
+      return [normal('Shutdown', 'Shutdown manager detected shutdown cancellation')];
     case 'node.readiness-changed':
       return isNow(event.status === 'True' ? 'NodeReady' : 'NodeNotReady');
     case 'node.pressure-raised':

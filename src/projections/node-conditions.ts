@@ -35,6 +35,8 @@ function stateOf(node: NodeState, subsystem: keyof typeof NOT_READY_MESSAGES): V
 const VITAL = ['runtime', 'pleg', 'network'] as const;
 
 export function nodeReadiness(node: NodeState): Verdict {
+  const { shutdown } = node.live;
+  if (shutdown) return blocked('shutting-down', 'node is shutting down', [shutdown.start]);
   if (VITAL.some((subsystem) => isImpaired(node, subsystem))) {
     return allOf(VITAL.map((subsystem) => stateOf(node, subsystem)));
   }

@@ -6,6 +6,7 @@ import type { NodeState, Pod } from '../machines/index.js';
 import { containerStarts } from './container-start.js';
 import { containersStarted, imagesPulled, wasAttempted } from './container-verdicts.js';
 import { isImpaired } from './node-conditions.js';
+import { hasShutdownReached } from './node-shutdown.js';
 import { perPod, type Projection, type RuleContext } from './projection.js';
 import { currentSandbox } from './runs.js';
 import { mayCreateSandbox, mayReleaseNetwork } from './sandbox-gc.js';
@@ -143,6 +144,7 @@ function nextSandbox(
 export const shouldRun = (pod: Pod, node: NodeState): boolean =>
   pod.admission !== null &&
   pod.stop === null &&
+  !hasShutdownReached(pod, node) &&
   isListed(pod) &&
   !isImpaired(node, 'runtime') &&
   !isImpaired(node, 'pleg');

@@ -153,6 +153,8 @@ export const FAULTS = {
   ),
   restart: fault('restart', {}, lasting),
   reboot: fault('reboot', {}, lasting),
+  /** A reboot that waits for the node to stop its pods. `for` is the time that it is then down. */
+  shutdown: fault('shutdown', {}, { ...lasting, cancelledAfter: Duration }),
   'clock-step': fault('clock-step', { direction: oneOf('back', 'forward'), by: Duration }),
 } as const;
 

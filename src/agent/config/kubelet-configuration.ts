@@ -73,6 +73,12 @@ export const KubeletConfiguration = struct(
     cpuCFSQuota: t.boolean,
     podPidsLimit: Integer,
 
+    shutdownGracePeriod: Duration,
+    shutdownGracePeriodCriticalPods: Duration,
+    shutdownGracePeriodByPodPriority: t.readonlyArray(
+      struct({}, { priority: Integer, shutdownGracePeriodSeconds: Integer }),
+    ),
+
     evictionHard: StringMap,
     evictionSoft: StringMap,
     evictionSoftGracePeriod: StringMap,

@@ -1,4 +1,5 @@
 // Turns the kubelet's settings into those that the engine decides by.
+import { CRITICAL_PRIORITY } from '../../engine/admission/preemption.js';
 import { nodeConfig } from '../../engine/index.js';
 import { EvictionSignal, InputError, parseDuration, SECOND } from '../../events/index.js';
 import type { NodeConfig, Threshold } from '../../events/index.js';
@@ -84,6 +85,29 @@ function allocatableOf(capacity: Amounts, fields: KubeletConfiguration, all: Thr
   return allocatable;
 }
 
+function shutdownPeriodsOf(fields: KubeletConfiguration): NodeConfig['shutdownPeriods'] {
+  const { shutdownGracePeriodByPodPriority: byPriority = [] } = fields;
+  const [whole, critical] = [fields.shutdownGracePeriod, fields.shutdownGracePeriodCriticalPods];
+  const [wholeMs, criticalMs] = [durationMs(whole, 0), durationMs(critical, 0)];
+  if (criticalMs > wholeMs) {
+    throw new InputError('shutdownGracePeriodCriticalPods should be within shutdownGracePeriod');
+  }
+  if (byPriority.length > 0 && wholeMs > 0) {
+    throw new InputError('Give shutdownGracePeriod or shutdownGracePeriodByPodPriority, not both');
+  }
+  if (wholeMs > 0) {
+    return [
+      { priority: 0, graceSeconds: Math.floor((wholeMs - criticalMs) / 1000) },
+      { priority: CRITICAL_PRIORITY, graceSeconds: Math.floor(criticalMs / 1000) },
+    ];
+  }
+  const periods = byPriority.map(({ priority = 0, shutdownGracePeriodSeconds = 0 }) => {
+    if (shutdownGracePeriodSeconds >= 0) return { priority, graceSeconds: shutdownGracePeriodSeconds };
+    throw new InputError('shutdownGracePeriodSeconds should not be negative');
+  });
+  return periods.length > 0 ? periods : undefined;
+}
+
 export function nodeSettingsOf(fields: KubeletConfiguration, capacity: Amounts): ConfiguredNode {
   const defaults = nodeConfig({ name: '' });
   const seconds = (text: string | undefined, byDefault: number) =>
@@ -97,6 +121,7 @@ export function nodeSettingsOf(fields: KubeletConfiguration, capacity: Amounts):
   return {
     capacity,
     allocatable: allocatableOf(capacity, fields, evictionThresholds),
+    shutdownPeriods: shutdownPeriodsOf(fields),
     evictionThresholds,
     evictionMaxPodGraceSeconds: fields.evictionMaxPodGracePeriod ?? 0,
     evictionPressureTransitionSeconds: seconds(

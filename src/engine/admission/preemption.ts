@@ -4,7 +4,7 @@ import { isStatic, type Pod } from '../../machines/index.js';
 import { qosClassOf } from '../../projections/spec/resources.js';
 import { requestOf, type AdmissionFailure } from './fit.js';
 
-const CRITICAL_PRIORITY = 2_000_000_000;
+export const CRITICAL_PRIORITY = 2_000_000_000;
 
 export const isCritical = (pod: Pod): boolean =>
   isStatic(pod) || pod.mirrorOf !== null || (pod.spec?.priority ?? 0) >= CRITICAL_PRIORITY;

@@ -60,6 +60,10 @@ function reject(pod: Pod, { reason, message }: AdmissionFailure): readonly Inten
 }
 
 const MAKING_ROOM = 'waiting for pods that are stopping to make room';
+const SHUTTING_DOWN = {
+  reason: 'NodeShutdown',
+  message: 'Pod was rejected as the node is shutting down.',
+};
 
 const isPreempted = ({ disruption }: Pod): boolean => disruption?.type === 'pod.preempted';
 
@@ -96,6 +100,9 @@ export const admission: Controller = podController((pod, turn) => {
   const { spec } = pod;
   if (!spec || !awaitsAdmission(pod) || !isListed(pod)) return NOTHING;
   if (isTerminal(pod.reportedStatus?.phase)) return NOTHING;
+
+  // A rejection is for good, and a static pod must run once the node is back.
+  if (node.live.shutdown) return isStatic(pod) ? NOTHING : reject(pod, SHUTTING_DOWN);
 
   const refusal = refusalOf(pod, spec, turn);
   if (refusal) return reject(pod, refusal);

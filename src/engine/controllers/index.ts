@@ -10,6 +10,7 @@ import { qosWeights, readiness } from './node-status.js';
 import { resizeActuation, resizeAdmission } from './resizing.js';
 import { restarts } from './restarts.js';
 import { following, nodeController, type Controller } from './turn.js';
+import { nodeShutdown } from './shutdown.js';
 
 /** Every area of a node's behaviour. Where two want the same lane, the earlier gets it. */
 export const CONTROLLERS: readonly Controller[] = [
@@ -18,6 +19,7 @@ export const CONTROLLERS: readonly Controller[] = [
   pressureConditions,
   readiness,
   ending,
+  nodeShutdown,
   resizeAdmission,
   admission,
   following(podStartUp),

@@ -33,6 +33,10 @@ export const Threshold = struct(
 );
 export type Threshold = t.TypeOf<typeof Threshold>;
 
+/** In a shutdown, the pods from this priority up to the next period's get this long together. */
+export const ShutdownPeriod = struct({ priority: Integer, graceSeconds: Integer });
+export type ShutdownPeriod = t.TypeOf<typeof ShutdownPeriod>;
+
 /** Every setting that a decision depends on, so that a tape can be decided again by itself. */
 export const NodeConfig = struct(
   {
@@ -61,6 +65,7 @@ export const NodeConfig = struct(
     resolvesClaims: t.boolean,
     /** The ports can update a running container and its pod's cgroup. */
     resizesInPlace: t.boolean,
+    shutdownPeriods: t.readonlyArray(ShutdownPeriod),
   },
 );
 export type NodeConfig = t.TypeOf<typeof NodeConfig>;
@@ -162,6 +167,9 @@ export const liveFacts = [
   fact('resize.requested', ofPod, { sizes: ContainerSizes }),
   /** The node has set aside room for `spec`. `pod.resized` follows once that is in effect. */
   fact('resize.allocated', { ...ofPod, spec: PodSpec, from: struct(actuated) }),
+
+  /** A graceful shutdown has come to the pods of this period. */
+  fact('shutdown.advanced', { period: ShutdownPeriod }),
 
   /** Recorded only while a threshold or a limit is crossed, and once more when none is. */
   fact('resources.sampled', {

@@ -125,6 +125,7 @@ export const nodeFacts = [
   /** Graceful shutdown ran out of time, or could not be set up at all. */
   fact('node.shutdown-failed', {}, withError),
   fact('node.shutdown-finished'),
+  fact('node.shutdown-cancelled'),
 
   /** One entry of a listing of host-local IPAM leases. */
   fact('lease.listed', { ip: t.string }, { sandboxId: SandboxId, pod: PodRef }),

@@ -21,6 +21,7 @@ export const newLiveNode = (): LiveNode => ({
   crossings: NONE,
   relievedAt: {},
   imageSurvey: null,
+  shutdown: null,
 });
 
 export const podOfOperation = (node: NodeState, operation: Operation): Pod | undefined =>
@@ -97,6 +98,9 @@ export function applyLiveFact(node: NodeState, event: NodeEvent): Pod | undefine
     case 'resources.sampled':
       live.sample = event;
       setCrossings(live, crossingsAfter(live, event.signals, event.at), event.at);
+      break;
+    case 'shutdown.advanced':
+      live.shutdown &&= { ...live.shutdown, stage: event };
       break;
     case 'images.surveyed':
       live.imageSurvey = event;

@@ -2,7 +2,7 @@
 import type { EventOf } from '../../events/index.js';
 import { hasTerminated } from '../held-resources.js';
 import { newLiveNode } from './live.js';
-import type { NodeDraft, NodeState } from '../state.js';
+import type { NodeDraft, NodeState, Shutdown } from '../state.js';
 import { extend } from '../streak.js';
 import { doubtDevices } from './devices.js';
 import { end, EPISODES_MAX, extendEpisodes } from './episodes.js';
@@ -45,10 +45,10 @@ export const newNodeState = (isLive: boolean, pods: NodeState['pods']): NodeDraf
   live: newLiveNode(),
 });
 
-function endShutdown(
-  node: NodeState,
-  event: EventOf<'node.shutdown-finished' | 'node.started'>,
-): void {
+function endShutdown(node: NodeState, event: NonNullable<Shutdown['end']>): void {
+  const { live } = node;
+  const isFinish = event.type === 'node.shutdown-finished';
+  live.shutdown &&= isFinish ? { ...live.shutdown, finish: event } : null;
   const shutdown = node.shutdowns.at(-1);
   if (!shutdown?.start || shutdown.end) return;
   shutdown.end = event;
@@ -140,6 +140,7 @@ export function applyNodeFact(node: NodeDraft, event: NodeFact): void {
       return;
     case 'node.shutdown-started':
       beginShutdown(node, event);
+      if (node.isLive) node.live.shutdown ??= { start: event };
       return;
     case 'node.shutdown-failed': {
       beginShutdown(node, null);
@@ -148,6 +149,7 @@ export function applyNodeFact(node: NodeDraft, event: NodeFact): void {
       return;
     }
     case 'node.shutdown-finished':
+    case 'node.shutdown-cancelled':
       endShutdown(node, event);
       return;
     case 'lease.listed':

@@ -1,6 +1,7 @@
 // A pod's conditions (pkg/kubelet/status/generate.go in 1.34).
 import { POD_CONDITIONS, type Micros, type Phase } from '../../events/index.js';
 import type { NodeState, Pod } from '../../machines/index.js';
+import { isEndedByShutdown, SHUTDOWN_MESSAGE } from '../node-shutdown.js';
 import { isTerminal, usableSandbox } from '../runs.js';
 import { isInitial, isLasting } from '../spec/containers.js';
 import { apiTime } from './containers.js';
@@ -61,15 +62,17 @@ function gatesOpen(pod: Pod, node: NodeState): Answer {
 
 /** Exceeding its own storage limit is the pod's fault, and no disruption. */
 function disruptionTarget(pod: Pod): Condition | undefined {
-  const { disruption } = pod;
-  if (!disruption || disruption.type === 'pod.rejected') return undefined;
-  if (disruption.type === 'pod.evicted' && disruption.resource === undefined) return undefined;
+  const { disruption, stop } = pod;
+  const isOwnFault = disruption?.type === 'pod.evicted' && disruption.resource === undefined;
+  if (isOwnFault || disruption?.type === 'pod.rejected') return undefined;
+  const cause = disruption ?? (isEndedByShutdown(pod) ? stop : null);
+  if (!cause) return undefined;
   return {
     type: 'DisruptionTarget',
     status: 'True',
     reason: 'TerminationByKubelet',
-    message: disruption.message,
-    lastTransitionTime: apiTime(disruption.at),
+    message: disruption ? disruption.message : SHUTDOWN_MESSAGE,
+    lastTransitionTime: apiTime(cause.at),
   };
 }
 

@@ -62,6 +62,7 @@ const GROUNDS: Readonly<Record<string, (pod: WorldPod, world: World) => boolean>
   OutOfcpu: asksFor('cpu'),
   OutOfmemory: asksFor('memory'),
   NodePorts: ({ spec }) => containerSpecsOf(spec).some(({ ports = [] }) => ports.length > 0),
+  NodeShutdown: (_, { clock, contact }) => contact.shutdownAt <= clock.now,
   NodeAffinity: (pod, world) => pod.spec.affinity !== undefined || !!unmetSelector(pod, world),
 };
 

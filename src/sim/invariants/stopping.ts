@@ -1,7 +1,8 @@
 // A node may stop a container only for cause, and kill it only once its grace period is over.
 import { formatDuration, MINUTE, SECOND, type Micros } from '../../events/index.js';
 import { containerSpecNamed } from '../scenario/manifest.js';
-import { graceSecondsOf, isCriticalPod, isAlive, type Run } from '../world/records.js';
+import { graceSecondsOf, isCriticalPod, isAlive, type Run, type WorldPod } from '../world/records.js';
+import { SHUTDOWN_SECONDS, stopsLast } from '../world/shutdown.js';
 import type { World } from '../world/world.js';
 import { invariant, type Invariant } from './invariant.js';
 import { mayRestartToResize } from './resizing.js';
@@ -17,6 +18,8 @@ interface Cause {
 const ROUNDING = SECOND;
 /** A node may act on a shortage that it saw this long before the pod came. */
 const SHORTAGE_LINGERS = MINUTE;
+
+const SHUTDOWN = 'the node’s shutdown';
 
 function isEvictable({ pod }: Run, { contact, settings }: World): boolean {
   if (isCriticalPod(pod) && (pod.kind === 'static' || !settings.evictsCriticalPods)) return false;
@@ -51,6 +54,8 @@ function causesToStop(run: Run, world: World): Cause[] {
   if (run.sandbox.state !== 'ready') add('the loss of its sandbox', startedAt);
   if (containerSpecNamed(pod.spec, spec.name)?.image !== run.image)
     add('a new image', pod.createdAt);
+  const period = SHUTDOWN_SECONDS[stopsLast(pod) ? 'critical' : 'regular'];
+  add(SHUTDOWN, world.contact.shutdownAt, Math.min(graceSeconds, period));
   if (mayRestartToResize(run)) add('a resize', pod.createdAt);
   if (isEvictable(run, world)) add('an eviction', startedAt, 0);
   if (!isCriticalPod(pod)) add('a preemption', world.contact.preemptionPossibleAt);
@@ -102,7 +107,20 @@ function checkSidecarOrder(run: Run, world: World): string | undefined {
   return `${nameOf(run)} was told to stop while ${app.spec.name} still ran, with grace to spare`;
 }
 
+function checkShutdownOrder(run: Run, world: World): string | undefined {
+  const { clock, contact, pods } = world;
+  const turnComesAt = graceEnd(contact.shutdownAt, SHUTDOWN_SECONDS.regular, world);
+  if (!stopsLast(run.pod) || clock.now < contact.shutdownAt || clock.now >= turnComesAt) return;
+  if (causesToStop(run, world).some(({ what }) => what !== SHUTDOWN)) return;
+  const isOrdinary = (pod: WorldPod) => !stopsLast(pod) && pod.kind !== 'stray' && !pod.areInvariantsWaived;
+  const other = [...pods.values()].filter(isOrdinary).find((pod) => pod.runs.some(isAlive));
+  return other && `${nameOf(run)} was stopped for the shutdown while ${other.fullName} still ran`;
+}
+
 export const STOPPING_INVARIANTS: readonly Invariant[] = [
+  invariant('critical-pods-stop-last', {
+    'container-signalled': ({ run }, world) => checkShutdownOrder(run, world),
+  }),
   invariant('stopped-only-for-cause', {
     'container-signalled': ({ run }, world) => checkCause(run, world),
     'container-exited': ({ run }, world) =>

@@ -6,6 +6,7 @@ import type { Fact, Micros, NodeEvent } from '../../events/index.js';
 import type { Auditor } from '../audit/auditor.js';
 import { cancel, type Timer } from '../clock.js';
 import { Digest } from '../digest.js';
+import { SHUTDOWN_PERIODS } from '../world/shutdown.js';
 import type { World } from '../world/world.js';
 import type { CustomHandler } from './handlers.js';
 import { kubeletProbeSchedule } from './kubelet-timing.js';
@@ -43,6 +44,8 @@ export class SimulatedDriver {
   stepCount = 0;
   crashPlan: CrashPlan | null = null;
   auditor: Auditor | null = null;
+  /** The node has let go of the shutdown that it was delaying. */
+  onShutdownFinished: (() => void) | null = null;
   readonly wire: Wire;
   readonly sources: SimulatedSources;
 
@@ -151,6 +154,7 @@ export class SimulatedDriver {
       return plan.strike();
     }
     this.commit(records);
+    if (this.onShutdownFinished && this.engine?.node.live.shutdown?.finish) this.onShutdownFinished();
     for (const id of abandoned) this.wire.abandon(id);
     for (const call of calls) this.wire.send(call);
     if (this.alarm?.at === wakeAt) return;
@@ -179,6 +183,7 @@ export class SimulatedDriver {
       },
       labels: settings.labels,
       resizesInPlace: true,
+      shutdownPeriods: SHUTDOWN_PERIODS,
       evictsCriticalPods: settings.evictsCriticalPods,
       resolvesClaims: true,
     });

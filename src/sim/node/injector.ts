@@ -1,8 +1,9 @@
 // Begins and ends faults. What a lasting fault does meanwhile is up to whatever it concerns.
-import { InputError, MILLISECOND } from '../../events/index.js';
+import { InputError, MILLISECOND, SECOND } from '../../events/index.js';
 import type { ActiveFault, Fault, FaultName, FaultOf } from '../faults.js';
 import { qualified, spanOf } from '../scenario/values.js';
 import { isAlive, Refusal } from '../world/records.js';
+import { SHUTDOWN_SECONDS } from '../world/shutdown.js';
 import type { World } from '../world/world.js';
 import type { SimulatedDriver } from './driver.js';
 
@@ -50,6 +51,8 @@ export class Injector {
       case 'restart':
       case 'reboot':
         return this.takeNodeDown(fault);
+      case 'shutdown':
+        return this.announceShutdown(fault);
       case 'sandbox-death':
       case 'container-death':
         this.note(fault);
@@ -110,6 +113,31 @@ export class Injector {
       this.takeNodeDown(fault);
     };
     this.driver.crashPlan = { commitsLeft: afterCommits ?? 0, losesCommit, strike };
+  }
+
+  /** As logind does, it waits for the node, but only so long. Healing it cancels it. */
+  private announceShutdown(fault: FaultOf<'shutdown'>): void {
+    const { driver, world } = this;
+    const { clock, contact, faults } = world;
+    if (faults.find('shutdown')) return;
+    contact.shutdownAt = Math.min(contact.shutdownAt, clock.now);
+    const announced = this.begin(fault, fault.cancelledAfter);
+    let isCancelled = true;
+    const goDown = () => {
+      if (!faults.active.includes(announced)) return;
+      isCancelled = false;
+      faults.end(announced);
+      this.takeNodeDown({ fault: 'reboot', for: fault.for });
+    };
+    announced.onEnd.push(() => {
+      driver.onShutdownFinished = null;
+      if (isCancelled) driver.record({ type: 'node.shutdown-cancelled' });
+    });
+    if (fault.cancelledAfter === undefined) {
+      clock.after((SHUTDOWN_SECONDS.regular + SHUTDOWN_SECONDS.critical) * SECOND, goDown);
+      driver.onShutdownFinished = () => clock.after(MILLISECOND, goDown);
+    }
+    if (driver.engine) driver.record({ type: 'node.shutdown-started' });
   }
 
   private takeNodeDown(fault: Outage): void {

@@ -9,6 +9,7 @@ import { durationText, ScenarioDraft } from '../workload/draft.js';
 import { randomFault } from '../workload/random-faults.js';
 import { CSI_DRIVER } from '../world/devices.js';
 import { graceSecondsOf } from '../world/records.js';
+import { SHUTDOWN_SECONDS } from '../world/shutdown.js';
 import type { DrillName } from './drill-names.js';
 
 type Steps = (workloads: readonly Workload[], seed: number) => ScenarioStep[];
@@ -16,8 +17,6 @@ type Steps = (workloads: readonly Workload[], seed: number) => ScenarioStep[];
 const OUTAGE = '2m';
 const REBOOT = '1m';
 const PRESSURE = '30s';
-/** The example of Kubernetes' documentation: 30s in all, of which critical pods get the last 10. */
-const SHUTDOWN_SECONDS = { regular: 20, critical: 10 };
 const RANDOM_STEPS_MAX = 12;
 /** Deaths that were injected look like a crash loop until the container has run this long. */
 const RECOVERY = '11m';

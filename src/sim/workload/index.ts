@@ -10,6 +10,7 @@ import {
   longHang,
   randomFault,
   randomPressure,
+  randomShutdown,
   CLUSTER_CHANGES,
 } from './random-faults.js';
 import { ordinaryLife, STORIES } from './stories.js';
@@ -44,6 +45,7 @@ export function randomScenario(seed: number): Scenario {
     draft.add(at, change);
     draft.add(at + draft.span(1, 10), undo);
   }
+  if (random.chance(0.08)) draft.add(draft.span(10, 40), { inject: randomShutdown(draft) });
   draft.add(STORM_SECONDS * SECOND, { heal: 'all' });
   if (random.chance(0.5)) {
     const hang = longHang(draft);

@@ -94,6 +94,11 @@ export const randomPressure = (draft: ScenarioDraft): Fault => ({
   for: draft.duration(5, 25),
 });
 
+export const randomShutdown = (draft: ScenarioDraft): Fault => ({
+  fault: 'shutdown',
+  ...draft.maybe(0.4, () => ({ cancelledAfter: draft.duration(0, 25) })),
+});
+
 /** Long enough for the relist to count as stale. */
 export const longHang = (draft: ScenarioDraft): Fault & { readonly for: string } => ({
   fault: 'hang',

@@ -34,6 +34,8 @@ export interface Contact {
   shortageReportedAt: Micros;
   /** Since when a critical pod may have needed others to make room. */
   preemptionPossibleAt: Micros;
+  /** When a shutdown was first announced. */
+  shutdownAt: Micros;
   clockSetForwardAt: Micros;
   /** By how much the wall clock has been set forward, in all. */
   clockGain: Micros;

@@ -67,6 +67,7 @@ export class World implements Surroundings {
     reportHinderedAt: -Infinity,
     shortageReportedAt: -Infinity,
     preemptionPossibleAt: Infinity,
+    shutdownAt: Infinity,
     clockSetForwardAt: -Infinity,
     clockGain: 0,
   };
