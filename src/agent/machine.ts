@@ -6,6 +6,7 @@ import { InputError, type NodeConfig } from '../events/index.js';
 import type { NodeDescription } from './api/registration.js';
 import { architecture } from '../node/architecture.js';
 import type { AgentConfig } from './config/config.js';
+import { readMachine } from './stats/machine.js';
 
 /** The release whose kubelet the agent follows. Clients compare it, so it must parse as one. */
 const KUBELET_VERSION = 'v1.34.0';
@@ -70,6 +71,7 @@ export function nodeDescription(
   versions: Versions,
 ): NodeDescription {
   const { nodeName, fields } = config;
+  const swapBytes = readMachine('/proc').swap.limitBytes;
   const nodeInfo = {
     machineID: textOf('/etc/machine-id'),
     systemUUID: textOf('/sys/class/dmi/id/product_uuid') || textOf('/etc/machine-id'),
@@ -80,6 +82,7 @@ export function nodeDescription(
     kubeletVersion: kubeletVersionOf(versions),
     operatingSystem: 'linux',
     architecture,
+    swap: swapBytes > 0 ? { capacity: swapBytes } : null,
   };
   return {
     name: nodeName,

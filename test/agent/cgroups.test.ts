@@ -1,10 +1,9 @@
-// Against directory trees: no test here touches a kernel's cgroups, or systemd. `test:vm` does.
+// No test here touches a kernel's cgroups. `test:vm` has version 2 under both drivers.
 import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { status } from '@grpc/grpc-js';
 import { expect, test } from 'vitest';
 import { cgroupDriverFor } from '../../src/agent/cgroups/driver-choice.js';
-import { systemdDriver } from '../../src/agent/cgroups/systemd.js';
 import { CriError } from '../../src/agent/cri/client.js';
 import { PodCgroups } from '../../src/agent/cgroups/pod-cgroups.js';
 import { CgroupTree } from '../../src/agent/cgroups/tree.js';
@@ -21,46 +20,6 @@ function filesIn(directory: string) {
     files.map(({ name }) => [name, fs.readFileSync(join(directory, name), 'utf8')]),
   );
 }
-
-function unified() {
-  const root = scratchDir();
-  fs.writeFileSync(join(root, 'cgroup.controllers'), 'cpuset cpu memory pids misc\n');
-  return root;
-}
-
-test('v2: controllers are handed down, and limits are converted', async () => {
-  const root = unified();
-  const cgroups = new PodCgroups(new CgroupTree(root), { podPidsLimit: 50 });
-  await cgroups.prepare({ cpu: 2000, memory: 2 ** 30, pid: 4000 });
-  await cgroups.createCgroup({ pod, qosClass: 'Burstable', limits });
-  await cgroups.weighQosCgroups({ burstableCpuShares: 1024 });
-
-  const handedDown = { 'cgroup.subtree_control': '+cpu +memory +pids' };
-  expect(filesIn(root)).toMatchObject(handedDown);
-  expect(filesIn(join(root, 'kubepods'))).toEqual({
-    ...handedDown,
-    'cpu.weight': '79',
-    'memory.max': '1073741824',
-    'pids.max': '4000',
-  });
-  expect(filesIn(join(root, 'kubepods/burstable'))).toEqual({ ...handedDown, 'cpu.weight': '39' });
-  expect(filesIn(join(root, 'kubepods/besteffort'))).toEqual({ 'cpu.weight': '1' });
-  expect(filesIn(join(root, 'kubepods/burstable/podu1'))).toEqual({
-    'cpu.weight': '4',
-    'cpu.max': '10000 100000',
-    'memory.max': '33554432',
-    'pids.max': '50',
-  });
-});
-
-test('v2: a pod’s cgroup is found, and removed with its children', async () => {
-  const root = unified();
-  fs.mkdirSync(join(root, 'nodes/kubepods/besteffort/podu1/container'), { recursive: true });
-  const cgroups = new PodCgroups(new CgroupTree(root), { cgroupRoot: '/nodes' });
-  expect(await cgroups.listCgroups()).toEqual(['u1']);
-  await cgroups.removeCgroup({ pod });
-  expect(fs.readdirSync(join(root, 'nodes/kubepods/besteffort'))).toEqual([]);
-});
 
 test('v1: controllers may share a hierarchy, and the quota can be switched off', async () => {
   const root = scratchDir();
@@ -80,30 +39,11 @@ test('a machine without cgroups is refused', async () => {
   await expect(cgroups.prepare({ cpu: 1000, memory: 1 })).rejects.toThrow('no cpu controller');
 });
 
-test('systemd: a slice is named as by the kubelet, updated if it exists, and stopped', async () => {
-  const tree = new CgroupTree(unified());
-  const calls: string[] = [];
-  const systemd = async (method, _signature, unit) => {
-    const call = `${method} ${unit}`;
-    if (calls.includes(call)) throw new Error(`Call failed: Unit ${unit} already exists.`);
-    calls.push(call);
-  };
-  const cgroups = new PodCgroups(tree, { cgroupRoot: '/my-nodes' }, systemdDriver(tree, systemd));
-  const request = { pod: { uid: 'a-b' }, qosClass: 'Guaranteed', limits };
-  await cgroups.createCgroup(request);
-  await cgroups.createCgroup(request);
-  const slice = 'my_nodes-kubepods-poda_b.slice';
-  const path = cgroups.pathOf('a-b', 'Guaranteed');
-  expect(path).toBe(`/my_nodes.slice/my_nodes-kubepods.slice/${slice}`);
-  expect(await cgroups.listCgroups()).toEqual(['a-b']);
-
-  // The kernel's files do not keep a directory from being removed, as these would.
-  const directory = tree.directory(path, '');
-  for (const file of fs.readdirSync(directory)) fs.rmSync(join(directory, file));
-  await cgroups.removeCgroup(request);
-  const methods = ['StartTransientUnit', 'SetUnitProperties', 'StartUnit', 'StopUnit'];
-  expect(calls).toEqual(methods.map((method) => `${method} ${slice}`));
-  expect(await cgroups.listCgroups()).toEqual([]);
+test('systemd: a slice is named as by the kubelet', () => {
+  const settings = { cgroupDriver: 'systemd', cgroupRoot: '/my-nodes' };
+  expect(new PodCgroups(new CgroupTree(scratchDir()), settings).pathOf('a-b', 'Guaranteed')).toBe(
+    '/my_nodes.slice/my_nodes-kubepods.slice/my_nodes-kubepods-poda_b.slice',
+  );
 });
 
 function runtimeWith({ declared, runc }) {

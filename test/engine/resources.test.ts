@@ -340,14 +340,16 @@ describe('image collection', () => {
 });
 
 describe('QoS cgroups', () => {
-  it('weigh the Burstable tier by its pods’ requests, at most once a minute', () => {
+  it('weigh the Burstable tier by its pods’ requests, raising it promptly', () => {
     const rig = new Rig()
       .add('a', requesting({ cpu: '500m' }))
       .add('b', requesting({ cpu: '1' }))
-      .advance(200);
-    expect(
-      rig.calls('weigh-qos-cgroups').map(({ burstableCpuShares }) => burstableCpuShares),
-    ).toEqual([2, 1536]);
+      .advance(1);
+    const weights = () =>
+      rig.calls('weigh-qos-cgroups').map(({ burstableCpuShares }) => burstableCpuShares);
+    expect(weights()).toEqual([2, 1536]);
+    rig.delete('a').advance(30).delete('b').advance(200);
+    expect(weights()).toEqual([2, 1536, 2]);
   });
 
   it('are left alone when switched off', () => {

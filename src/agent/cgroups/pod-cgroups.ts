@@ -23,14 +23,15 @@ export class PodCgroups implements CgroupPort {
   /** The path of `kubepods`. */
   readonly root: string;
   private readonly rootName: CgroupName;
+  private readonly driver: CgroupDriver;
 
   constructor(
     readonly tree: CgroupTree,
     private readonly settings: PodCgroupSettings,
-    private readonly driver: CgroupDriver = DRIVERS[settings.cgroupDriver ?? 'cgroupfs'](tree),
   ) {
+    this.driver = DRIVERS[settings.cgroupDriver ?? 'cgroupfs'](tree);
     this.rootName = [...(settings.cgroupRoot ?? '').split('/').filter(Boolean), 'kubepods'];
-    this.root = driver.pathOf(this.rootName);
+    this.root = this.driver.pathOf(this.rootName);
   }
 
   /** Holds all pods together to what the node has not reserved. */

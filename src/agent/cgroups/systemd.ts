@@ -10,15 +10,15 @@ import { CPU_PERIOD_MICROS, type CgroupResources, type CgroupTree } from './tree
 /** A property of a unit, with its D-Bus type. */
 type Property = readonly [name: string, type: 'b' | 't', value: boolean | number];
 
-/** Calls a method of systemd's manager, with the arguments as `busctl` takes them. */
-export type SystemdCall = (method: string, signature: string, ...args: string[]) => Promise<void>;
-
 const MANAGER = [
   'org.freedesktop.systemd1',
   '/org/freedesktop/systemd1',
   'org.freedesktop.systemd1.Manager',
 ];
-const busctl: SystemdCall = (...call) => runCommand('busctl', ['call', ...MANAGER, ...call]);
+
+/** Calls a method of systemd's manager, with the arguments as `busctl` takes them. */
+const call = (method: string, signature: string, ...args: string[]): Promise<void> =>
+  runCommand('busctl', ['call', ...MANAGER, method, signature, ...args]);
 
 /** systemd keeps a quota in whole percents of a CPU. */
 const PERCENT_MICROS = 10_000;
@@ -49,7 +49,7 @@ function propertiesOf(resources: CgroupResources, version: 1 | 2): Property[] {
 const arrayOf = (properties: readonly Property[]): string[] =>
   [properties.length, ...properties.flat()].map(String);
 
-export function systemdDriver(tree: CgroupTree, call: SystemdCall = busctl): CgroupDriver {
+export function systemdDriver(tree: CgroupTree): CgroupDriver {
   const pathOf = (name: CgroupName) =>
     join('/', ...name.map((_, index) => sliceOf(name.slice(0, index + 1))));
 

@@ -1,7 +1,7 @@
 // What a cgroup and its descendants use, in the same terms under either version.
 import { join } from 'node:path';
 import type { CgroupTree } from '../cgroups/tree.js';
-import { numberIn, tableIn, textOf, times } from './kernel-files.js';
+import { numberIn, stallsIn, tableIn, textOf, times, type PressureStalls } from './kernel-files.js';
 
 export interface MemoryUsage {
   readonly usageBytes: number;
@@ -12,6 +12,11 @@ export interface MemoryUsage {
   readonly cacheBytes?: number;
   readonly pageFaults?: number;
   readonly majorPageFaults?: number;
+}
+
+export interface SwapUsage {
+  readonly usageBytes: number;
+  readonly limitBytes?: number;
 }
 
 export interface CpuDetail {
@@ -95,6 +100,31 @@ export class CgroupUsage {
       pageFaults: total('pgfault'),
       majorPageFaults: total('pgmajfault'),
     };
+  }
+
+  /** Undefined where the kernel does not account for swap. */
+  swap(): SwapUsage | undefined {
+    if (this.tree.version === 2) {
+      const usageBytes = numberIn(this.file('memory.swap.current'));
+      if (usageBytes === undefined) return undefined;
+      return { usageBytes, limitBytes: numberIn(this.file('memory.swap.max')) };
+    }
+    const usageBytes = tableIn(this.file('memory.stat')).total_swap;
+    if (usageBytes === undefined) return undefined;
+    // Version 1 limits memory and swap together.
+    const together = numberIn(this.file('memory.memsw.limit_in_bytes')) ?? Infinity;
+    const ofMemory = numberIn(this.file('memory.limit_in_bytes')) ?? 0;
+    return { usageBytes, limitBytes: together < UNLIMITED_BYTES ? together - ofMemory : undefined };
+  }
+
+  stalls(resource: 'cpu' | 'memory' | 'io'): PressureStalls | undefined {
+    return this.tree.version === 2 ? stallsIn(this.file(`${resource}.pressure`)) : undefined;
+  }
+
+  /** The processes that the OOM killer has ended. Version 2 counts those of descendants too. */
+  oomKills(): number | undefined {
+    const file = this.tree.version === 2 ? 'memory.events' : 'memory.oom_control';
+    return tableIn(this.file(file)).oom_kill;
   }
 
   threads(): number | undefined {

@@ -29,3 +29,19 @@ export function tableIn(path: string): KernelCounters {
 
 export const times = (value: number | undefined, factor: number): number | undefined =>
   value === undefined ? undefined : value * factor;
+
+/** The share of time spent stalled over three spans, in percent, and the total in microseconds. */
+export type Stalls = Readonly<Record<'avg10' | 'avg60' | 'avg300' | 'total', number>>;
+
+/** Pressure stall information: while `some` of the tasks waited, and while all of them did. */
+export type PressureStalls = Partial<Record<'some' | 'full', Stalls>>;
+
+const STALLS = /^(some|full) avg10=(\S+) avg60=(\S+) avg300=(\S+) total=(\d+)/gm;
+
+export function stallsIn(path: string): PressureStalls | undefined {
+  const lines = [...(textOf(path)?.matchAll(STALLS) ?? [])].map(([, kind = '', ...figures]) => {
+    const [avg10 = 0, avg60 = 0, avg300 = 0, total = 0] = figures.map(Number);
+    return [kind, { total, avg10, avg60, avg300 }] as const;
+  });
+  return lines.length > 0 ? Object.fromEntries(lines) : undefined;
+}

@@ -6,12 +6,13 @@ export interface Machine {
   readonly memoryBytes: number;
   /** The kernel's own estimate, for a root cgroup that keeps no account. */
   readonly availableMemoryBytes: number;
+  readonly swap: { readonly usageBytes: number; readonly limitBytes: number };
   /** Every thread takes a PID. */
   readonly pids: { readonly used: number; readonly max: number } | undefined;
 }
 
 export function readMachine(proc: string): Machine {
-  const { MemTotal = 0, MemAvailable = 0 } = tableIn(join(proc, 'meminfo'));
+  const { MemTotal = 0, MemAvailable = 0, SwapTotal = 0, SwapFree = 0 } = tableIn(join(proc, 'meminfo'));
   const limits = ['pid_max', 'threads-max'].map((name) => numberIn(join(proc, 'sys/kernel', name)));
   const max = Math.min(...limits.map((limit) => limit ?? Infinity));
   const used = Number(/\/(\d+)/.exec(textOf(join(proc, 'loadavg')) ?? '')?.[1]);
@@ -19,6 +20,7 @@ export function readMachine(proc: string): Machine {
     bootedAtMs: (tableIn(join(proc, 'stat')).btime ?? 0) * 1000,
     memoryBytes: MemTotal * 1024,
     availableMemoryBytes: MemAvailable * 1024,
+    swap: { usageBytes: (SwapTotal - SwapFree) * 1024, limitBytes: SwapTotal * 1024 },
     pids: Number.isFinite(max + used) ? { used, max } : undefined,
   };
 }

@@ -6,7 +6,7 @@ import type { PodStatus } from '../../projections/status/shape.js';
 import type { PodCgroups } from '../cgroups/pod-cgroups.js';
 import type { PodManifest } from '../../node/pods/manifest.js';
 import { containerStatusesOf, type NodeView } from '../server/node-view.js';
-import { CgroupUsage, type MemoryUsage } from './cgroup-usage.js';
+import { CgroupUsage, type MemoryUsage, type SwapUsage } from './cgroup-usage.js';
 import { readMachine, readNetwork, type Machine, type NetworkInterface } from './machine.js';
 
 export interface Usage {
@@ -14,6 +14,8 @@ export interface Usage {
   readonly atMs: number;
   readonly cpu: CpuSample | undefined;
   readonly memory: MemoryUsage | undefined;
+  /** Read when it is asked for, since eviction has no use for it. */
+  readonly swap: () => SwapUsage | undefined;
 }
 
 export interface ContainerSample {
@@ -47,7 +49,7 @@ function usageOf(cgroup: CgroupUsage): Usage {
     usageCoreNanoSeconds === undefined
       ? undefined
       : { id: cgroup.name, at: atMs * MILLISECOND, usageCoreNanoSeconds };
-  return { cgroup, atMs, cpu, memory: cgroup.memory() };
+  return { cgroup, atMs, cpu, memory: cgroup.memory(), swap: () => cgroup.swap() };
 }
 
 /** The root cgroup has no limit but the machine's, and on some kernels no account either. */
@@ -76,7 +78,7 @@ export class Sampler {
     const root = this.usageAt('/');
     return {
       machine,
-      root: { ...root, memory: rootMemoryOf(root.memory, machine) },
+      root: { ...root, memory: rootMemoryOf(root.memory, machine), swap: () => machine.swap },
       allPods: this.usageAt(this.cgroups.root),
       pods,
     };

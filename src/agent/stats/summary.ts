@@ -23,14 +23,27 @@ function networkStats(all: readonly NetworkInterface[]) {
   return interfaces.length > 0 ? { time: timeOf(), ...main, interfaces } : undefined;
 }
 
-function memoryStats({ memory, atMs }: Usage) {
+function memoryStats({ cgroup, memory, atMs }: Usage) {
   if (!memory) return undefined;
   const { limitBytes, usageBytes, workingSetBytes, rssBytes, pageFaults, majorPageFaults } = memory;
   return {
     time: timeOf(atMs),
     availableBytes: limitBytes && Math.max(0, limitBytes - workingSetBytes),
     ...{ usageBytes, workingSetBytes, rssBytes, pageFaults, majorPageFaults },
+    psi: cgroup.stalls('memory'),
   };
+}
+
+function swapStats({ swap, atMs }: Usage) {
+  const { usageBytes, limitBytes } = swap() ?? {};
+  if (usageBytes === undefined) return undefined;
+  const swapAvailableBytes = limitBytes && Math.max(0, limitBytes - usageBytes);
+  return { time: timeOf(atMs), swapAvailableBytes, swapUsageBytes: usageBytes };
+}
+
+function ioStats({ cgroup, atMs }: Usage) {
+  const psi = cgroup.stalls('io');
+  return psi && { time: timeOf(atMs), psi };
 }
 
 interface Filesystems {
@@ -62,14 +75,16 @@ export class Summary {
     };
   }
 
-  private cpuAndMemory(usage: Usage | undefined) {
+  private cgroupStats(usage: Usage | undefined, filesystems: Filesystems | undefined) {
     if (!usage) return {};
     const cpu = usage.cpu && {
       time: timeOf(usage.atMs),
       usageNanoCores: this.node.nanoCores(usage.cpu, 'summary'),
       usageCoreNanoSeconds: usage.cpu.usageCoreNanoSeconds,
+      psi: usage.cgroup.stalls('cpu'),
     };
-    return { cpu, memory: memoryStats(usage) };
+    const io = filesystems && ioStats(usage);
+    return { cpu, memory: memoryStats(usage), io, swap: swapStats(usage) };
   }
 
   private nodeStats({ machine, root, allPods }: NodeSample, filesystems?: Filesystems): object {
@@ -77,8 +92,8 @@ export class Summary {
     const basics = {
       nodeName: this.nodeName,
       startTime,
-      systemContainers: [{ name: 'pods', startTime, ...this.cpuAndMemory(allPods) }],
-      ...this.cpuAndMemory(root),
+      systemContainers: [{ name: 'pods', startTime, ...this.cgroupStats(allPods, filesystems) }],
+      ...this.cgroupStats(root, filesystems),
     };
     if (!filesystems) return basics;
     const imageFs = fsStats(filesystems.image, filesystems.image);
@@ -100,11 +115,11 @@ export class Summary {
       containers: pod.containers.map((container) => ({
         name: container.name,
         startTime: container.startedAt,
-        ...this.cpuAndMemory(container.usage),
+        ...this.cgroupStats(container.usage, filesystems),
         rootfs: fsStats(filesystems?.image, storage?.containers.get(container.name)?.rootfs),
         logs: fsStats(filesystems?.node, storage?.containers.get(container.name)?.logs),
       })),
-      ...this.cpuAndMemory(pod.usage),
+      ...this.cgroupStats(pod.usage, filesystems),
     };
     if (!storage) return basics;
 

@@ -33,7 +33,10 @@ export const qosWeights: Controller = nodeController(({ node, at, config, active
   const burstableCpuShares = cpuShares(activePods.burstableMillicores);
   const last = lastAttempt(node.live, { kind: 'weigh-qos-cgroups' });
   const isSetSinceStart = last?.failures === 0 && last.at > (node.lastStart?.at ?? 0);
-  if (isSetSinceStart && burstableCpuShares === node.live.burstableCpuShares) return NOTHING;
-  if (isSetSinceStart && at < last.at + MINUTE) return [{ wakeAt: last.at + MINUTE }];
+  const present = node.live.burstableCpuShares ?? 0;
+  if (isSetSinceStart && burstableCpuShares === present) return NOTHING;
+  // A new pod needs its share now, and a burst of them one write. A departed pod's can linger.
+  const dueAt = (last?.at ?? 0) + (burstableCpuShares > present ? SECOND : MINUTE);
+  if (isSetSinceStart && at < dueAt) return [{ wakeAt: dueAt }];
   return [{ kind: 'weigh-qos-cgroups', burstableCpuShares }];
 });

@@ -1,4 +1,5 @@
 // A node made of a directory tree and a table of answers: one pod, `shop/web`, running `app`.
+// Its cgroups are of version 1. `test:vm` reads those of a real kernel with version 2.
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { PodCgroups } from '../../../src/agent/cgroups/pod-cgroups.js';
@@ -23,7 +24,7 @@ interface Figures {
 }
 
 /** A tenth of its memory is inactive file cache. */
-const v1Files = (name: string, { seconds, usedMib, limitMib }: Figures) => ({
+const files = (name: string, { seconds, usedMib, limitMib }: Figures) => ({
   [`cpuacct/${name}/cpuacct.usage`]: `${seconds * 1e9}\n`,
   [`cpuacct/${name}/cpuacct.stat`]: `user ${seconds * 75}\nsystem ${seconds * 25}\n`,
   [`cpu/${name}/cpu.stat`]: 'nr_periods 40\nnr_throttled 4\nthrottled_time 2000000000\n',
@@ -34,27 +35,13 @@ const v1Files = (name: string, { seconds, usedMib, limitMib }: Figures) => ({
   [`memory/${name}/memory.usage_in_bytes`]: `${usedMib * MIB}\n`,
   [`memory/${name}/memory.limit_in_bytes`]: limitMib ? `${limitMib * MIB}` : '9223372036854771712',
   [`memory/${name}/memory.stat`]: `rss 1\ninactive_file 1\ntotal_rss ${(usedMib * MIB) / 2}
-total_cache ${(usedMib * MIB) / 2}\ntotal_inactive_file ${(usedMib * MIB) / 10}\ntotal_pgfault 9\n`,
-});
-
-const v2Files = (name: string, { seconds, usedMib, limitMib }: Figures) => ({
-  [`${name}/cgroup.controllers`]: 'cpu memory pids\n',
-  [`${name}/cgroup.procs`]: '41\n42\n',
-  [`${name}/cpu.stat`]: `usage_usec ${seconds * 1e6}\nuser_usec ${seconds * 75e4}
-system_usec ${seconds * 25e4}\nnr_periods 40\nnr_throttled 4\nthrottled_usec 2000000\n`,
-  [`${name}/memory.stat`]: `anon ${(usedMib * MIB) / 2}\nfile ${(usedMib * MIB) / 2}
-inactive_file ${(usedMib * MIB) / 10}\npgfault 9\n`,
-  // The root has none of these.
-  ...(name !== '.' && {
-    [`${name}/cpu.max`]: `${limitMib ? 50000 : 'max'} 100000\n`,
-    [`${name}/pids.current`]: '7\n',
-    [`${name}/memory.current`]: `${usedMib * MIB}\n`,
-    [`${name}/memory.max`]: limitMib ? `${limitMib * MIB}\n` : 'max\n',
-  }),
+total_cache ${(usedMib * MIB) / 2}\ntotal_inactive_file ${(usedMib * MIB) / 10}\ntotal_pgfault 9
+total_swap ${MIB}\n`,
+  [`memory/${name}/memory.oom_control`]: 'oom_kill_disable 0\nunder_oom 0\noom_kill 2\n',
 });
 
 const PROC = {
-  meminfo: 'MemTotal:        1024000 kB\nMemFree:  1 kB\nMemAvailable:     512000 kB\n',
+  meminfo: 'MemTotal:        1024000 kB\nMemFree:  1 kB\nMemAvailable:     512000 kB\nSwapTotal: 4096 kB\nSwapFree: 1024 kB\n',
   loadavg: '0.52 0.58 0.59 2/300 4242\n',
   stat: 'cpu  1 2 3\nbtime 1735689600\n',
   'sys/kernel/pid_max': '32768\n',
@@ -72,9 +59,8 @@ export function fakeRuntime(answers: Record<string, (request) => unknown>) {
   return { call, calls, answers };
 }
 
-export function fakeNode(cgroupVersion: 1 | 2 = 2) {
+export function fakeNode() {
   const dir = scratchDir();
-  const files = cgroupVersion === 1 ? v1Files : v2Files;
   writeTree(join(dir, 'proc'), PROC);
   writeTree(join(dir, 'cgroup'), {
     ...files('.', { seconds: 400, usedMib: 500 }),

@@ -14,8 +14,8 @@ import { Summary } from '../../../src/agent/stats/summary.js';
 import { scratchDir } from '../../support/cli.js';
 import { fakeNode, MIB, POD_CGROUP, writeTree } from './fake-node.js';
 
-function measured(version?: 1 | 2) {
-  const fake = fakeNode(version);
+function measured() {
+  const fake = fakeNode();
   const sampler = new Sampler(fake.node, fake.cgroups, fake.proc);
   const storage = new Storage(fake.cri, fake.layout);
   const summary = new Summary('node-1', fake.node, sampler, storage);
@@ -24,9 +24,9 @@ function measured(version?: 1 | 2) {
 
 const mebibytes = (bytes: number) => Math.floor(bytes / MIB);
 
-describe.each([1, 2] as const)('under cgroup v%i', (version) => {
+describe('from the cgroups', () => {
   test('signals go by the working set, and by the tighter PID limit', async () => {
-    const { signals, pods, cpu } = await measured(version).stats();
+    const { signals, pods, cpu } = await measured().stats();
     expect(signals.slice(0, 3)).toEqual([
       { signal: 'memory.available', available: 550 * MIB, capacity: 1000 * MIB },
       { signal: 'allocatableMemory.available', available: 620 * MIB, capacity: 800 * MIB },
@@ -40,9 +40,9 @@ describe.each([1, 2] as const)('under cgroup v%i', (version) => {
   });
 
   test('the summary gives the eviction loop its rate, as a reader of its own', async () => {
-    const { summary, readers } = measured(version);
+    const { summary, readers } = measured();
     expect(await summary.read(false)).toMatchObject({
-      node: { nodeName: 'node-1', startTime: '2025-01-01T00:00:00Z', rlimit: { curproc: 300 } },
+      node: { nodeName: 'node-1', startTime: '2025-01-01T00:00:00Z', rlimit: { curproc: 300 }, swap: { swapUsageBytes: 3 * MIB, swapAvailableBytes: MIB } },
       pods: [
         {
           podRef: { namespace: 'shop', name: 'web', uid: 'u1' },
@@ -62,7 +62,7 @@ describe.each([1, 2] as const)('under cgroup v%i', (version) => {
   });
 
   test("cAdvisor's series", async () => {
-    const { sampler } = measured(version);
+    const { sampler } = measured();
     const text = exposition(cadvisorMetrics(await sampler.sample(), sampler));
     const app = `id="/${POD_CGROUP}/c2",image="shop:1",name="c2",namespace="shop",pod="web"}`;
     for (const line of [
@@ -71,6 +71,8 @@ describe.each([1, 2] as const)('under cgroup v%i', (version) => {
       `container_cpu_cfs_throttled_seconds_total{container="app",${app} 2 `,
       `container_spec_cpu_quota{container="app",${app} 50000 `,
       `container_memory_working_set_bytes{container="app",${app} ${45 * MIB} `,
+      `container_memory_swap{container="app",${app} ${MIB} `,
+      `container_oom_events_total{container="app",${app} 2 `,
       'interface="eth0",name="",namespace="shop",pod="web"} 1500 ',
       `machine_memory_bytes ${1000 * MIB}\n`,
     ]) {
@@ -125,8 +127,10 @@ test('memory is still watched while the runtime hangs', async () => {
 
 test('a pod whose cgroup is gone is left out, and a root without an account uses meminfo', async () => {
   const { dir, stats } = measured();
-  rmSync(join(dir, 'cgroup', POD_CGROUP), { recursive: true });
-  rmSync(join(dir, 'cgroup/memory.stat'));
+  for (const controller of ['cpuacct', 'memory']) {
+    rmSync(join(dir, 'cgroup', controller, POD_CGROUP), { recursive: true });
+  }
+  rmSync(join(dir, 'cgroup/memory/memory.stat'));
   const { signals, pods } = await stats();
   expect(pods).toEqual([]);
   expect(signals[0]).toMatchObject({ signal: 'memory.available', available: 500 * MIB });
@@ -136,7 +140,7 @@ test('a summary of CPU and memory alone asks nothing of the runtime', async () =
   const { cri, summary } = measured();
   const { node, pods } = JSON.parse(JSON.stringify(await summary.read(true)));
   expect(node.fs).toBeUndefined();
-  expect(Object.keys(pods[0].containers[0])).toEqual(['name', 'startTime', 'cpu', 'memory']);
+  expect(Object.keys(pods[0].containers[0])).toEqual(['name', 'startTime', 'cpu', 'memory', 'swap']);
   expect(cri.calls).toEqual([]);
 });
 

@@ -31,14 +31,26 @@ const CGROUP_SERIES: readonly Series[] = [
   ['memory_working_set_bytes', 'Usage less inactive files.', (s) => s.memory?.workingSetBytes],
   ['memory_rss', 'Anonymous memory, in bytes.', (s) => s.memory?.rssBytes],
   ['memory_cache', 'File cache, in bytes.', (s) => s.memory?.cacheBytes],
+  ['memory_swap', 'Swap in use, in bytes.', (s) => s.swap()?.usageBytes],
+  ['oom_events_total', 'Processes killed for want of memory.', (s) => s.cgroup.oomKills()],
   ['threads', 'Threads in the cgroup.', (s) => s.cgroup.threads()],
   ['processes', 'Processes directly in the cgroup.', (s) => s.cgroup.processIds().length],
   ['spec_cpu_period', 'The quota period, in microseconds.', (s) => s.detail.periodMicros],
   ['spec_cpu_quota', 'Microseconds of CPU in each period.', (s) => s.detail.quotaMicros],
   ['spec_memory_limit_bytes', 'The memory limit, or 0.', (s) => s.memory?.limitBytes ?? 0],
+  ['spec_memory_swap_limit_bytes', 'The swap limit, or 0.', (s) => s.swap()?.limitBytes ?? 0],
   ['start_time_seconds', 'When it started.', (s) => secondsOf(s.startedAt)],
   ['last_seen', 'When it was measured.', (s) => Math.floor(s.atMs / 1000)],
 ];
+
+const PRESSURE_SERIES = (['cpu', 'memory', 'io'] as const).flatMap((resource): Series[] => {
+  const seconds = (kind: 'some' | 'full') => (subject: Subject) =>
+    times(subject.cgroup.stalls(resource)?.[kind]?.total, 1e-6);
+  return [
+    [`pressure_${resource}_waiting_seconds_total`, 'Time that a task waited.', seconds('some')],
+    [`pressure_${resource}_stalled_seconds_total`, 'Time that all tasks waited.', seconds('full')],
+  ];
+});
 
 const NETWORK_SERIES = [
   ['receive_bytes_total', 'Bytes received.', 'rxBytes'],
@@ -94,9 +106,10 @@ export function cadvisorMetrics(sample: NodeSample, sampler: Sampler): MetricFam
   const cpuSeconds = ({ cpu }: Subject) => times(cpu?.usageCoreNanoSeconds, 1e-9);
   return [
     ofCgroups(['cpu_usage_seconds_total', 'CPU time used.', cpuSeconds], { cpu: 'total' }),
-    ...CGROUP_SERIES.map((series) => ofCgroups(series)),
+    ...[...CGROUP_SERIES, ...PRESSURE_SERIES].map((series) => ofCgroups(series)),
     ...NETWORK_SERIES.map(ofInterfaces),
     single('machine_cpu_cores', 'Logical CPUs.', availableParallelism),
     single('machine_memory_bytes', 'Memory installed.', () => sample.machine.memoryBytes),
+    single('machine_swap_bytes', 'Swap installed.', () => sample.machine.swap.limitBytes),
   ];
 }

@@ -29,6 +29,11 @@ function usageFamilies(kind: string, subjects: readonly Subject[]): MetricFamily
       `The working set of the ${kind}.`,
       each(({ memory }) => memory?.workingSetBytes),
     ),
+    family(
+      `${kind}_swap_usage_bytes`,
+      `The swap that the ${kind} uses.`,
+      each(({ swap }) => swap()?.usageBytes),
+    ),
   ];
 }
 
@@ -44,6 +49,13 @@ export function resourceMetrics(sample: NodeSample): MetricFamily[] {
     ...usageFamilies('node', [{ usage: sample.root }]),
     ...usageFamilies('pod', pods),
     ...usageFamilies('container', containers),
+    family('container_swap_limit_bytes', 'The swap that the container may use.', () =>
+      containers.map(({ labels, usage }) => ({
+        labels,
+        value: usage?.swap()?.limitBytes,
+        atMs: usage?.atMs,
+      })),
+    ),
     family('container_start_time_seconds', 'When the container started.', () =>
       containers.map(({ labels, startedAt }) => ({ labels, value: secondsOf(startedAt) })),
     ),
