@@ -92,6 +92,15 @@ test('stale-list hides an exit for as long', () => {
   );
 });
 
+test('shutdown ends the pod gracefully, and the node comes back without it', () => {
+  const node = nodeRunning();
+  node.inject({ fault: 'shutdown' });
+  node.advance('40s');
+  expect(node.pod('web')).toMatchObject({ reason: 'Terminated', mounts: [] });
+  const ofNode = typesSince(node, 0).filter((type) => /^node\.(shutdown|started)/.test(type));
+  expect(ofNode.slice(1)).toEqual(['node.shutdown-started', 'node.shutdown-finished', 'node.started']);
+});
+
 test('reboot loses mounts and processes, and the node brings the pod back', () => {
   const node = nodeRunning();
   const before = node.pod('web');

@@ -79,6 +79,16 @@ describe('a misdeed breaks its invariant', () => {
         n.world.runtime.terminate(n.run('proxy'));
       },
     ],
+    [
+      'critical-pods-stop-last',
+      { priorityClassName: 'system-node-critical' },
+      (n) => {
+        n.simulation.perform({ apply: pod('other') });
+        n.simulation.advance(5 * SECOND);
+        n.simulation.perform({ inject: { fault: 'shutdown' } });
+        n.world.runtime.terminate(n.run('app'));
+      },
+    ],
     ['one-run-at-a-time', {}, (n) => n.start('app')],
     ['init-containers-go-first', { initContainers: [container('endless')] }, (n) => n.start('app')],
     [

@@ -31,6 +31,8 @@ const request = {
 };
 const requester = { by: 'admin', impersonated: 'alice', request };
 
+const sizes = { app: { requests: { cpu: '1' } } };
+
 /** What neither the incidents nor the simulations show. */
 const RARE = [
   { type: 'pod.deletion-requested', pod, eviction: true, ...requester },
@@ -48,11 +50,20 @@ const RARE = [
   { type: 'node.impaired', subsystem: 'storage', part: 'sda', lasting: true, usedPercent: 99 },
   { type: 'node.shutdown-failed', error },
   { type: 'node.shutdown-finished' },
+  { type: 'node.shutdown-cancelled' },
+  { type: 'shutdown.advanced', period: { priority: 0, graceSeconds: 20 } },
   { type: 'lease.listed', ip: '203.0.113.9', pod },
   { type: 'tape.replaced', cause: 'damaged', error, keptAs: 'node.tape.damaged-1' },
   { type: 'policy.blocked', pod, operation: 'delete-pod', reason: 'backup', detail: 'not done' },
   { type: 'object.read', pod, unsupported: ['hostUsers'], openGates: ['ready'], startTime: START },
   { type: 'memory.restored', attempts: [] },
+  {
+    type: 'memory.restored',
+    pod,
+    attempts: [],
+    pendingResize: { sizes, since: START, reason: 'Deferred', error },
+    resize: { sizes, cgroup: { cpuShares: 2 }, since: START, error },
+  },
   { type: 'extension.noted', extension: 'billing', name: 'counted', data: { pods: 1 } },
 ].map((fact) => ({ ...fact, at: START }));
 
