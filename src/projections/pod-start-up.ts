@@ -8,6 +8,7 @@ import { containersStarted, imagesPulled, wasAttempted } from './container-verdi
 import { isImpaired } from './node-conditions.js';
 import { hasShutdownReached } from './node-shutdown.js';
 import { perPod, type Projection, type RuleContext } from './projection.js';
+import { isCgroupUncertain } from './resize.js';
 import { currentSandbox } from './runs.js';
 import { mayCreateSandbox, mayReleaseNetwork } from './sandbox-gc.js';
 import { podCgroupLimits, qosClassOf } from './spec/resources.js';
@@ -83,9 +84,10 @@ function sandboxCreated(pod: Pod, { node, policies }: RuleContext): Verdict {
     : unknown('sandbox-not-logged', 'nothing shows its sandbox yet');
 }
 
+/** While an update of it is failing, creating it again could undo limits that runs rely on. */
 const hasCgroup = (pod: Pod, node: NodeState): boolean =>
   !node.live.config?.cgroupsPerQos ||
-  (pod.cgroup !== null && isDoneSinceStart(pod, { kind: 'create-cgroup' }, node));
+  (pod.cgroup !== null && (isDoneSinceStart(pod, { kind: 'create-cgroup' }, node) || isCgroupUncertain(pod)));
 
 /** A sandbox that runs outside the pod's cgroup has to go before the cgroup is made. */
 function nextCgroup(pod: Pod, spec: PodSpec, node: NodeState): readonly Intent[] {

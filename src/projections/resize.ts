@@ -27,11 +27,13 @@ export function restartsToResize(pod: Pod, member: Member): boolean {
 const isUncertain = ({ live }: Pod, work: Work): boolean =>
   Boolean(lastAttempt(live, work)?.failures);
 
+export const isCgroupUncertain = (pod: Pod): boolean => isUncertain(pod, { kind: 'update-cgroup' });
+
 function isCgroupOutdated(pod: Pod, spec: PodSpec, { live }: NodeState): boolean {
   const { resize } = pod.live;
   if (!resize || !live.config?.cgroupsPerQos) return false;
   const differs = limitsKey(resize.cgroup) !== limitsKey(podCgroupLimits(spec));
-  return differs || isUncertain(pod, { kind: 'update-cgroup' });
+  return differs || isCgroupUncertain(pod);
 }
 
 /** A new run has the new size, so it waits for the cgroup. Not for a resize that is failing. */
@@ -70,18 +72,30 @@ export function nextResize(pod: Pod, spec: PodSpec, node: NodeState): readonly I
   if (!live.resize || isInFlight(live, 'update-container') || isInFlight(live, 'update-cgroup')) {
     return NOTHING;
   }
-  const updatesTo = (sizeOf: (member: Member) => ResourceRequirements) =>
-    membersOf(spec)
-      .filter(isLasting)
+  const updatesOf = (members: readonly Member[], sizeOf: (one: Member) => ResourceRequirements) =>
+    members
       .map((member) => nextUpdate(pod, spec, member, sizeOf(member), node))
       .filter((intents) => intents !== null);
+  const lowered = (one: Member) => loweredSize(actuatedSize(pod, one), one.spec.resources);
+  const allocated = (one: Member) => one.spec.resources ?? {};
+  const members = membersOf(spec).filter(isLasting);
 
   if (isCgroupOutdated(pod, spec, node)) {
-    const lowering = updatesTo((one) => loweredSize(actuatedSize(pod, one), one.spec.resources));
+    const lowering = updatesOf(members, lowered);
     if (lowering.length > 0 || !pod.cgroup) return lowering.flat();
     const limits = podCgroupLimits(spec);
     return [{ kind: 'update-cgroup', pod: pod.ref, qosClass: qosClassOf(spec), limits }];
   }
-  const rest = updatesTo((member) => member.spec.resources ?? {});
-  return rest.length > 0 ? rest.flat() : [{ type: 'pod.resized', pod: pod.ref }];
+  // The pod's total may stay as it is while one container gives way to another.
+  const falling = members.filter((one) => !isSameSize(lowered(one), actuatedSize(pod, one)));
+  const uncertain = members.filter(({ name }) => {
+    const id = latestRun(pod, name)?.id;
+    return id && isUncertain(pod, { kind: 'update-container', id });
+  });
+  const stages = [
+    updatesOf(falling, lowered),
+    updatesOf(uncertain, allocated),
+    updatesOf(members, allocated),
+  ];
+  return stages.find((stage) => stage.length > 0)?.flat() ?? [{ type: 'pod.resized', pod: pod.ref }];
 }

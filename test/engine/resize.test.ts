@@ -56,6 +56,12 @@ test('where some limits fall and others rise, the cgroup changes between them', 
   ]);
 });
 
+test('where the total stays the same, one container gives way before the other grows', () => {
+  const rig = started(sized({ a: size('1', '64Mi'), b: size('1', '128Mi') }));
+  rig.update('web', { spec: sized({ a: size('1', '128Mi'), b: size('1', '64Mi') }) });
+  expect(rig.operations()).toEqual(['update-container web/b', 'update-container web/a']);
+});
+
 test('an infeasible size is never given, even to a new run, and can be withdrawn', () => {
   const rig = started(app('1')).update('web', { spec: app('100') });
   expect(rig.condition('web', 'PodResizePending')).toMatchObject({

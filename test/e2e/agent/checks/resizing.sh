@@ -34,7 +34,7 @@ check_resize_infeasible_then_restart() {
   until_pod web "$(resize_conditions '["Infeasible"]')"
   k exec web -- kill 1
   until_container web '.restartCount == 1 and .ready and .resources.limits.cpu == "200m"'
-  is "$(k exec web -- printenv CORES)" 1
+  is "$(k exec web -- sh -c 'echo $CORES')" 1
   resize web '{requests: {cpu: "10m"}, limits: {cpu: "200m", memory: "32Mi"}}'
   until_container web '.restartCount == 2 and .ready and .resources.limits.memory == "32Mi"'
   until_pod web "$(resize_conditions '[]')"
