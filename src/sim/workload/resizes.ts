@@ -21,12 +21,11 @@ function resizableContainer(draft: ScenarioDraft, pod: string, name: string): Co
 export function resizedPod(draft: ScenarioDraft, pod: string, start: Micros): string {
   const { random } = draft;
   const app = resizableContainer(draft, pod, 'app');
-  const sidecar = { ...resizableContainer(draft, pod, 'proxy'), restartPolicy: 'Always' };
-  const hasSidecar = random.chance(0.6);
+  const sidecars = random.chance(0.6) ? [resizableContainer(draft, pod, 'proxy')] : [];
   const apply = (cores: readonly number[]) => ({
     apply: manifestOf(pod, {
       containers: [{ ...app, resources: randomSize(draft, cores) }],
-      initContainers: hasSidecar ? [{ ...sidecar, resources: randomSize(draft, [0.1, 0.2]) }] : [],
+      initContainers: sidecars.map((each) => ({ ...each, restartPolicy: 'Always', resources: randomSize(draft, [0.1, 0.2]) })),
     }),
   });
   draft.add(start, apply([0.1, 0.5]));
