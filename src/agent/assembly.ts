@@ -188,7 +188,8 @@ export class AssembledNode {
     } else if (event.type === 'operation.finished' && event.outcome === 'failed') {
       log.info('An operation failed', { operationId: event.operationId, error: event.error });
     } else if (event.type === 'resize.allocated') {
-      void this.volumes.refresh(event.pod.uid);
+      // Its downward API volumes show its resources.
+      this.node.podNews$.next(event.pod.uid ?? '');
     } else if (event.type === 'pod.finished' || event.type === 'engine.forgot') {
       this.cluster?.references.release(event.pod.uid ?? '');
     }

@@ -15,7 +15,11 @@ export async function commandOutput(
     timeout: COMMAND_MS_MAX,
     killSignal: 'SIGKILL',
   });
-  const [output, problem] = await Promise.all([child.stdout && text(child.stdout), child.stderr && text(child.stderr), once(child, 'close')]);
+  const [output, problem] = await Promise.all([
+    child.stdout && text(child.stdout),
+    child.stderr && text(child.stderr),
+    once(child, 'close'),
+  ]);
   if (child.exitCode !== 0) throw new Error(problem?.trim() || `${command} failed`);
   return output ?? '';
 }

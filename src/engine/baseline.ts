@@ -197,10 +197,7 @@ function retellPod(pod: Pod, node: NodeState): NodeEvent[] {
     pod.reportedStatus,
     pod.mirror,
     ...(hasLeftovers ? [] : [pod.finish, uncleaned, pod.directoryCleaned]),
-    stamped(
-      { type: 'memory.restored', pod: ref, ...memory },
-      node.at,
-    ),
+    stamped({ type: 'memory.restored', pod: ref, ...memory }, node.at),
   );
 }
 

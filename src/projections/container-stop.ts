@@ -14,7 +14,9 @@ const STOP_SECONDS_MIN = 2;
 
 /** An init container, perhaps a migration, is left to finish with the image that it has. */
 const needsUpdate = (pod: Pod, run: Container, member: Member | undefined): boolean =>
-  member !== undefined && member.role !== 'init' && (isOutdated(run, member) || restartsToResize(pod, member));
+  member !== undefined &&
+  member.role !== 'init' &&
+  (isOutdated(run, member) || restartsToResize(pod, member));
 
 /** The grace period that a running container gets, if it has to stop. */
 function graceIfDoomed(

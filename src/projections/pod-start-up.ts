@@ -87,7 +87,8 @@ function sandboxCreated(pod: Pod, { node, policies }: RuleContext): Verdict {
 /** While an update of it is failing, creating it again could undo limits that runs rely on. */
 const hasCgroup = (pod: Pod, node: NodeState): boolean =>
   !node.live.config?.cgroupsPerQos ||
-  (pod.cgroup !== null && (isDoneSinceStart(pod, { kind: 'create-cgroup' }, node) || isCgroupUncertain(pod)));
+  (pod.cgroup !== null &&
+    (isDoneSinceStart(pod, { kind: 'create-cgroup' }, node) || isCgroupUncertain(pod)));
 
 /** A sandbox that runs outside the pod's cgroup has to go before the cgroup is made. */
 function nextCgroup(pod: Pod, spec: PodSpec, node: NodeState): readonly Intent[] {

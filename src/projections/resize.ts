@@ -97,5 +97,7 @@ export function nextResize(pod: Pod, spec: PodSpec, node: NodeState): readonly I
     updatesOf(uncertain, allocated),
     updatesOf(members, allocated),
   ];
-  return stages.find((stage) => stage.length > 0)?.flat() ?? [{ type: 'pod.resized', pod: pod.ref }];
+  return (
+    stages.find((stage) => stage.length > 0)?.flat() ?? [{ type: 'pod.resized', pod: pod.ref }]
+  );
 }

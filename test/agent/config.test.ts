@@ -62,7 +62,8 @@ describe('the configuration', () => {
   test('says nothing of the zero values that kubeadm writes, but names choices', () => {
     const unset =
       'httpCheckFrequency: 0s\nmemorySwap: {}\nlogging: {options: {json: {infoBufferSize: "0"}}}';
-    const chosen = 'cpuManagerReconcilePeriod: 30s\ncgroupsPerQOS: false\nenforceNodeAllocatable: []';
+    const chosen =
+      'cpuManagerReconcilePeriod: 30s\ncgroupsPerQOS: false\nenforceNodeAllocatable: []';
     const { ignoredFields } = loadConfig({ ...REQUIRED, config: fileWith(`${unset}\n${chosen}`) });
     expect(ignoredFields).toEqual([
       'cpuManagerReconcilePeriod',

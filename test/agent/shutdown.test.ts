@@ -52,7 +52,9 @@ const shutdownGracePeriodByPodPriority = [{ priority: 7, shutdownGracePeriodSeco
 
 test('the kubelet’s settings become periods', () => {
   expect(periodsOf({ shutdownGracePeriod: '0s' })).toBeUndefined();
-  expect(periodsOf({ shutdownGracePeriodByPodPriority })).toEqual([{ priority: 7, graceSeconds: 5 }]);
+  expect(periodsOf({ shutdownGracePeriodByPodPriority })).toEqual([
+    { priority: 7, graceSeconds: 5 },
+  ]);
   expect(periodsOf({ shutdownGracePeriod: '1m', shutdownGracePeriodCriticalPods: '15s' })).toEqual([
     { priority: 0, graceSeconds: 45 },
     { priority: 2_000_000_000, graceSeconds: 15 },

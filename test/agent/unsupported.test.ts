@@ -65,11 +65,7 @@ const FOR_THE_CONTROL_PLANE = [
   'topologySpreadConstraints',
 ];
 /** These bear only on persistent volumes or on Windows. */
-const WITHOUT_OCCASION = [
-  'fsGroupChangePolicy',
-  'seLinuxChangePolicy',
-  'windowsOptions',
-];
+const WITHOUT_OCCASION = ['fsGroupChangePolicy', 'seLinuxChangePolicy', 'windowsOptions'];
 
 const spec = PodManifest.required.spec;
 const container = spec.required.containers.type;

@@ -39,7 +39,10 @@ test('a pod’s cgroup grows before its container, and shrinks after it', () => 
   expect(appStatus(rig)).toMatchObject({ restartCount: 0, resources: size('1', '64Mi') });
   expect(resizeConditions(rig)).toEqual([]);
   const events = rig.tape.flatMap((event) => kubernetesEvents(event, rig.engine.node));
-  expect(events.map(({ reason }) => reason).slice(-2)).toEqual(['ResizeStarted', 'ResizeCompleted']);
+  expect(events.map(({ reason }) => reason).slice(-2)).toEqual([
+    'ResizeStarted',
+    'ResizeCompleted',
+  ]);
 });
 
 test('where some limits fall and others rise, the cgroup changes between them', () => {
@@ -47,7 +50,11 @@ test('where some limits fall and others rise, the cgroup changes between them', 
   rig.update('web', { spec: sized({ a: size('1', '128Mi'), b: size('2', '32Mi') }) });
   const steps = rig
     .calls('update-')
-    .map(({ name = 'pod', limits }) => [name, limits.cpuQuotaMicros / 1e5, limits.memoryBytes / MIB]);
+    .map(({ name = 'pod', limits }) => [
+      name,
+      limits.cpuQuotaMicros / 1e5,
+      limits.memoryBytes / MIB,
+    ]);
   expect(steps).toEqual([
     ['b', 1, 32],
     ['pod', 3, 160],
@@ -71,7 +78,10 @@ test('an infeasible size is never given, even to a new run, and can be withdrawn
   rig.exit('web', 'app', 1).start(rig.engine.baseline()).advance(1);
   expect(rig.calls('create-container').map(({ limits }) => limits.cpuShares)).toEqual([1024, 1024]);
   expect(appStatus(rig).allocatedResources).toEqual({ cpu: '1' });
-  expect([resizeConditions(rig), stalled(rig)]).toEqual([['PodResizePending Infeasible'], ['open']]);
+  expect([resizeConditions(rig), stalled(rig)]).toEqual([
+    ['PodResizePending Infeasible'],
+    ['open'],
+  ]);
 
   rig.update('web', { spec: app('1') });
   expect([resizeConditions(rig), stalled(rig)]).toEqual([[], ['resolved']]);
@@ -157,6 +167,8 @@ test('a static pod is not resized, nor any pod on ports that cannot', () => {
   rig.update('web', { spec: app('2') });
   expect(resizeConditions(rig)).toEqual(['PodResizePending Infeasible']);
 
-  const other = resizingRig().addStatic('etcd', app('1')).put(podObject('etcd', app('2')), 'file');
+  const other = resizingRig()
+    .addStatic('etcd', app('1'))
+    .put(podObject('etcd', app('2')), 'file');
   expect(other.facts('pod.resize-failed')).toMatchObject([{ reason: 'Infeasible' }]);
 });

@@ -98,7 +98,11 @@ test('shutdown ends the pod gracefully, and the node comes back without it', () 
   node.advance('40s');
   expect(node.pod('web')).toMatchObject({ reason: 'Terminated', mounts: [] });
   const ofNode = typesSince(node, 0).filter((type) => /^node\.(shutdown|started)/.test(type));
-  expect(ofNode.slice(1)).toEqual(['node.shutdown-started', 'node.shutdown-finished', 'node.started']);
+  expect(ofNode.slice(1)).toEqual([
+    'node.shutdown-started',
+    'node.shutdown-finished',
+    'node.started',
+  ]);
 });
 
 test('reboot loses mounts and processes, and the node brings the pod back', () => {

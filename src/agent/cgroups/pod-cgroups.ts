@@ -47,7 +47,11 @@ export class PodCgroups implements CgroupPort {
     return this.driver.pathOf(this.nameOf(uid, qosClass));
   }
 
-  async createCgroup({ pod, qosClass, limits }: Omit<RequestOf<'create-cgroup'>, 'kind'>): Promise<void> {
+  async createCgroup({
+    pod,
+    qosClass,
+    limits,
+  }: Omit<RequestOf<'create-cgroup'>, 'kind'>): Promise<void> {
     const { cpuCFSQuota = true, podPidsLimit = 0 } = this.settings;
     await this.driver.ensure(this.nameOf(pod.uid, qosClass), {
       ...limits,

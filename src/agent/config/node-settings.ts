@@ -102,7 +102,8 @@ function shutdownPeriodsOf(fields: KubeletConfiguration): NodeConfig['shutdownPe
     ];
   }
   const periods = byPriority.map(({ priority = 0, shutdownGracePeriodSeconds = 0 }) => {
-    if (shutdownGracePeriodSeconds >= 0) return { priority, graceSeconds: shutdownGracePeriodSeconds };
+    if (shutdownGracePeriodSeconds >= 0)
+      return { priority, graceSeconds: shutdownGracePeriodSeconds };
     throw new InputError('shutdownGracePeriodSeconds should not be negative');
   });
   return periods.length > 0 ? periods : undefined;

@@ -30,7 +30,11 @@ export class ShutdownInhibitor {
 
   async run(signal: AbortSignal): Promise<void> {
     signal.addEventListener('abort', () => this.release());
-    for (let waitMs = RETRY_MS.first; !signal.aborted; waitMs = Math.min(2 * waitMs, RETRY_MS.max)) {
+    for (
+      let waitMs = RETRY_MS.first;
+      !signal.aborted;
+      waitMs = Math.min(2 * waitMs, RETRY_MS.max)
+    ) {
       try {
         await this.follow(signal);
       } catch (error) {

@@ -47,7 +47,12 @@ async function allowDelay(seconds: number, signal: AbortSignal): Promise<void> {
 
 async function inhibit(signal: AbortSignal): Promise<void> {
   signal.throwIfAborted();
-  const lock = ['--what=shutdown', '--mode=delay', '--who=kubetape', '--why=Pods need time to stop'];
+  const lock = [
+    '--what=shutdown',
+    '--mode=delay',
+    '--who=kubetape',
+    '--why=Pods need time to stop',
+  ];
   const holder = spawn('systemd-inhibit', [...lock, 'sh', '-c', 'echo; exec cat']);
   signal.addEventListener('abort', () => holder.stdin.destroy());
   const ended = Promise.all([text(holder.stderr), once(holder, 'close')]);

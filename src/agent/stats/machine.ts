@@ -12,7 +12,12 @@ export interface Machine {
 }
 
 export function readMachine(proc: string): Machine {
-  const { MemTotal = 0, MemAvailable = 0, SwapTotal = 0, SwapFree = 0 } = tableIn(join(proc, 'meminfo'));
+  const {
+    MemTotal = 0,
+    MemAvailable = 0,
+    SwapTotal = 0,
+    SwapFree = 0,
+  } = tableIn(join(proc, 'meminfo'));
   const limits = ['pid_max', 'threads-max'].map((name) => numberIn(join(proc, 'sys/kernel', name)));
   const max = Math.min(...limits.map((limit) => limit ?? Infinity));
   const used = Number(/\/(\d+)/.exec(textOf(join(proc, 'loadavg')) ?? '')?.[1]);

@@ -55,7 +55,9 @@ export const nodeShutdown: Controller = nodeController((turn) => {
   if (facts.length > 0) return facts;
 
   const { stage } = shutdown;
-  const periods = pods.flatMap((pod) => shutdownPeriodOf(pod, config) ?? []).sort((a, b) => a.priority - b.priority);
+  const periods = pods
+    .flatMap((pod) => shutdownPeriodOf(pod, config) ?? [])
+    .sort((a, b) => a.priority - b.priority);
   const period = periods.find(({ priority }) => priority > (stage?.period.priority ?? -Infinity));
   if (stage) {
     const deadline = stage.at + stage.period.graceSeconds * SECOND;

@@ -42,7 +42,8 @@ const ON_VOLUMES: ReadonlySet<Kind> = new Set([
 ]);
 
 export function shelfOf(kind: Kind): Shelf | undefined {
-  if (kind === 'create-cgroup' || kind === 'update-cgroup' || kind === 'remove-cgroup') return 'cgroups';
+  if (kind === 'create-cgroup' || kind === 'update-cgroup' || kind === 'remove-cgroup')
+    return 'cgroups';
   if (ON_VOLUMES.has(kind)) return 'volumes';
   return HARMLESS.has(kind) ? undefined : 'runtime';
 }

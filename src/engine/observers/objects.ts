@@ -35,7 +35,11 @@ export const PodWithUid = view({ metadata: view({ uid: PodUid }) });
 const ContainerStatuses = t.readonlyArray(
   view(
     { name: t.string },
-    { containerID: t.string, resources: t.UnknownRecord, state: view({}, { running: t.UnknownRecord }) },
+    {
+      containerID: t.string,
+      resources: t.UnknownRecord,
+      state: view({}, { running: t.UnknownRecord }),
+    },
   ),
 );
 

@@ -35,13 +35,12 @@ export function loweredSize(from: ResourceRequirements, to: Size): ResourceRequi
 }
 
 /** An init container that is no sidecar cannot be resized. */
-export const sizesOf = perSpec(
-  (spec): ContainerSizes =>
-    Object.fromEntries(
-      membersOf(spec)
-        .filter(isLasting)
-        .map(({ name, spec }) => [name, spec.resources ?? {}]),
-    ),
+export const sizesOf = perSpec((spec): ContainerSizes =>
+  Object.fromEntries(
+    membersOf(spec)
+      .filter(isLasting)
+      .map(({ name, spec }) => [name, spec.resources ?? {}]),
+  ),
 );
 
 export const sizeNamed = (sizes: ContainerSizes, name: string): Size =>

@@ -1,7 +1,13 @@
 // A node may stop a container only for cause, and kill it only once its grace period is over.
 import { formatDuration, MINUTE, SECOND, type Micros } from '../../events/index.js';
 import { containerSpecNamed } from '../scenario/manifest.js';
-import { graceSecondsOf, isCriticalPod, isAlive, type Run, type WorldPod } from '../world/records.js';
+import {
+  graceSecondsOf,
+  isCriticalPod,
+  isAlive,
+  type Run,
+  type WorldPod,
+} from '../world/records.js';
 import { SHUTDOWN_SECONDS, stopsLast } from '../world/shutdown.js';
 import type { World } from '../world/world.js';
 import { invariant, type Invariant } from './invariant.js';
@@ -112,7 +118,8 @@ function checkShutdownOrder(run: Run, world: World): string | undefined {
   const turnComesAt = graceEnd(contact.shutdownAt, SHUTDOWN_SECONDS.regular, world);
   if (!stopsLast(run.pod) || clock.now < contact.shutdownAt || clock.now >= turnComesAt) return;
   if (causesToStop(run, world).some(({ what }) => what !== SHUTDOWN)) return;
-  const isOrdinary = (pod: WorldPod) => !stopsLast(pod) && pod.kind !== 'stray' && !pod.areInvariantsWaived;
+  const isOrdinary = (pod: WorldPod) =>
+    !stopsLast(pod) && pod.kind !== 'stray' && !pod.areInvariantsWaived;
   const other = [...pods.values()].filter(isOrdinary).find((pod) => pod.runs.some(isAlive));
   return other && `${nameOf(run)} was stopped for the shutdown while ${other.fullName} still ran`;
 }

@@ -154,7 +154,8 @@ export class SimulatedDriver {
       return plan.strike();
     }
     this.commit(records);
-    if (this.onShutdownFinished && this.engine?.node.live.shutdown?.finish) this.onShutdownFinished();
+    if (this.onShutdownFinished && this.engine?.node.live.shutdown?.finish)
+      this.onShutdownFinished();
     for (const id of abandoned) this.wire.abandon(id);
     for (const call of calls) this.wire.send(call);
     if (this.alarm?.at === wakeAt) return;

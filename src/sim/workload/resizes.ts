@@ -3,7 +3,10 @@ import type { ContainerSpec, Micros } from '../../events/index.js';
 import type { ScenarioDraft } from './draft.js';
 import { manifestOf } from './pods.js';
 
-function randomSize({ random }: ScenarioDraft, cores: readonly number[]): ContainerSpec['resources'] {
+function randomSize(
+  { random }: ScenarioDraft,
+  cores: readonly number[],
+): ContainerSpec['resources'] {
   const cpu = random.pick(cores);
   const memory = random.pick(['64Mi', '128Mi', '256Mi']);
   return { requests: { cpu, memory: '32Mi' }, limits: { cpu, memory } };
@@ -25,7 +28,11 @@ export function resizedPod(draft: ScenarioDraft, pod: string, start: Micros): st
   const apply = (cores: readonly number[]) => ({
     apply: manifestOf(pod, {
       containers: [{ ...app, resources: randomSize(draft, cores) }],
-      initContainers: sidecars.map((each) => ({ ...each, restartPolicy: 'Always', resources: randomSize(draft, [0.1, 0.2]) })),
+      initContainers: sidecars.map((each) => ({
+        ...each,
+        restartPolicy: 'Always',
+        resources: randomSize(draft, [0.1, 0.2]),
+      })),
     }),
   });
   draft.add(start, apply([0.1, 0.5]));

@@ -1,6 +1,12 @@
 // The node's own file systems and kernel: pod directories, mounts, cgroups and what is in use.
 import type { CpuSample, NodeStats, PodDirectory } from '../../engine/index.js';
-import type { CgroupLimits, PodUid, PodUsage, Pressure, SignalReading } from '../../events/index.js';
+import type {
+  CgroupLimits,
+  PodUid,
+  PodUsage,
+  Pressure,
+  SignalReading,
+} from '../../events/index.js';
 import { concerns } from '../faults.js';
 import type { SimulatedDevices } from './devices.js';
 import { refusalToShrink } from './limits.js';

@@ -1,6 +1,12 @@
 // A CRI runtime with a CNI plugin. It words its errors as containerd does.
 import type { ReplyOf, RequestOf, RuntimeListing } from '../../engine/index.js';
-import { containerId, sandboxId, SECOND, type CgroupLimits, type Micros } from '../../events/index.js';
+import {
+  containerId,
+  sandboxId,
+  SECOND,
+  type CgroupLimits,
+  type Micros,
+} from '../../events/index.js';
 import { cancel } from '../clock.js';
 import { concerns } from '../faults.js';
 import { containerSpecNamed } from '../scenario/manifest.js';

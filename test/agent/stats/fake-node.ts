@@ -41,7 +41,8 @@ total_swap ${MIB}\n`,
 });
 
 const PROC = {
-  meminfo: 'MemTotal:        1024000 kB\nMemFree:  1 kB\nMemAvailable:     512000 kB\nSwapTotal: 4096 kB\nSwapFree: 1024 kB\n',
+  meminfo:
+    'MemTotal:        1024000 kB\nMemFree:  1 kB\nMemAvailable:     512000 kB\nSwapTotal: 4096 kB\nSwapFree: 1024 kB\n',
   loadavg: '0.52 0.58 0.59 2/300 4242\n',
   stat: 'cpu  1 2 3\nbtime 1735689600\n',
   'sys/kernel/pid_max': '32768\n',

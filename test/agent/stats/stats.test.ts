@@ -42,7 +42,12 @@ describe('from the cgroups', () => {
   test('the summary gives the eviction loop its rate, as a reader of its own', async () => {
     const { summary, readers } = measured();
     expect(await summary.read(false)).toMatchObject({
-      node: { nodeName: 'node-1', startTime: '2025-01-01T00:00:00Z', rlimit: { curproc: 300 }, swap: { swapUsageBytes: 3 * MIB, swapAvailableBytes: MIB } },
+      node: {
+        nodeName: 'node-1',
+        startTime: '2025-01-01T00:00:00Z',
+        rlimit: { curproc: 300 },
+        swap: { swapUsageBytes: 3 * MIB, swapAvailableBytes: MIB },
+      },
       pods: [
         {
           podRef: { namespace: 'shop', name: 'web', uid: 'u1' },
@@ -140,7 +145,13 @@ test('a summary of CPU and memory alone asks nothing of the runtime', async () =
   const { cri, summary } = measured();
   const { node, pods } = JSON.parse(JSON.stringify(await summary.read(true)));
   expect(node.fs).toBeUndefined();
-  expect(Object.keys(pods[0].containers[0])).toEqual(['name', 'startTime', 'cpu', 'memory', 'swap']);
+  expect(Object.keys(pods[0].containers[0])).toEqual([
+    'name',
+    'startTime',
+    'cpu',
+    'memory',
+    'swap',
+  ]);
   expect(cri.calls).toEqual([]);
 });
 
