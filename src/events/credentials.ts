@@ -123,14 +123,16 @@ const share = (text: string, pattern: RegExp): number =>
 /** Base 64 has capitals everywhere, and few runs of small letters. Names and paths are made of words. */
 const isRandom = (run: string): boolean =>
   run.length >= RANDOM_LENGTH_MIN &&
-  /[A-Z]/.test(run) &&
   share(run, /[A-Z]/g) >= 0.2 &&
   share(run, /[a-z]/g) >= 0.15 &&
   share(run, /[A-Z]?[a-z]{4,}|[_-]/g) < 0.35 &&
   (run.match(/[a-z\d][A-Z]/g)?.length ?? 0) >= run.length / 9;
 
-const hideRandom = (run: string): string =>
-  isRandom(run) ? HIDDEN : run.replace(/[^/]+/g, (part) => (isRandom(part) ? HIDDEN : part));
+function hideRandom(run: string): string {
+  // Most long runs are ids, UIDs and paths.
+  if (!/[A-Z]/.test(run)) return run;
+  return isRandom(run) ? HIDDEN : run.replace(/[^/]+/g, (part) => (isRandom(part) ? HIDDEN : part));
+}
 
 /** Most text holds none of these, and so needs none of the passes that look for a name. */
 const SUSPECT =

@@ -1,5 +1,6 @@
 // The ways in which logs write a time.
 import { MILLISECOND, SECOND, type Micros } from '../../events/index.js';
+import { cached, repeatedStart } from '../recent.js';
 import {
   isDate,
   isPlausibleYear,
@@ -18,25 +19,46 @@ export interface TimePrefix extends WrittenTime {
 const microsOf = (fraction: string | undefined): Micros =>
   fraction ? Number(fraction.slice(0, 6).padEnd(6, '0')) : 0;
 
-const CLOCK = String.raw`(\d\d):(\d\d):(\d\d)(?:[.,](\d{1,9}))?`;
-const ZONE = String.raw`(Z|[+-]\d\d(?::?\d\d)?| [+-]\d\d:?\d\d| [A-Z]{2,3}T\b| UTC| MSK)`;
-const DATED = new RegExp(
-  String.raw`^(?:[A-Z][a-z]{2} )?(\d{4})[-/](\d\d)[-/](\d\d)[T ]${CLOCK}${ZONE}?(?: UTC\b)?`,
+const CLOCK = String.raw`(\d\d):(\d\d):(\d\d)`;
+const FRACTION = /[.,](\d{1,9})/y;
+const ZONE = /(Z|[+-]\d\d(?::?\d\d)?| [+-]\d\d:?\d\d| [A-Z]{2,3}T\b| UTC| MSK)(?: UTC\b)?/y;
+
+function matchAt(pattern: RegExp, text: string, index: number): RegExpExecArray | null {
+  pattern.lastIndex = index;
+  return pattern.exec(text);
+}
+
+/** Adds what follows a time's whole seconds. */
+function withFraction(time: TimePrefix, text: string): TimePrefix {
+  const fraction = matchAt(FRACTION, text, time.length);
+  if (!fraction) return time;
+  const wall = time.wall + microsOf(fraction[1]);
+  return { wall, year: time.year, length: time.length + fraction[0].length };
+}
+
+const clockIn = (match: RegExpExecArray): Micros =>
+  timeOfDay(Number(match[4]), Number(match[5]), Number(match[6]));
+
+const datedSecond = repeatedStart(
+  new RegExp(String.raw`^(?:[A-Z][a-z]{2} )?(\d{4})[-/](\d\d)[-/](\d\d)[T ]${CLOCK}`),
+  (match): TimePrefix | undefined => {
+    const [year, month, day] = [Number(match[1]), Number(match[2]), Number(match[3])];
+    if (!isDate(month, day) || !isPlausibleYear(year)) return undefined;
+    return { wall: wallDate(month, day) + clockIn(match), year, length: match[0].length };
+  },
 );
+
+const offsetOf = cached((zone) => parseOffset(zone.trimStart()));
 
 /** RFC 3339 and its looser relatives, at the start of the text. The zone may be missing. */
 export function readDated(text: string): TimePrefix | undefined {
-  const match = DATED.exec(text);
-  if (!match) return undefined;
-  const [year, month, day] = [Number(match[1]), Number(match[2]), Number(match[3])];
-  if (!isDate(month, day) || !isPlausibleYear(year)) return undefined;
-  const clock = timeOfDay(Number(match[4]), Number(match[5]), Number(match[6]));
-  return {
-    wall: wallDate(month, day) + clock + microsOf(match[7]),
-    year,
-    offset: match[8] ? parseOffset(match[8].trimStart()) : undefined,
-    length: match[0].length,
-  };
+  const second = datedSecond(text);
+  if (!second) return undefined;
+  const time = withFraction(second, text);
+  const zone = matchAt(ZONE, text, time.length);
+  if (!zone) return time;
+  const { wall, year, length } = time;
+  return { wall, year, offset: offsetOf(zone[1] ?? ''), length: length + zone[0].length };
 }
 
 /** How each month's name begins, in the languages that servers are commonly set to. */
@@ -67,18 +89,23 @@ function monthNamed(word: string): number | undefined {
 
 const SYSLOG = new RegExp(String.raw`^(\S{2,10}) {1,2}(\d\d?) (?:(\d{4}) )?${CLOCK}`);
 
-/** `Dec 25 05:16:01`, in any language. A month with an unknown name is taken to be `fallback`. */
-export function readSyslog(text: string, fallback?: number): TimePrefix | undefined {
-  const match = SYSLOG.exec(text);
-  const month = match && (monthNamed(match[1] ?? '') ?? fallback);
-  if (!month || !isDate(month, Number(match[2]))) return undefined;
-  const clock = timeOfDay(Number(match[4]), Number(match[5]), Number(match[6]));
-  const year = Number(match[3]);
+function syslogSecondIn(match: RegExpExecArray, fallback?: number): TimePrefix | undefined {
+  const [month, day, year] = [monthNamed(match[1] ?? '') ?? fallback, Number(match[2]), Number(match[3])];
+  if (!month || !isDate(month, day)) return undefined;
   return {
-    wall: wallDate(month, Number(match[2])) + clock + microsOf(match[7]),
+    wall: wallDate(month, day) + clockIn(match),
     year: isPlausibleYear(year) ? year : undefined,
     length: match[0].length,
   };
+}
+
+const syslogSecond = repeatedStart(SYSLOG, syslogSecondIn);
+
+/** `Dec 25 05:16:01`, in any language. A month with an unknown name is taken to be `fallback`. */
+export function readSyslog(text: string, fallback?: number): TimePrefix | undefined {
+  const match = fallback === undefined ? null : SYSLOG.exec(text);
+  const second = match ? syslogSecondIn(match, fallback) : syslogSecond(text);
+  return second && withFraction(second, text);
 }
 
 /** A count since 1970 in seconds, milliseconds, microseconds or nanoseconds, told by its size. */

@@ -8,7 +8,7 @@ import {
 } from '../../events/index.js';
 import { anyOf } from '../../events/patterns.js';
 import { LAST_LINES_MAX, scrubLastLines } from '../../events/scrub.js';
-import { detach } from '../messages/strings.js';
+import { detach } from '../recent.js';
 import { withoutDamage } from '../wrappers/damage.js';
 
 /** Whose log it is, as far as its source says. */

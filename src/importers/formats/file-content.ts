@@ -1,7 +1,7 @@
 import type { PodRef } from '../../events/index.js';
 import { ContainerLogReader } from '../container-logs/reader.js';
 import { UNRELATED_LINES_MAX } from '../limits.js';
-import { detach } from '../messages/strings.js';
+import { detach } from '../recent.js';
 import type { WrappedLine } from '../wrappers/line.js';
 import type { Piece } from './block.js';
 import { Streams } from './stream.js';

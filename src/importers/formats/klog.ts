@@ -7,27 +7,30 @@ import type { WrappedLine } from '../wrappers/line.js';
 const HEADER_CHARS = 22;
 const CALLER_END_MAX = 200;
 
-// Every line of a log comes through here, and a regular expression would cost twice as much.
+/** By the header's level and punctuation. */
 export function isKlog(text: string): boolean {
   if (text.length < HEADER_CHARS || text[14] !== '.' || text[8] !== ':') return false;
   const level = text[0];
   return (level === 'I' || level === 'E' || level === 'W' || level === 'F') && text[5] === ' ';
 }
 
-/** NaN unless both characters are digits. */
-function twoDigits(text: string, at: number): number {
-  const tens = text.charCodeAt(at) - 0x30;
-  const ones = text.charCodeAt(at + 1) - 0x30;
-  return tens >= 0 && tens <= 9 && ones >= 0 && ones <= 9 ? tens * 10 + ones : NaN;
+/** NaN unless all are digits. Cutting them out for `Number` makes a log a tenth slower to read. */
+function numberAt(text: string, start: number, digits = 2): number {
+  let value = 0;
+  for (let at = start; at < start + digits; at += 1) {
+    const digit = text.charCodeAt(at) - 0x30;
+    if (digit < 0 || digit > 9) return NaN;
+    value = value * 10 + digit;
+  }
+  return value;
 }
 
 export function klogWall(text: string): Wall | undefined {
   if (!isKlog(text)) return undefined;
-  const month = twoDigits(text, 1);
-  const day = twoDigits(text, 3);
-  const clock = timeOfDay(twoDigits(text, 6), twoDigits(text, 9), twoDigits(text, 12));
-  const micros = twoDigits(text, 15) * 10_000 + twoDigits(text, 17) * 100 + twoDigits(text, 19);
-  const wall = wallDate(month, day) + clock + micros;
+  const month = numberAt(text, 1);
+  const day = numberAt(text, 3);
+  const clock = timeOfDay(numberAt(text, 6), numberAt(text, 9), numberAt(text, 12));
+  const wall = wallDate(month, day) + clock + numberAt(text, 15, 6);
   return isDate(month, day) && !Number.isNaN(wall) ? wall : undefined;
 }
 
@@ -56,16 +59,21 @@ const STRUCTURED_ALONE = /^"[A-Za-z][^"]{3,200}" \w{1,32}=/;
 /** A message whose header was cut off, or never printed. */
 export function headerlessKlog(text: string): { caller: string; message: string } | undefined {
   if (STRUCTURED_ALONE.test(text)) return { caller: '', message: text };
+  if (!text.includes('.go:')) return undefined;
   const [header, caller] = CALLER_ALONE.exec(text) ?? [];
   return header && caller ? { caller, message: text.slice(header.length) } : undefined;
 }
 
-const ERROR_LEVEL = /^.{0,80}\b(?:ERROR|FATAL|CRITICAL|SEVERE)\b/;
+const ERROR_LEVEL = /\b(?:ERROR|FATAL|CRITICAL|SEVERE)\b/;
+const LEVEL_COLUMN_MAX = 80;
 const OWN_DATE = /^\[?\d{4}[-/]\d\d[-/]\d\d[ T]\d\d:/;
 /** What follows these words may be any program's log. */
 const QUOTES_OUTPUT = /output|std(?:err|out)|probe|log information/i;
 
-export const hasErrorLevel = (text: string): boolean => ERROR_LEVEL.test(text);
+export function hasErrorLevel(text: string): boolean {
+  const column = text.search(ERROR_LEVEL);
+  return column >= 0 && column <= LEVEL_COLUMN_MAX;
+}
 
 /** A message, and the lines that continue it. */
 export class KlogMessage {

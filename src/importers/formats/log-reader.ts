@@ -8,7 +8,7 @@ import { LocalClock } from '../clock/local-clock.js';
 import { readTimeField } from '../clock/stamps.js';
 import { instantOf, type WrittenTime, type Wall } from '../clock/wall.js';
 import type { LogEntry } from '../entry.js';
-import { intern } from '../messages/strings.js';
+import { intern } from '../recent.js';
 import type { WrappedLine } from '../wrappers/line.js';
 import { headerlessKlog, KlogMessage, klogCaller, klogLevel, klogPid, klogWall } from './klog.js';
 import { parseLogfmt } from './logfmt.js';

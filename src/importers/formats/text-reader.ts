@@ -1,5 +1,5 @@
 // Reads one file's lines, whatever mixture of logs and documents they hold.
-import { detach } from '../messages/strings.js';
+import { detach } from '../recent.js';
 import { isRecord } from '../../events/index.js';
 import { PASTE_LINES_MAX, DOCUMENT_DEPTH_MAX, LINE_BYTES_MAX } from '../limits.js';
 import { isKubectlCommand, podDescribedBy } from '../objects/describe-command.js';

@@ -1,6 +1,7 @@
 // Translates log entries into facts, by the message tables of the program that wrote them.
 import type { Fact, Origin, Component } from '../../events/index.js';
 import type { Emit, LogEntry, Message } from '../entry.js';
+import { RecentTexts } from '../recent.js';
 import { unclassifiedError } from './failures.js';
 import { kubeletRows, readUnlistedKubeletLine } from './kubelet/index.js';
 import { limitShownBy } from './limits.js';
@@ -9,7 +10,6 @@ import { isNewLink, newMemory, type Memory } from './memory.js';
 import { quoteFor } from './quote.js';
 import { containerdRows } from './runtimes/containerd.js';
 import { crioRows } from './runtimes/cri-o.js';
-import { detach } from './strings.js';
 import { k3sRows, lastWord, systemdRows } from './supervisors.js';
 import { kernelRows } from './system.js';
 import { MessageTable, type Facts, type Row } from './table.js';
@@ -50,16 +50,17 @@ function unclassifiedErrorIn(line: Line, facts: Facts): Fact | undefined {
 
 /** What a message says, wherever and whenever it stands. */
 interface Translation {
-  readonly level: Message['level'];
   readonly row: Row | undefined;
   readonly quoted: readonly { readonly fact: Fact; readonly quote: string }[];
   readonly link: Line['link'];
   /** It gave a fact, or is known to be routine. */
   readonly isUnderstood: boolean;
+  readonly hasUsedMemory: boolean;
 }
 
-function translate(line: Line): Translation {
-  const { program, level } = line.entry;
+function translate(message: Message, memory: Memory): Translation {
+  const { program, level } = message;
+  const line = new Line(message, memory);
   const row = TABLES.get(program)?.find(line);
   let facts = !row && program === 'kubelet' ? readUnlistedKubeletLine(line) : row?.gives?.(line);
   // Whatever else a fatal line looks like, the process ended with it.
@@ -74,32 +75,30 @@ function translate(line: Line): Translation {
   if (isList(facts)) facts.forEach(give);
   else give(facts);
   if (!row && level === 'error') give(unclassifiedErrorIn(line, facts));
-  return {
-    level,
-    row,
-    quoted,
-    link: line.link,
-    isUnderstood: row !== undefined || facts !== undefined,
-  };
+  const { link, hasUsedMemory } = line;
+  return { row, quoted, link, isUnderstood: row !== undefined || facts !== undefined, hasUsedMemory };
 }
 
-const RECENT_MESSAGES_MAX = 512;
-const RECENT_MESSAGE_CHARS_MAX = 4096;
-const recent = new Map<string, Translation>();
+const RECENT_MESSAGES = 509;
+const recentByLevel: Partial<Record<Message['level'], RecentTexts<Translation>>> = {};
 
-/** A kubelet retries without end, so many of its messages repeat a recent one. */
+const RETRY_DEADLINE = /No retries permitted until [^()]{1,80}\([\w. ]{1,40}\)\. (?=Error: )/;
+
+/** All that differs between the failures of one volume operation is when it may be tried again. */
+const withoutDeadline = (message: string): string =>
+  message.startsWith('Operation for ') ? message.replace(RETRY_DEADLINE, '') : message;
+
+const saysSameAgain = ({ hasUsedMemory }: Translation): boolean => !hasUsedMemory;
+
+/** A kubelet polls and retries without end, so most of its messages repeat a recent one. */
 function translationOf(entry: Message, memory: Memory): Translation {
-  const { program, level, message, fields } = entry;
-  const mayRepeat = program === 'kubelet' && !fields && message.length <= RECENT_MESSAGE_CHARS_MAX;
-  const known = mayRepeat ? recent.get(message) : undefined;
-  if (known?.level === level) return known;
-  const line = new Line(entry, memory);
-  const translation = translate(line);
-  if (mayRepeat && !line.hasUsedMemory) {
-    if (recent.size >= RECENT_MESSAGES_MAX) recent.clear();
-    recent.set(detach(message), translation);
-  }
-  return translation;
+  const { program, level, fields } = entry;
+  if (program !== 'kubelet' || fields) return translate(entry, memory);
+  return (recentByLevel[level] ??= new RecentTexts(RECENT_MESSAGES)).get(
+    withoutDeadline(entry.message),
+    (message) => translate({ program, level, message }, memory),
+    saysSameAgain,
+  );
 }
 
 /**
@@ -111,10 +110,10 @@ export function translateEntry(entry: LogEntry, emit: Emit, memory = newMemory()
   const { row, quoted, link, isUnderstood } = translationOf(entry, memory);
   if (program === 'kubelet') noteVerbosity(entry, row, memory);
   for (const { fact, quote } of quoted) {
-    if (fact === link && fact.type === 'pod.seen' && !isNewLink(fact.pod, memory)) continue;
+    if (fact === link && !isNewLink(link.pod, memory)) continue;
     const origin: Origin =
       node === undefined ? { file, line, program, quote } : { file, line, program, quote, node };
-    emit(Object.assign({}, fact, { at, origin }));
+    emit({ at, origin, ...fact });
   }
   return isUnderstood;
 }

@@ -1,6 +1,6 @@
 // An exhausted kernel limit shows as an ordinary error of whichever step needed one more.
 import type { Fact, FactType } from '../../events/index.js';
-import { cached } from './strings.js';
+import { cached } from '../recent.js';
 import { errorOf } from './values.js';
 
 export const limitReached = (limit: string, error: string): Fact => ({
@@ -23,7 +23,7 @@ const LIMITS: readonly (readonly [limit: string, error: RegExp])[] = [
   ],
 ];
 
-const limitIn = cached((error) => LIMITS.find(([, wording]) => wording.test(error))?.[0] ?? null);
+const limitIn = cached((error) => LIMITS.find(([, wording]) => wording.test(error))?.[0]);
 
 /** The node's own programs word these. A probe's or a hook's error is the workload's. */
 const NODES_OWN: ReadonlySet<FactType> = new Set([
@@ -41,8 +41,8 @@ export function limitShownBy(fact: Fact): Fact | undefined {
   if (error === undefined) return undefined;
   // In a step's error it may be a plugin or a driver that has run out, and not the node.
   const isOwnTable = fact.type === 'node.complained' && error.includes('too many open files');
-  const limit = limitIn(error) ?? (isOwnTable ? 'open files' : null);
-  return limit === null ? undefined : limitReached(limit, error);
+  const limit = limitIn(error) ?? (isOwnTable ? 'open files' : undefined);
+  return limit === undefined ? undefined : limitReached(limit, error);
 }
 
 /** The facts, each with the limit that it shows. An error that this explains is not unclassified. */

@@ -39,7 +39,7 @@ export class Line {
   headline: string | undefined;
 
   /** A fact that only ties a name to a UID, and so need not be given for each line of the pod. */
-  link: Fact | undefined;
+  link: Extract<Fact, { type: 'pod.seen' }> | undefined;
   /** If so, the same message may say something else next time. */
   hasUsedMemory = false;
 
@@ -47,6 +47,8 @@ export class Line {
   private captures = NONE;
   private readonly pairsStart: number;
   private parsedPairs: Pairs | undefined;
+  private parsedPod: PodRef | undefined;
+  private parsedError: string | undefined;
 
   constructor(
     readonly entry: Message,
@@ -94,7 +96,7 @@ export class Line {
     let value: string | undefined;
     if (fields) {
       value = asText(fields[key]);
-    } else {
+    } else if (this.parsedPairs ?? this.entry.message.includes(key, this.pairsStart)) {
       const index = this.pairs.keys.indexOf(key);
       value = index < 0 ? undefined : this.pairs.values[index];
     }
@@ -116,7 +118,14 @@ export class Line {
   }
 
   get pod(): PodRef {
-    return podOf(this.get('pod'), this.prose('podUID'));
+    return (this.parsedPod ??= podOf(this.get('pod'), this.prose('podUID')));
+  }
+
+  /** False only if `pod` has no UID, which for most routine lines needs no parsing to tell. */
+  get mayHaveUid(): boolean {
+    const { fields, message } = this.entry;
+    if (fields || this.placeholders.includes('pod')) return true;
+    return message.includes('podUID', this.pairsStart) || message.includes('(', this.pairsStart);
   }
 
   get containerId(): ContainerId | undefined {
@@ -133,7 +142,7 @@ export class Line {
 
   /** The error in full, to test and take apart. It may hold secrets: a fact takes `error`. */
   get rawError(): string {
-    return this.prose('err') ?? this.prose('error') ?? '';
+    return (this.parsedError ??= this.prose('err') ?? this.prose('error') ?? '');
   }
 
   get error(): string | undefined {

@@ -2,7 +2,7 @@
 import type { Fact } from '../../events/index.js';
 import { bound, QUOTE_LENGTH_MAX, scrubQuote, shortenIds, tailOf } from '../../events/scrub.js';
 import type { Line } from './line.js';
-import { cached, intern } from './strings.js';
+import { cached, intern } from '../recent.js';
 
 /** The keys worth showing. The finding already names the pod. */
 const TELLING_KEYS: ReadonlySet<string> = new Set([

@@ -43,7 +43,6 @@ function keyOf(text: string): number {
 /** Each literal is looked for once, left to right, so no line can make this backtrack. */
 function match({ literals }: Template, text: string): string[] | undefined {
   const opening = literals[0] ?? '';
-  // V8's startsWith takes ten times as long to confirm a long match.
   if (text.slice(1, opening.length + 1) !== opening) return undefined;
   const captures: string[] = [];
   let at = opening.length + 1;
@@ -60,6 +59,7 @@ function match({ literals }: Template, text: string): string[] | undefined {
 
 export class MessageTable {
   private readonly exact = new Map<string, Row>();
+  private exactCharsMax = 0;
   private readonly byOpening = new Map<number, Template[]>();
   /** Templates that begin with a placeholder. Every line that fits no other has to try these. */
   private readonly floating: Template[] = [];
@@ -73,6 +73,7 @@ export class MessageTable {
     const placeholders = [...wording.matchAll(PLACEHOLDER)].map(([, key]) => key ?? '');
     const [opening = '', ...rest] = wording.split(/\{\w+\}|…/);
     if (placeholders.length === 0) {
+      this.exactCharsMax = Math.max(this.exactCharsMax, wording.length);
       this.exact.set(wording.charAt(0).toUpperCase() + wording.slice(1), row);
       this.exact.set(wording.charAt(0).toLowerCase() + wording.slice(1), row);
     } else if (opening === '') {
@@ -90,7 +91,7 @@ export class MessageTable {
   find(line: Line): Row | undefined {
     const { text } = line;
     return (
-      this.exact.get(text) ??
+      (text.length > this.exactCharsMax ? undefined : this.exact.get(text)) ??
       firstMatch(this.byOpening.get(keyOf(text)) ?? [], text, line) ??
       firstMatch(this.floating, ` ${text}`, line)
     );

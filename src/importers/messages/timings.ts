@@ -1,25 +1,28 @@
 // The kubelet's own measurements of a pod's start.
 import { MILLISECOND, parseDuration, parseTime } from '../../events/index.js';
 import type { EventOf, Fact, Micros } from '../../events/index.js';
+import { cached } from '../recent.js';
 import type { Line } from './line.js';
 
 const GO_TIME = /^(\d{4}-\d\d-\d\d [\d:.]{8,18}) ([+-]\d{4})\b/;
 
 /** In Go's own format, or RFC 3339. Go's zero time means none. */
-function timeIn(line: Line, key: string): Micros | undefined {
-  const text = line.get(key) ?? '';
+const readTime = cached((text): Micros | undefined => {
   const [, time, offset = ''] = GO_TIME.exec(text) ?? [];
   const at = parseTime(time === undefined ? text : time + offset);
   return at !== undefined && at > 0 ? at : undefined;
-}
+});
+
+const timeIn = (line: Line, key: string): Micros | undefined => readTime(line.get(key) ?? '');
 
 type StartUpTimes = EventOf<'pod.status-reported'>['startUp'];
 
 /** In a JSON log each of these times is that of the line itself, so only the total is of use. */
 function timesInJson(line: Line): StartUpTimes {
   const publishedAt = Math.round(Number(line.get('watchObservedRunningTime')) * MILLISECOND);
+  if (!Number.isSafeInteger(publishedAt)) return undefined;
   const createdAt = publishedAt - (parseDuration(line.get('podStartE2EDuration') ?? '') ?? NaN);
-  return [createdAt, publishedAt].every(Number.isSafeInteger)
+  return Number.isSafeInteger(createdAt)
     ? { createdAt, publishedAt }
     : undefined;
 }

@@ -3,7 +3,7 @@
 import { ContainerId, PodUid, SandboxId, type PodRef } from '../../events/index.js';
 import { scrubError, scrubOutput } from '../../events/scrub.js';
 import { knownWordings } from '../../events/workload-text.js';
-import { cached, detach, intern } from './strings.js';
+import { cached, detach, intern } from '../recent.js';
 
 type Text = string | undefined;
 
@@ -14,25 +14,17 @@ const UID = /^(?:[0-9a-z]{8}(?:-[0-9a-z]{4}){3}-[0-9a-z]{12}|[0-9a-f]{32})(?![0-
 
 const readUid = cached((text) => {
   const uid = UID.exec(text)?.[0];
-  return PodUid.is(uid) ? uid : null;
+  return PodUid.is(uid) ? uid : undefined;
 });
 
 export const uidOf = (text: Text): PodUid | undefined =>
-  text === undefined ? undefined : (readUid(text) ?? undefined);
+  text === undefined ? undefined : readUid(text);
 
-const WHOLE_ID_LENGTH = 64;
-
-// A pattern that counts its characters takes five times as long as one that does not.
-const isWholeId = (text: string): boolean =>
-  text.length === WHOLE_ID_LENGTH && /^[0-9a-f]*$/.test(text);
-
-const readId = cached((text) =>
-  isWholeId(text) ? text : (/\b[0-9a-f]{12,64}\b/.exec(text)?.[0] ?? null),
-);
+const readId = cached((text) => /\b[0-9a-f]{12,64}\b/.exec(text)?.[0]);
 
 /** A container's or sandbox's id: bare, as `runtime://id`, or inside a struct. May be a prefix. */
 export const taskIdOf = (text: Text): string | undefined =>
-  text === undefined ? undefined : (readId(text) ?? undefined);
+  text === undefined ? undefined : readId(text);
 
 export function containerIdOf(text: Text): ContainerId | undefined {
   const id = taskIdOf(text);
@@ -60,31 +52,21 @@ export function integerOf(text: Text): number | undefined {
 
 const readError = cached((text) => detach(scrubError(text)));
 
-/** Longer errors are rare, and would make the cache large. */
-const CACHED_ERROR_LENGTH_MAX = 1024;
-
-export function errorOf(text: Text): string | undefined {
-  if (!text) return undefined;
-  const error = text.length > CACHED_ERROR_LENGTH_MAX ? detach(scrubError(text)) : readError(text);
-  return error === '' ? undefined : error;
-}
+export const errorOf = (text: Text): string | undefined => (text && readError(text)) || undefined;
 
 interface HandlerResult {
   readonly error?: string;
   readonly output?: string;
 }
 
-function resultOf(text: string): HandlerResult {
+const readResult = cached((text): HandlerResult => {
   const output = detach(scrubOutput(text));
   const error = knownWordings(output);
   return output === '' || output === error ? { error } : { error, output };
-}
-
-const readResult = cached(resultOf);
+});
 
 /** Why a probe or a hook failed: the known wordings, and apart from them all that it said. */
-export const handlerResultOf = (text = ''): HandlerResult =>
-  text.length > CACHED_ERROR_LENGTH_MAX ? resultOf(text) : readResult(text);
+export const handlerResultOf = (text = ''): HandlerResult => readResult(text);
 
 export const filePathOf = (text: Text): string | undefined =>
   text !== undefined && /^(?:\/|\w:\\)[\w./\\~@:+-]{1,1024}$/.test(text) ? intern(text) : undefined;

@@ -9,7 +9,7 @@ import {
   type Component,
 } from '../../events/index.js';
 import type { Emit, Place } from '../entry.js';
-import { cached } from '../messages/strings.js';
+import { cached } from '../recent.js';
 import { nameOf } from '../messages/values.js';
 import { scrubQuote } from '../../events/scrub.js';
 

@@ -2,7 +2,7 @@
 // holding its sandbox's id. People list it with grep -r, head, tail, a shell loop or ls.
 import { isIP } from 'node:net';
 import type { Micros } from '../../events/index.js';
-import { intern } from '../messages/strings.js';
+import { intern } from '../recent.js';
 import { sandboxIdOf } from '../messages/values.js';
 import { estimate, type FactEmitter } from './fact-emitter.js';
 

@@ -1,10 +1,7 @@
 // When one of Kubernetes' end-to-end tests fails, it prints its namespace's Events, one to a line.
 import type { Wrapper } from './line.js';
 
-const SIGN = ' - event for ';
-/** `indexOf` would stop at each space of every line. */
-const SIGN_PATTERN = new RegExp(SIGN);
-const TIME = /At (\d{4}-\d\d-\d\d) ([\d:.]{8,18}) ([+-]\d\d)(\d\d) \S{1,6}$/;
+const OPENING = /At (\d{4}-\d\d-\d\d) ([\d:.]{8,18}) ([+-]\d\d)(\d\d) \S{1,6} - event for /;
 const REST = /^(\S{1,253}): \{(\S{0,128}) (\S{0,253})\} (\w{1,128}): /;
 
 /** The line does not give the object's kind, but these programs write about pods. */
@@ -20,12 +17,12 @@ export const isE2eDump = (klogLine: string): boolean =>
 export const e2eEvent: Wrapper = {
   name: 'e2e',
   peel({ text }) {
-    const sign = text.search(SIGN_PATTERN);
-    if (sign < 0) return undefined;
-    const [time, date, clock, zoneHours, zoneMinutes] = TIME.exec(text.slice(0, sign)) ?? [];
-    const rest = text.slice(sign + SIGN.length);
+    const opening = OPENING.exec(text);
+    if (!opening) return undefined;
+    const [words, date, clock, zoneHours, zoneMinutes] = opening;
+    const rest = text.slice(opening.index + words.length);
     const [cells, name, component = '', host, reason] = REST.exec(rest) ?? [];
-    if (time === undefined || cells === undefined) return undefined;
+    if (cells === undefined) return undefined;
     return JSON.stringify({
       involvedObject: { kind: ABOUT_PODS.test(component) ? 'Pod' : undefined, name },
       source: { component, host },

@@ -7,7 +7,7 @@ import { e2eEvent, isE2eDump } from './e2e-events.js';
 import { ENVELOPES } from './envelopes.js';
 import { isRelayedByK0s, k0s } from './k0s.js';
 import type { WrappedLine, Wrapper } from './line.js';
-import { PREFIXES, uptime } from './prefixes.js';
+import { AFTER_TIMESTAMP, PREFIXES, uptime } from './prefixes.js';
 
 /** A copy from a terminal may be padded with spaces. */
 const isJsonObject = (text: string): boolean =>
@@ -35,7 +35,8 @@ function wrappersFor(line: WrappedLine): readonly Wrapper[] {
   if (line.json !== undefined) return ENVELOPES;
   // The kernel's messages are free text, and may begin like anything.
   if (line.tag === 'kernel') return [uptime];
-  return line.text.startsWith('{"') ? [cutJson, ...PREFIXES] : PREFIXES;
+  const prefixes = line.layers.at(-1)?.wrapper.name === 'timestamp' ? AFTER_TIMESTAMP : PREFIXES;
+  return line.text.startsWith('{"') ? [cutJson, ...prefixes] : prefixes;
 }
 
 function peelOne(line: WrappedLine, wrappers: readonly Wrapper[]): boolean {

@@ -1,6 +1,7 @@
 // What journals, collectors and shell tools put in front of a line.
 import { SECOND } from '../../events/index.js';
 import { readDated, readSyslog, readTimeField } from '../clock/stamps.js';
+import { repeatedStart } from '../recent.js';
 import { e2eEvent } from './e2e-events.js';
 import { prefix, type WrappedLine, type Wrapper } from './line.js';
 import { logrusVariant } from './logrus.js';
@@ -9,10 +10,12 @@ const KLOG_HEADER = String.raw`[IWEF]\d{4} \d\d:\d\d:\d\d`;
 const RECORD = String.raw`${KLOG_HEADER}|time="\d{4}-|level=\w{4,7} msg=|\{"(?:ts|level)":`;
 const STAMP = String.raw`[^\s:-]{2,10} {1,2}\d\d? \d\d:|\d{4}-\d\d-\d\d[T ]|\[ *\d`;
 
-const afterGap = (text: string, length: number): string | undefined => {
-  const gap = /^(?:[ \t]|: |, ?|$)/.exec(text.slice(length, length + 2));
+function afterGap(text: string, length: number): string | undefined {
+  const next = text.charAt(length);
+  if (next === '' || next === ' ' || next === '\t') return text.slice(length + 1);
+  const gap = /^(?:: |, ?)/.exec(text.slice(length, length + 2));
   return gap ? text.slice(length + gap[0].length) : undefined;
-};
+}
 
 const timestamp: Wrapper = {
   name: 'timestamp',
@@ -45,77 +48,75 @@ const epochTime = prefix('timestamp', /^(1\d{9}(?:\.\d{1,9}|\d{3,9}))[ \t]/, (li
   line.stampWith(readTimeField(match[1]));
 });
 
-const identify = (line: WrappedLine, [, node, tag, pid]: RegExpExecArray): void => {
+/** Who wrote a line, by a header of that length. */
+interface Writer extends Pick<WrappedLine, 'node' | 'tag' | 'pid'> {
+  readonly length: number;
+}
+
+function writerIn([header, host = '', tag, pid]: RegExpExecArray): Writer {
   // RFC 5424 writes a dash for no host, and people blank theirs out with dots.
-  if (node && /\w/.test(node)) line.node = node;
+  return { node: /\w/.test(host) ? host : undefined, tag, pid, length: header.length };
+}
+
+function identify(line: WrappedLine, { node, tag, pid }: Writer): void {
+  line.node = node ?? line.node;
   line.tag = tag;
   line.pid = pid;
-};
-
-const onlyIf = (applies: (line: WrappedLine) => boolean, wrapper: Wrapper): Wrapper => ({
-  name: wrapper.name,
-  peel: (line) => (applies(line) ? wrapper.peel(line) : undefined),
-});
-const followsTimestamp = (line: WrappedLine): boolean =>
-  line.layers.at(-1)?.wrapper.name === 'timestamp';
+}
 
 const HOST = String.raw`([\w.-]{1,253})`;
 const TAG = String.raw`([\w./@()-]{1,128})`;
 // BusyBox and OpenWrt put the facility and level between the host and the tag.
 const FACILITY = String.raw`(?:(?:daemon|kern|user|local\d)\.[a-z]{3,7} )?`;
 
-const syslog = onlyIf(
-  followsTimestamp,
-  prefix(
-    'syslog',
-    new RegExp(String.raw`^(?:${HOST} )??${FACILITY}${TAG}(?:\[(\d+)\])?:(?: |$)`),
-    identify,
-  ),
+const syslogHeader = repeatedStart(
+  new RegExp(String.raw`^(?:${HOST} )??${FACILITY}${TAG}(?:\[(\d+)\])?:`),
+  writerIn,
+);
+
+const syslog: Wrapper = {
+  name: 'syslog',
+  peel(line) {
+    const writer = syslogHeader(line.text);
+    if (!writer || (line.text[writer.length] ?? ' ') !== ' ') return undefined;
+    identify(line, writer);
+    return line.text.slice(writer.length + 1);
+  },
+};
+
+const identifying = (name: string, source: string): Wrapper =>
+  prefix(name, new RegExp(source), (line, match) => identify(line, writerIn(match)));
+
+const untimedHeader = identifying(
+  'syslog',
+  String.raw`^(?:${HOST} )?(?=\S{1,128}\[\d+\]: |(?:kernel|kubelet|containerd|crio): (?!exit status ))${TAG}(?:\[(\d+)\])?: `,
 );
 
 /** With no time in front, only a PID or a well-known name tells a tag from a message's own colon. */
-const syslogWithoutTime = onlyIf(
+const syslogWithoutTime: Wrapper = {
+  name: 'syslog',
   // In `Stopped kubelet: The Kubernetes Node Agent.`, the verb is no host.
-  (line) => line.tag !== 'systemd',
-  prefix(
-    'syslog',
-    new RegExp(
-      String.raw`^(?:${HOST} )?(?=\S{1,128}\[\d+\]: |(?:kernel|kubelet|containerd|crio): (?!exit status ))${TAG}(?:\[(\d+)\])?: `,
-    ),
-    identify,
-  ),
-);
+  peel: (line) => (line.tag === 'systemd' ? undefined : untimedHeader.peel(line)),
+};
 
-const rfc5424 = onlyIf(
-  followsTimestamp,
-  prefix(
-    'rfc5424',
-    new RegExp(
-      String.raw`^${HOST} ${TAG} (\d+|-) \S{1,32} (?:-|(?:\[[^\]]{1,2048}\]){1,16})(?: {1,2}|$)`,
-    ),
-    identify,
-  ),
+const rfc5424 = identifying(
+  'rfc5424',
+  String.raw`^${HOST} ${TAG} (\d+|-) \S{1,32} (?:-|(?:\[[^\]]{1,2048}\]){1,16})(?: {1,2}|$)`,
 );
 
 const syslogPriority = prefix('syslog', /^<\d{1,3}>(?:1 )?/);
 
-const criLog = onlyIf(
-  followsTimestamp,
-  prefix('cri-log', /^std(?:out|err) ([FP])(?: |$)/, (line, match) => {
+const criLog = prefix('cri-log', /^std(?:out|err) ([FP])(?: |$)/, (line, match) => {
     line.isPartial = match[1] === 'P';
-  }),
-);
+});
 
 const LOKI_NODE = /\b(?:node|node_name|nodename|hostname|host)="([^"]+)"/;
 const LOKI_TAG = /\b(?:unit|syslog_identifier|container)="([^"]+)"/;
 
-const lokiLabels = onlyIf(
-  followsTimestamp,
-  prefix('loki', /^\{(?:\w+="[^"]{0,512}"(?:, )?){0,64}\} +/, (line, [labels]) => {
+const lokiLabels = prefix('loki', /^\{(?:\w+="[^"]{0,512}"(?:, )?){0,64}\} +/, (line, [labels]) => {
     line.node = LOKI_NODE.exec(labels)?.[1];
     line.tag = LOKI_TAG.exec(labels)?.[1];
-  }),
-);
+});
 
 /** `journalctl -o short-monotonic`, `dmesg`, and the kernel's lines in syslog. */
 export const uptime = prefix('dmesg', /^\[ {0,8}(\d{1,10}\.\d{6})\] ?/, (line, match) => {
@@ -196,13 +197,7 @@ const unknownPrefix: Wrapper = {
   },
 };
 
-/** In the order in which they are tried. */
-export const PREFIXES: readonly Wrapper[] = [
-  e2eEvent,
-  syslog,
-  criLog,
-  rfc5424,
-  lokiLabels,
+const ANYWHERE: readonly Wrapper[] = [
   dmesgIso,
   timestamp,
   syslogTime,
@@ -219,3 +214,8 @@ export const PREFIXES: readonly Wrapper[] = [
   markdown,
   unknownPrefix,
 ];
+
+/** In the order in which they are tried. */
+export const PREFIXES: readonly Wrapper[] = [e2eEvent, ...ANYWHERE];
+
+export const AFTER_TIMESTAMP: readonly Wrapper[] = [e2eEvent, syslog, criLog, rfc5424, lokiLabels, ...ANYWHERE];

@@ -7,6 +7,7 @@ import type { Facts, Reading } from '../table.js';
 
 /** Ties the line's pod name to its UID, if it has both and no earlier line did so. */
 export function podSeen(line: Line): Fact | undefined {
+  if (!line.mayHaveUid) return undefined;
   const { pod } = line;
   if (pod.uid === undefined || pod.name === undefined) return undefined;
   return (line.link = { type: 'pod.seen', pod });
