@@ -6,6 +6,8 @@
  */
 export const detach = (text: string): string => [text.slice(0, 1), text.slice(1)].join('');
 
+/** A pod's lines come close together, so a small cache finds nearly every repeat. */
+const SLOTS = 1021;
 /** Longer texts are rare, and would make a cache large. */
 const TEXT_CHARS_MAX = 2048;
 const SAMPLED_CHARS = 12;
@@ -20,34 +22,33 @@ function fingerprintOf(text: string): number {
   return fingerprint;
 }
 
+interface Entry<Value> {
+  readonly fingerprint: number;
+  readonly text: string;
+  readonly value: Value;
+}
+
 /** A cache of a fixed size. Each text has one slot, and takes it from whichever was there. */
 export class RecentTexts<Value> {
-  private readonly slots: ({ readonly text: string; readonly value: Value } | undefined)[];
-
-  constructor(size: number) {
-    this.slots = Array.from({ length: size });
-  }
+  private readonly slots = Array.from<Entry<Value> | undefined>({ length: SLOTS });
 
   /** `compute` is given a detached copy of the text, and `mayKeep` what it returned. */
   get(text: string, compute: (text: string) => Value, mayKeep?: (value: Value) => boolean): Value {
-    const slot = fingerprintOf(text) % this.slots.length;
-    const known = this.slots[slot];
-    if (known?.text === text) return known.value;
+    const fingerprint = fingerprintOf(text);
+    const known = this.slots[fingerprint % SLOTS];
+    if (known?.fingerprint === fingerprint && known.text === text) return known.value;
     const copy = detach(text);
     const value = compute(copy);
     if (text.length <= TEXT_CHARS_MAX && (mayKeep?.(value) ?? true)) {
-      this.slots[slot] = { text: copy, value };
+      this.slots[fingerprint % SLOTS] = { fingerprint, text: copy, value };
     }
     return value;
   }
 }
 
-/** A pod's lines come close together, so a small cache finds nearly every repeat. */
-const CACHED_TEXTS = 1021;
-
 /** Remembers recent results of `compute`, which is given a detached copy of its argument. */
 export function cached<Value>(compute: (text: string) => Value): (text: string) => Value {
-  const recent = new RecentTexts<Value>(CACHED_TEXTS);
+  const recent = new RecentTexts<Value>();
   return (text) => recent.get(text, compute);
 }
 

@@ -79,7 +79,6 @@ function translate(message: Message, memory: Memory): Translation {
   return { row, quoted, link, isUnderstood: row !== undefined || facts !== undefined, hasUsedMemory };
 }
 
-const RECENT_MESSAGES = 509;
 const recentByLevel: Partial<Record<Message['level'], RecentTexts<Translation>>> = {};
 
 const RETRY_DEADLINE = /No retries permitted until [^()]{1,80}\([\w. ]{1,40}\)\. (?=Error: )/;
@@ -94,7 +93,7 @@ const saysSameAgain = ({ hasUsedMemory }: Translation): boolean => !hasUsedMemor
 function translationOf(entry: Message, memory: Memory): Translation {
   const { program, level, fields } = entry;
   if (program !== 'kubelet' || fields) return translate(entry, memory);
-  return (recentByLevel[level] ??= new RecentTexts(RECENT_MESSAGES)).get(
+  return (recentByLevel[level] ??= new RecentTexts()).get(
     withoutDeadline(entry.message),
     (message) => translate({ program, level, message }, memory),
     saysSameAgain,

@@ -2,15 +2,12 @@
 
 const PAIRS_MAX = 40;
 
-const QUOTE = 0x22;
-const BACKSLASH = 0x5c;
-
 /** What may follow a closing quote: another key, the end, or the stump of a key that was cut. */
 const AFTER_VALUE = / [\w./-]{1,64}=|\n| ?\w{0,64}>? {0,8}$/y;
 
 function isEscaped(text: string, index: number): boolean {
   let backslashes = 0;
-  while (text.charCodeAt(index - 1 - backslashes) === BACKSLASH) backslashes += 1;
+  while (text[index - 1 - backslashes] === '\\') backslashes += 1;
   return backslashes % 2 === 1;
 }
 
@@ -68,7 +65,7 @@ export function readPairs(text: string, start: number): Pairs {
     const key = text.slice(at + 1, equals);
     let from = equals + 1;
     let to: number;
-    if (text.charCodeAt(from) === QUOTE) {
+    if (text[from] === '"') {
       to = endOfQuotedValue(text, from);
       from += 1;
       at = to + 1;

@@ -1,5 +1,6 @@
 // Finds the row of a message table that a line belongs to.
 import type { Fact } from '../../events/index.js';
+import { cached } from '../recent.js';
 import type { Line } from './line.js';
 
 export type Facts = Fact | readonly (Fact | undefined)[] | undefined;
@@ -29,16 +30,16 @@ interface Template {
   readonly placeholders: readonly string[];
 }
 
+interface Match extends Omit<Template, 'literals'> {
+  readonly captures: readonly string[];
+}
+
 const PLACEHOLDER = /\{(\w+)\}|…/g;
 
 /** Templates are filed under their first few characters, so a line tries only a handful. */
 const KEY_LENGTH = 4;
 
-function keyOf(text: string): number {
-  let key = text.charCodeAt(0) | 0x20;
-  for (let i = 1; i < KEY_LENGTH; i += 1) key = ((key << 7) ^ text.charCodeAt(i)) & 0x3fffffff;
-  return key;
-}
+const keyOf = (text: string): string => text.charAt(0).toLowerCase() + text.slice(1, KEY_LENGTH);
 
 /** Each literal is looked for once, left to right, so no line can make this backtrack. */
 function match({ literals }: Template, text: string): string[] | undefined {
@@ -60,7 +61,7 @@ function match({ literals }: Template, text: string): string[] | undefined {
 export class MessageTable {
   private readonly exact = new Map<string, Row>();
   private exactCharsMax = 0;
-  private readonly byOpening = new Map<number, Template[]>();
+  private readonly byOpening = new Map<string, Template[]>();
   /** Templates that begin with a placeholder. Every line that fits no other has to try these. */
   private readonly floating: Template[] = [];
 
@@ -90,20 +91,29 @@ export class MessageTable {
   /** Finds the line's row, and leaves what the placeholders caught with the line. */
   find(line: Line): Row | undefined {
     const { text } = line;
+    // Most short texts are a structured message's fixed words. Most long ones have ids in them.
+    const found = text.length > this.exactCharsMax ? this.matchTemplates(text) : this.recent(text);
+    if (found) line.capture(found.placeholders, found.captures);
+    return found?.row;
+  }
+
+  private readonly recent = cached((text): Match | undefined => {
+    const row = this.exact.get(text);
+    return row ? { row, placeholders: [], captures: [] } : this.matchTemplates(text);
+  });
+
+  private matchTemplates(text: string): Match | undefined {
     return (
-      (text.length > this.exactCharsMax ? undefined : this.exact.get(text)) ??
-      firstMatch(this.byOpening.get(keyOf(text)) ?? [], text, line) ??
-      firstMatch(this.floating, ` ${text}`, line)
+      firstMatch(this.byOpening.get(keyOf(text)) ?? [], text) ??
+      firstMatch(this.floating, ` ${text}`)
     );
   }
 }
 
-function firstMatch(templates: readonly Template[], text: string, line: Line): Row | undefined {
+function firstMatch(templates: readonly Template[], text: string): Match | undefined {
   for (const template of templates) {
     const captures = match(template, text);
-    if (!captures) continue;
-    line.capture(template.placeholders, captures);
-    return template.row;
+    if (captures) return { row: template.row, placeholders: template.placeholders, captures };
   }
   return undefined;
 }
