@@ -32,24 +32,31 @@ interface Entry<Value> {
 export class RecentTexts<Value> {
   private readonly slots = Array.from<Entry<Value> | undefined>({ length: SLOTS });
 
-  /** `compute` is given a detached copy of the text, and `mayKeep` what it returned. */
-  get(text: string, compute: (text: string) => Value, mayKeep?: (value: Value) => boolean): Value {
+  find(text: string): Entry<Value> | undefined {
     const fingerprint = fingerprintOf(text);
-    const known = this.slots[fingerprint % SLOTS];
-    if (known?.fingerprint === fingerprint && known.text === text) return known.value;
-    const copy = detach(text);
-    const value = compute(copy);
-    if (text.length <= TEXT_CHARS_MAX && (mayKeep?.(value) ?? true)) {
-      this.slots[fingerprint % SLOTS] = { fingerprint, text: copy, value };
-    }
-    return value;
+    const entry = this.slots[fingerprint % SLOTS];
+    return entry?.fingerprint === fingerprint && entry.text === text ? entry : undefined;
+  }
+
+  /** The text must be detached. */
+  keep(text: string, value: Value): void {
+    if (text.length > TEXT_CHARS_MAX) return;
+    const fingerprint = fingerprintOf(text);
+    this.slots[fingerprint % SLOTS] = { fingerprint, text, value };
   }
 }
 
 /** Remembers recent results of `compute`, which is given a detached copy of its argument. */
 export function cached<Value>(compute: (text: string) => Value): (text: string) => Value {
   const recent = new RecentTexts<Value>();
-  return (text) => recent.get(text, compute);
+  return (text) => {
+    const known = recent.find(text);
+    if (known) return known.value;
+    const copy = detach(text);
+    const value = compute(copy);
+    recent.keep(copy, value);
+    return value;
+  };
 }
 
 /** A detached copy, shared with other facts that hold the same text. */

@@ -7,6 +7,7 @@ import { isFurniture, withoutQuoteMarks } from '../wrappers/damage.js';
 import { recordsIn } from '../wrappers/envelopes.js';
 import { WrappedLine } from '../wrappers/line.js';
 import { peel } from '../wrappers/peel.js';
+import { notePlainText } from '../wrappers/plain-text.js';
 import type { Block, Piece } from './block.js';
 import { openCsv } from './csv-block.js';
 import { openDescription, startsDescription } from './describe-block.js';
@@ -14,7 +15,7 @@ import { LEFTOVER_CHARS_MAX, FileContent } from './file-content.js';
 import { JsonBlock, startsJson } from './json-block.js';
 import { LogReader } from './log-reader.js';
 import { isListOfObjects, kindOfItems, readObject } from './objects.js';
-import { isKubeletTag } from './programs.js';
+import { isGoCrash, isKubeletTag } from './programs.js';
 import { startsYaml, YamlBlock } from './yaml-block.js';
 
 const CRASH = /CrashLoopBackOff|Back-off restarting failed/;
@@ -56,7 +57,8 @@ export class TextReader {
     if (line.json !== undefined) {
       this.readValue({ format: 'json', value: line.json, line: number, lines: 1 }, line);
     } else if (!this.startBlock(text, number)) {
-      this.readUnknown(line);
+      // What Go's last words are depends on the line before them.
+      if (this.readUnknown(line) && !this.block && !isGoCrash(line.text)) notePlainText(line);
     }
   }
 
@@ -90,6 +92,10 @@ export class TextReader {
 
   private readPeeled(line: WrappedLine): boolean {
     if (this.logs.continuesValue(line)) return true;
+    if (line.isPlain && !this.heading) {
+      this.logs.readContinuation(line);
+      return true;
+    }
     if (this.heading) {
       line.stamp ??= this.heading.stamp;
       line.node ??= this.heading.node;
@@ -102,7 +108,8 @@ export class TextReader {
     return true;
   }
 
-  private readUnknown(line: WrappedLine): void {
+  /** Returns true if the line is plain text: no command, heading or the like. */
+  private readUnknown(line: WrappedLine): boolean {
     const text = line.text.trim();
     const isCommand = isKubectlCommand(text);
     const described = isCommand ? podDescribedBy(text) : undefined;
@@ -121,7 +128,9 @@ export class TextReader {
       this.logs.flush();
     } else {
       this.logs.readContinuation(line);
+      return !isAside && !text.startsWith('==> ');
     }
+    return false;
   }
 
   private reject(line: WrappedLine): void {

@@ -1,7 +1,7 @@
 // Translates log entries into facts, by the message tables of the program that wrote them.
 import type { Fact, Origin, Component } from '../../events/index.js';
 import type { Emit, LogEntry, Message } from '../entry.js';
-import { RecentTexts } from '../recent.js';
+import { detach, RecentTexts } from '../recent.js';
 import { unclassifiedError } from './failures.js';
 import { kubeletRows, readUnlistedKubeletLine } from './kubelet/index.js';
 import { limitShownBy } from './limits.js';
@@ -55,12 +55,10 @@ interface Translation {
   readonly link: Line['link'];
   /** It gave a fact, or is known to be routine. */
   readonly isUnderstood: boolean;
-  readonly hasUsedMemory: boolean;
 }
 
-function translate(message: Message, memory: Memory): Translation {
-  const { program, level } = message;
-  const line = new Line(message, memory);
+function translate(line: Line): Translation {
+  const { program, level } = line.entry;
   const row = TABLES.get(program)?.find(line);
   let facts = !row && program === 'kubelet' ? readUnlistedKubeletLine(line) : row?.gives?.(line);
   // Whatever else a fatal line looks like, the process ended with it.
@@ -75,8 +73,7 @@ function translate(message: Message, memory: Memory): Translation {
   if (isList(facts)) facts.forEach(give);
   else give(facts);
   if (!row && level === 'error') give(unclassifiedErrorIn(line, facts));
-  const { link, hasUsedMemory } = line;
-  return { row, quoted, link, isUnderstood: row !== undefined || facts !== undefined, hasUsedMemory };
+  return { row, quoted, link: line.link, isUnderstood: row !== undefined || facts !== undefined };
 }
 
 const recentByLevel: Partial<Record<Message['level'], RecentTexts<Translation>>> = {};
@@ -87,17 +84,18 @@ const RETRY_DEADLINE = /No retries permitted until [^()]{1,80}\([\w. ]{1,40}\)\.
 const withoutDeadline = (message: string): string =>
   message.startsWith('Operation for ') ? message.replace(RETRY_DEADLINE, '') : message;
 
-const saysSameAgain = ({ hasUsedMemory }: Translation): boolean => !hasUsedMemory;
-
 /** A kubelet polls and retries without end, so most of its messages repeat a recent one. */
 function translationOf(entry: Message, memory: Memory): Translation {
   const { program, level, fields } = entry;
-  if (program !== 'kubelet' || fields) return translate(entry, memory);
-  return (recentByLevel[level] ??= new RecentTexts()).get(
-    withoutDeadline(entry.message),
-    (message) => translate({ program, level, message }, memory),
-    saysSameAgain,
-  );
+  if (program !== 'kubelet' || fields) return translate(new Line(entry, memory));
+  const recent = (recentByLevel[level] ??= new RecentTexts());
+  const wording = withoutDeadline(entry.message);
+  const known = recent.find(wording);
+  if (known) return known.value;
+  const line = new Line({ program, level, message: detach(wording) }, memory);
+  const translation = translate(line);
+  if (!line.hasUsedMemory) recent.keep(line.entry.message, translation);
+  return translation;
 }
 
 /**

@@ -13,6 +13,8 @@ export class WrappedLine {
   uptime: Micros | undefined;
   /** A container runtime split a long line, and the next one has the rest. */
   isPartial = false;
+  /** The same text has lately proved to be in no format. */
+  isPlain = false;
   /** The text parsed, when it is JSON. */
   json: unknown;
   /** Outermost first. */

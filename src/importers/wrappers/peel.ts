@@ -7,6 +7,7 @@ import { e2eEvent, isE2eDump } from './e2e-events.js';
 import { ENVELOPES } from './envelopes.js';
 import { isRelayedByK0s, k0s } from './k0s.js';
 import type { WrappedLine, Wrapper } from './line.js';
+import { isKnownPlainText } from './plain-text.js';
 import { AFTER_TIMESTAMP, PREFIXES, uptime } from './prefixes.js';
 
 /** A copy from a terminal may be padded with spaces. */
@@ -25,6 +26,8 @@ export function peel(line: WrappedLine): void {
         if (isRelayedByK0s(line.text) && peelOne(line, [k0s])) continue;
         return;
       }
+      line.isPlain = isKnownPlainText(line);
+      if (line.isPlain) return;
       if (isJsonObject(line.text)) line.json = parseJson(line.text);
     }
     if (!peelOne(line, wrappersFor(line))) return;
