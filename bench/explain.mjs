@@ -1,68 +1,23 @@
-// Times `explain` on a long kubelet log beside lnav merely indexing it, and on a short one beside
-// bare node. Needs GNU time; lnav is optional.
-//   npm run build:cli && node bench/explain.mjs
+// Times `explain` on each shape of long kubelet log beside lnav merely indexing it, and on a short
+// log beside bare node. Needs GNU time; lnav is optional.
+//   npm run build:cli && node bench/explain.mjs [SHAPE...]
 import { spawnSync } from 'node:child_process';
-import {
-  appendFileSync,
-  existsSync,
-  mkdtempSync,
-  readdirSync,
-  readFileSync,
-  rmSync,
-} from 'node:fs';
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { INCIDENTS, SHAPES, writeLongLog } from './long-logs.mjs';
 import { SCALE } from './scale.mjs';
 
 const ROUNDS = SCALE > 1 ? 1 : 3;
-const megabytes = 200 * SCALE;
-const fromRoot = (path) => fileURLToPath(new URL(`../${path}`, import.meta.url));
-const incidents = fromRoot('test/fixtures/incidents');
+const MEGABYTES = 200 * SCALE;
+/** What a storm finds is kept, and so its memory grows with the log. */
+const STORM_MEGABYTES_MAX = 200;
+const MAIN = fileURLToPath(new URL('../dist/cli/main.js', import.meta.url));
 
-const HEADER = /^([IWEF])\d{4} (\d\d:\d\d:\d\d)/gm;
-const secondsOf = (clock) => Date.parse(`1970-01-01T${clock}Z`) / 1000;
-
-/** What each recorded kubelet logged from the arrival of its first pod. */
-function episodes() {
-  return readdirSync(incidents).flatMap((name) => {
-    const [expected, log] = ['expected.json', 'kubelet.log'].map((file) =>
-      join(incidents, name, file),
-    );
-    if (!existsSync(expected)) return [];
-    const { kubernetes, verbosity } = JSON.parse(readFileSync(expected, 'utf8'));
-    if (!kubernetes?.startsWith('1.34') || verbosity !== 2) return [];
-    const text = readFileSync(log, 'utf8');
-    const firstPod = text.indexOf('source="api" pods=["');
-    // A journal's prefixes have times of their own, which the rounds would not move.
-    const isBareKlog = /^[IWEF]\d{4} /m.test(text);
-    return firstPod < 0 || !isBareKlog ? [] : [text.slice(text.lastIndexOf('\n', firstPod) + 1)];
-  });
-}
-
-/** Plays the episodes over and over, each time with new pods, ids and times. */
-function writeLog(path, bytesWanted) {
-  const all = episodes();
-  let now = Date.UTC(2026, 0, 1) / 1000;
-  for (let round = 0, bytes = 0; bytes < bytesWanted; round += 1) {
-    const episode = all[round % all.length];
-    const clocks = [...episode.matchAll(HEADER)].map(([, , clock]) => secondsOf(clock));
-    const moved = (clock) => new Date((now + secondsOf(clock) - clocks[0]) * 1000).toISOString();
-    const text = episode
-      .replace(/\b[\da-f]{8}(?=-[\da-f]{4}-|[\da-f]{24})/g, round.toString(16).padStart(8, '0'))
-      .replace(/\b(?:shop|media|billing|data|ci)(?=[/_\\"])/g, `$&-${round}`)
-      .replace(/\d{4}-\d\d-\d\d (\d\d:\d\d:\d\d)/g, (_, clock) =>
-        moved(clock).slice(0, 19).replace('T', ' '),
-      )
-      .replace(
-        HEADER,
-        (_, level, clock) => level + moved(clock).slice(5, 19).replace('-', '').replace('T', ' '),
-      );
-    appendFileSync(path, text);
-    bytes += text.length;
-    now += clocks.at(-1) - clocks[0] + 1;
-  }
-  return path;
+const shapes = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(SHAPES);
+if (!shapes.every((shape) => Object.hasOwn(SHAPES, shape))) {
+  throw new Error(`The shapes are ${Object.keys(SHAPES).join(', ')}`);
 }
 
 const work = mkdtempSync(join(tmpdir(), 'kubetape-bench-'));
@@ -85,29 +40,34 @@ function measure(command) {
   return { seconds, cpuSeconds: user + system, peakMib: kib / 1024 };
 }
 
-const explain = (...args) => [process.execPath, fromRoot('dist/cli/main.js'), 'explain', ...args];
-const long = writeLog(join(work, 'long.log'), megabytes * 1e6);
-const commands = {
-  long: explain(long, '--json'),
-  tenth: explain(writeLog(join(work, 'tenth.log'), megabytes * 1e5), '--json'),
-  ...(spawnSync('lnav', ['-V']).status === 0 && { lnav: ['lnav', '-n', '-q', long] }),
-  short: explain(join(incidents, 'volume-busy/kubelet.log')),
-  node: [process.execPath, '-e', '0'],
-};
-
-const best = {};
-for (let round = 0; round < ROUNDS; round += 1) {
-  for (const [name, command] of Object.entries(commands)) {
-    const run = measure(command);
-    if (!best[name] || run.seconds < best[name].seconds) best[name] = run;
-  }
+/** The best run of each command. They take turns, so that both meet the same noise. */
+function race(...commands) {
+  const rounds = Array.from({ length: ROUNDS }, () => commands.map(measure));
+  const runsOf = (index) => rounds.map((round) => round[index]);
+  return commands.map((_, index) => runsOf(index).sort((a, b) => a.seconds - b.seconds)[0]);
 }
 
-for (const [name, { seconds, cpuSeconds, peakMib }] of Object.entries(best)) {
+function report(name, ours, peerName, peer) {
+  const { seconds, cpuSeconds, peakMib } = ours;
   const figures = `${seconds.toFixed(2)} s, ${cpuSeconds.toFixed(2)} s of CPU, ${peakMib.toFixed(0)} MiB`;
-  console.log(`${name.padEnd(6)} ${figures}`);
+  const ratio = peer
+    ? `; ${(seconds / peer.seconds).toFixed(1)} times ${peerName} (${peer.seconds.toFixed(2)} s, ${peer.peakMib.toFixed(0)} MiB)`
+    : '';
+  console.log(`${name.padEnd(16)} ${figures}${ratio}`);
 }
-const ratio = (a, b) => (best[a].seconds / best[b].seconds).toFixed(1);
-if (best.lnav) console.log(`${megabytes} MB takes ${ratio('long', 'lnav')} times as long as lnav`);
-console.log(`ten times the log takes ${ratio('long', 'tenth')} times as long`);
-console.log(`a short log takes ${ratio('short', 'node')} times as long as bare node`);
+
+const explain = (...args) => [process.execPath, MAIN, 'explain', ...args];
+const hasLnav = spawnSync('lnav', ['-V']).status === 0;
+const log = join(work, 'kubelet.log');
+
+for (const shape of shapes) {
+  const megabytes = shape === 'storm' ? Math.min(MEGABYTES, STORM_MEGABYTES_MAX) : MEGABYTES;
+  writeLongLog(log, shape, megabytes * 1e6);
+  const peers = hasLnav ? [['lnav', '-n', '-q', log]] : [];
+  const [ours, lnav] = race(explain(log, '--json'), ...peers);
+  report(`${shape}, ${megabytes} MB`, ours, 'lnav', lnav);
+}
+
+const short = explain(join(INCIDENTS, 'volume-busy/kubelet.log'));
+const [ours, node] = race(short, [process.execPath, '-e', '0']);
+report('a short log', ours, 'bare node', node);

@@ -97,11 +97,7 @@ export interface WithheldRecord extends Envelope, Head {
 
 export type AnyRecord = TapeRecord | WithheldRecord;
 
-// The one-shot `hash`, which is twice as fast, came with Node 20.12.
-export const sha256: (text: string | Buffer) => string =
-  typeof crypto.hash === 'function'
-    ? (text) => crypto.hash('sha256', text)
-    : (text) => crypto.createHash('sha256').update(text).digest('hex');
+export const sha256 = (text: string | Buffer): string => crypto.hash('sha256', text);
 
 /** The salt keeps a withheld body from being guessed from its digest. */
 export const digestOf = (salt: string, body: string): string => sha256(salt + body);

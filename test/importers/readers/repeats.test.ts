@@ -53,6 +53,33 @@ describe('a message that repeats', () => {
   });
 });
 
+describe('a line of no format that repeats', () => {
+  const failure = (second, volume) =>
+    `E0131 12:00:${second}.000000 7 nestedpendingoperations.go:348] Operation for "{volumeName:v podName:p nodeName:}" failed. ` +
+    `No retries permitted until 2026-01-31 12:01:${second} +0000 UTC m=+1.5 (durationBeforeRetry 1m0s). ` +
+    `Error: UnmountVolume.TearDown failed for volume "${volume}" (UniqueName: "a/b") pod "p" (UID: "u") : exit status 32`;
+  /** Lines of one width would look hard-wrapped. */
+  const LONG_NAME = 'logs'.repeat(50);
+  const OUTPUT = 'Output: umount: target is busy.';
+
+  it('continues each message that it follows', async () => {
+    const lines = [failure(10, 'data'), OUTPUT, failure(20, 'data'), OUTPUT, failure(30, LONG_NAME), OUTPUT];
+    const { observations } = await read(`${lines.join('\n')}\n`);
+    expect(observations.map(({ name, error, origin }) => [name, error, origin.line])).toEqual([
+      ['data', 'exit status 32: umount: target is busy.', 1],
+      ['data', 'exit status 32: umount: target is busy.', 3],
+      [LONG_NAME, 'exit status 32: umount: target is busy.', 5],
+    ]);
+  });
+
+  it('is still a message where another program writes it', async () => {
+    const text = 'TCP: out of memory -- consider tuning tcp_mem';
+    const lines = ['cron[4]', 'kernel'].map((tag) => `Jan 31 12:00:00 node1 ${tag}: ${text}\n`);
+    const { observations } = await read(lines.join(''));
+    expect(observations).toMatchObject([{ type: 'node.impaired', origin: { line: 2 } }]);
+  });
+});
+
 describe('a long log', () => {
   const PODS = 400;
   const scenario = RECORDS.slice(RECORDS.findIndex((record) => record.includes('pods=["shop/')));
