@@ -28,7 +28,9 @@ function tidyEpisodeOf(name) {
   }
   const namesOne = (entry) => [...running].some((pod) => entry.includes(`"${pod}"`));
   const uids = new Set(entries.filter(namesOne).flatMap((entry) => entry.match(UID) ?? []));
-  return entries.filter((entry) => !namesOne(entry) && !entry.match(UID)?.some((uid) => uids.has(uid)));
+  return entries.filter(
+    (entry) => !namesOne(entry) && !entry.match(UID)?.some((uid) => uids.has(uid)),
+  );
 }
 
 function isPlainRecording(name) {
@@ -42,7 +44,10 @@ function isPlainRecording(name) {
 
 const mostlyHealthy = (name) => ({
   opening: entriesOf('healthy'),
-  episodes: [...Array(ROUNDS_PER_INCIDENT - 1).fill(tidyEpisodeOf(name)), tidyEpisodeOf('volume-busy')],
+  episodes: [
+    ...Array(ROUNDS_PER_INCIDENT - 1).fill(tidyEpisodeOf(name)),
+    tidyEpisodeOf('volume-busy'),
+  ],
 });
 
 /** The first three are the ways in which real logs grow long. */
@@ -70,11 +75,17 @@ const secondsOf = (clock) => Date.parse(`1970-01-01T${clock}Z`) / 1000;
 function replay(text, generation, start) {
   const clocks = [...text.matchAll(HEADER)].map(([, , clock]) => secondsOf(clock));
   const moved = (clock) =>
-    new Date((start + secondsOf(clock) - clocks[0]) * 1000).toISOString().slice(0, 19).replace('T', ' ');
+    new Date((start + secondsOf(clock) - clocks[0]) * 1000)
+      .toISOString()
+      .slice(0, 19)
+      .replace('T', ' ');
   return {
     seconds: clocks.at(-1) - clocks[0] + 1,
     text: text
-      .replace(/\b[\da-f]{8}(?=-[\da-f]{4}-|[\da-f]{24})/g, generation.toString(16).padStart(8, '0'))
+      .replace(
+        /\b[\da-f]{8}(?=-[\da-f]{4}-|[\da-f]{24})/g,
+        generation.toString(16).padStart(8, '0'),
+      )
       .replace(/\b(?:shop|media|billing|data|ci)(?=[/_\\"])/g, `$&-${generation}`)
       .replace(/2\d{3}-\d\d-\d\d (\d\d:\d\d:\d\d)/g, (_, clock) => moved(clock))
       .replace(HEADER, (_, level, clock) => level + moved(clock).slice(5).replace('-', ''))

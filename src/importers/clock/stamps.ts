@@ -90,7 +90,11 @@ function monthNamed(word: string): number | undefined {
 const SYSLOG = new RegExp(String.raw`^(\S{2,10}) {1,2}(\d\d?) (?:(\d{4}) )?${CLOCK}`);
 
 function syslogSecondIn(match: RegExpExecArray, fallback?: number): TimePrefix | undefined {
-  const [month, day, year] = [monthNamed(match[1] ?? '') ?? fallback, Number(match[2]), Number(match[3])];
+  const [month, day, year] = [
+    monthNamed(match[1] ?? '') ?? fallback,
+    Number(match[2]),
+    Number(match[3]),
+  ];
   if (!month || !isDate(month, day)) return undefined;
   return {
     wall: wallDate(month, day) + clockIn(match),

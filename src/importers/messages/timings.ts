@@ -22,9 +22,7 @@ function timesInJson(line: Line): StartUpTimes {
   const publishedAt = Math.round(Number(line.get('watchObservedRunningTime')) * MILLISECOND);
   if (!Number.isSafeInteger(publishedAt)) return undefined;
   const createdAt = publishedAt - (parseDuration(line.get('podStartE2EDuration') ?? '') ?? NaN);
-  return Number.isSafeInteger(createdAt)
-    ? { createdAt, publishedAt }
-    : undefined;
+  return Number.isSafeInteger(createdAt) ? { createdAt, publishedAt } : undefined;
 }
 
 /** "Observed pod startup duration" (pod_startup_latency_tracker.go, since 1.26). */

@@ -107,15 +107,15 @@ const rfc5424 = identifying(
 const syslogPriority = prefix('syslog', /^<\d{1,3}>(?:1 )?/);
 
 const criLog = prefix('cri-log', /^std(?:out|err) ([FP])(?: |$)/, (line, match) => {
-    line.isPartial = match[1] === 'P';
+  line.isPartial = match[1] === 'P';
 });
 
 const LOKI_NODE = /\b(?:node|node_name|nodename|hostname|host)="([^"]+)"/;
 const LOKI_TAG = /\b(?:unit|syslog_identifier|container)="([^"]+)"/;
 
 const lokiLabels = prefix('loki', /^\{(?:\w+="[^"]{0,512}"(?:, )?){0,64}\} +/, (line, [labels]) => {
-    line.node = LOKI_NODE.exec(labels)?.[1];
-    line.tag = LOKI_TAG.exec(labels)?.[1];
+  line.node = LOKI_NODE.exec(labels)?.[1];
+  line.tag = LOKI_TAG.exec(labels)?.[1];
 });
 
 /** `journalctl -o short-monotonic`, `dmesg`, and the kernel's lines in syslog. */
@@ -218,4 +218,11 @@ const ANYWHERE: readonly Wrapper[] = [
 /** In the order in which they are tried. */
 export const PREFIXES: readonly Wrapper[] = [e2eEvent, ...ANYWHERE];
 
-export const AFTER_TIMESTAMP: readonly Wrapper[] = [e2eEvent, syslog, criLog, rfc5424, lokiLabels, ...ANYWHERE];
+export const AFTER_TIMESTAMP: readonly Wrapper[] = [
+  e2eEvent,
+  syslog,
+  criLog,
+  rfc5424,
+  lokiLabels,
+  ...ANYWHERE,
+];

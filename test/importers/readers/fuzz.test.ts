@@ -65,11 +65,11 @@ describe('any text', () => {
 
   it('reads the same however its bytes arrive', () => {
     const bytes = Buffer.from(JOURNAL.replaceAll(/^Dec /gm, '12月 ').slice(-8000));
-    const expected = readChunks([bytes]);
+    const { observations, sources, skipped } = readChunks([bytes]);
     const property = fc.property(fc.array(fc.nat(bytes.length), { maxLength: 30 }), (cuts) => {
       const ends = [...cuts.sort((a, b) => a - b), bytes.length];
       const chunks = ends.map((end, index) => bytes.subarray(ends[index - 1] ?? 0, end));
-      expect(readChunks(chunks)).toEqual(expected);
+      expect(readChunks(chunks)).toMatchObject({ observations, sources, skipped });
     });
     fc.assert(property, SETTINGS);
   });

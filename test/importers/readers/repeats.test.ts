@@ -63,7 +63,14 @@ describe('a line of no format that repeats', () => {
   const OUTPUT = 'Output: umount: target is busy.';
 
   it('continues each message that it follows', async () => {
-    const lines = [failure(10, 'data'), OUTPUT, failure(20, 'data'), OUTPUT, failure(30, LONG_NAME), OUTPUT];
+    const lines = [
+      failure(10, 'data'),
+      OUTPUT,
+      failure(20, 'data'),
+      OUTPUT,
+      failure(30, LONG_NAME),
+      OUTPUT,
+    ];
     const { observations } = await read(`${lines.join('\n')}\n`);
     expect(observations.map(({ name, error, origin }) => [name, error, origin.line])).toEqual([
       ['data', 'exit status 32: umount: target is busy.', 1],
