@@ -50,6 +50,7 @@ import {
   volumeTeardownFailed,
 } from './findings/teardown-failures.js';
 import { containerCreateFailed, imagePullFailed } from './findings/container-start.js';
+import { strayDevices, volumeUnstageFailed } from './findings/volume-unstage.js';
 import { volumeMountFailed } from './findings/volume-mount.js';
 import {
   admissionRejected,
@@ -83,6 +84,7 @@ const POD_RULES: readonly PodRule[] = [
   containerStopFailed,
   networkTeardownFailed,
   volumeTeardownFailed,
+  volumeUnstageFailed,
   devicesNotReleased,
   gracePeriodRunning,
   finalizerPending,
@@ -152,6 +154,7 @@ function nodeFindings(
     ...health.pressures.map((spell) => nodePressure(spell, context)),
     ...shutdowns.flatMap((shutdown) => shutdownIncomplete(shutdown, context)),
     ...strayLeases(context),
+    ...strayDevices(context),
     ...staticPodFlapping(context),
   ];
 }

@@ -27,11 +27,12 @@ const inTimeOrder = (...parts: Part[]): NodeEvent[] =>
 const stamped = (fact: Fact, at: Micros): NodeEvent => ({ ...fact, at });
 
 const BEGUN_BY: Readonly<
-  Partial<Record<string, `volume.${'attach' | 'stage' | 'unmount'}-started`>>
+  Partial<Record<string, `volume.${'attach' | 'stage' | 'unmount' | 'unstage'}-started`>>
 > = {
   attaching: 'volume.attach-started',
   staging: 'volume.stage-started',
   unmounting: 'volume.unmount-started',
+  unstaging: 'volume.unstage-started',
 };
 
 function retellVolume(pod: Pod, volume: Volume, node: NodeState): NodeEvent[] {
@@ -48,31 +49,27 @@ function retellVolume(pod: Pod, volume: Volume, node: NodeState): NodeEvent[] {
     volume.attachment,
     volume.stage,
     mount,
-    begun && stamped({ type: begun, ...about }, entered.at),
     volume.unmountFailures,
     volume.unmount,
+    begun && stamped({ type: begun, ...about }, entered.at),
+    volume.unstageFailures,
+    volume.unstage,
   );
   return [stamped({ type: 'volume.requested', ...about }, (events[0] ?? entered).at), ...events];
 }
 
-/** It follows the pods, whose volumes say only what was once true of their devices. */
-function retellDevices({ live, unstagings, at }: NodeState): NodeEvent[] {
-  const unfinished = unstagings.filter(({ end }) => end === null);
-  return [
-    ...unfinished.flatMap(({ start, failures }) =>
-      asGiven(start !== failures?.first && start, failures),
-    ),
-    ...[...live.devices.values()].flatMap(
-      ({ uniqueName, attachable, stageable, staging, isReported }) =>
-        asGiven(
-          stamped(
-            { type: 'device.found', device: { uniqueName, attachable, stageable }, staging },
-            at,
-          ),
-          isReported && stamped({ type: 'device.reported', uniqueName }, at),
+/** It follows the pods, whose volumes and operations leave their devices uncertain. */
+function retellDevices({ live, at }: NodeState): NodeEvent[] {
+  return [...live.devices.values()].flatMap(
+    ({ uniqueName, attachable, stageable, staging, isReported }) =>
+      asGiven(
+        stamped(
+          { type: 'device.found', device: { uniqueName, attachable, stageable }, staging },
+          at,
         ),
-    ),
-  ];
+        isReported && stamped({ type: 'device.reported', uniqueName }, at),
+      ),
+  );
 }
 
 function retellSandbox({ ref: pod }: Pod, sandbox: Sandbox): NodeEvent[] {

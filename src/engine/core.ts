@@ -248,7 +248,7 @@ export class Core {
 
     const operationId = node.live.lastOperationId + 1;
     this.append({ type: 'operation.started', operationId, operation, at: this.at, decided: true });
-    const announcement = announcementOf(operation);
+    const announcement = announcementOf(operation, node);
     if (announcement) this.conclude(announcement);
   }
 }

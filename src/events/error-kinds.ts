@@ -29,11 +29,9 @@ export const isSubpathError = kind(/subpath/);
 /** StopPodSandbox kills whatever is left before it calls the network plugin. */
 export const isKillError = kind(/failed to stop (?:\w+ )?container/);
 
-/** The kubelet refuses by itself, before it calls the volume's plugin. */
-export const isMountedElsewhere = kind(/still mounted by other references/);
-
-/** Of a line that reports on a volume's device, which outlives every pod that used it. */
-export const isDeviceOperation = kind(/^(?:UnmountDevice|GetDeviceMountRefs)/);
+/** Of the volume plugins only CSI is called over gRPC, so an error with a code is a driver's. */
+export const rpcCodeOf = (error: string): string | undefined =>
+  /rpc error: code = ([A-Za-z]{1,24}) /.exec(error)?.[1];
 
 /** Marks a pasted line as what a crashing container wrote. */
 export const CRASH_LEAD = 'CrashLoopBackOff: ';

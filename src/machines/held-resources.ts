@@ -26,6 +26,9 @@ export const mayBeMounted = ({ position, mountAttempt }: Volume): boolean =>
 export const holdsDevice = (volume: Volume): boolean =>
   volume.position.state === 'pending' || mayBeMounted(volume);
 
+export const isUnstaging = ({ position: { substate } }: Volume): boolean =>
+  substate === 'unstaging' || substate === 'unstage-failing';
+
 /** Is an operation on that device under way, or in doubt? */
 export function isDeviceBusy({ live }: NodeState, uniqueName: string): boolean {
   for (const { operation } of live.operations.values()) {

@@ -226,15 +226,6 @@ export interface Shutdown {
   unfinished: Pod[];
 }
 
-/** The unstaging of one device, which follows its last user's unmount. */
-export interface Unstaging {
-  readonly start: EventOf<'device.unstage-started' | 'device.unstage-failed'>;
-  readonly lastUser: { readonly pod: Pod; readonly volume: Volume } | null;
-  failures: Streak<EventOf<'device.unstage-failed'>> | null;
-  /** It was unstaged, or staged again for another pod. */
-  end: NodeEvent | null;
-}
-
 export interface ManifestHistory {
   removal: EventOf<'pod.removed'> | null;
   /** Each time that it was put back, or replaced. */
@@ -273,8 +264,6 @@ export interface NodeState {
   readonly impairments: Record<Subsystem, Episode<EventOf<'node.impaired'>>[]>;
   readonly pressures: Record<Pressure, Episode<EventOf<'node.pressure-raised'>>[]>;
   readonly shutdowns: Shutdown[];
-  /** Those that are under way, and those that failed. */
-  readonly unstagings: Unstaging[];
   /** By the static pod's name, which outlasts each pod that its manifest makes. */
   readonly manifests: Map<string, ManifestHistory>;
   /** By their words, with the latest to be repeated last. */

@@ -8,8 +8,7 @@ import type { Guards, Lifecycle, Signal, Updates } from './lifecycle.js';
 import { extend, type Streak } from './streak.js';
 
 export type VolumeFact = EventOf<`volume.${string}`>;
-export type DeviceFact = EventOf<`device.${string}`>;
-export type VolumeInput = VolumeFact | DeviceFact | Signal<'pod.stopped' | 'mount.abandoned'>;
+export type VolumeInput = VolumeFact | Signal<'pod.stopped' | 'mount.abandoned'>;
 
 export interface VolumeContext {
   readonly resolution: EventOf<'volume.resolved'> | null;
@@ -22,6 +21,9 @@ export interface VolumeContext {
   readonly mount: EventOf<'volume.mounted'> | null;
   readonly unmountFailures: Streak<EventOf<'volume.unmount-failed'>> | null;
   readonly unmount: EventOf<'volume.unmounted' | 'volume.detached'> | null;
+  readonly unstageFailures: Streak<EventOf<'volume.unstage-failed'>> | null;
+  /** What ended the unstaging. */
+  readonly unstage: EventOf<'volume.unstaged' | 'volume.detached'> | null;
 }
 
 const initialContext = (): VolumeContext => ({
@@ -33,6 +35,8 @@ const initialContext = (): VolumeContext => ({
   mount: null,
   unmountFailures: null,
   unmount: null,
+  unstageFailures: null,
+  unstage: null,
 });
 
 export type MountStage = 'claim' | 'attach' | 'stage' | 'mount';
@@ -78,6 +82,14 @@ const updates = {
       : {},
   noteUnmount: ({ event }) =>
     event.type === 'volume.unmounted' || event.type === 'volume.detached' ? { unmount: event } : {},
+  noteUnstageFailure: ({ context, event }) =>
+    event.type === 'volume.unstage-failed'
+      ? { unstageFailures: extend(context.unstageFailures, event), unstage: null }
+      : {},
+  noteUnstage: ({ context, event }) =>
+    event.type === 'volume.unstaged' || event.type === 'volume.detached'
+      ? { unstage: context.unstage ?? event }
+      : {},
 } satisfies Updates<VolumeContext, VolumeInput>;
 
 const resolved = { actions: 'noteResolution' } as const;
@@ -92,6 +104,16 @@ const unmountFailed = {
   actions: 'noteUnmountFailure',
 } as const;
 
+const unstageFailed = {
+  target: '#volume.volumes-cleaned.unstage-failing',
+  actions: 'noteUnstageFailure',
+} as const;
+/** A kubelet's line names no pod, so it may be taken for one that has yet to let go. */
+const unstagedForAnother = {
+  'volume.unstage-failed': { actions: 'noteUnstageFailure' },
+  'volume.unstaged': { actions: 'noteUnstage' },
+} as const;
+
 export const volumeMachine = setup({
   types: {} as { context: VolumeContext; events: VolumeInput },
   guards,
@@ -104,6 +126,8 @@ export const volumeMachine = setup({
     noteMount: assign(updates.noteMount),
     noteUnmountFailure: assign(updates.noteUnmountFailure),
     noteUnmount: assign(updates.noteUnmount),
+    noteUnstageFailure: assign(updates.noteUnstageFailure),
+    noteUnstage: assign(updates.noteUnstage),
   },
 }).createMachine({
   id: 'volume',
@@ -116,9 +140,22 @@ export const volumeMachine = setup({
       states: {
         wanted: {
           on: {
+            'volume.mount-failed': {
+              guard: 'onlyTimedOut',
+              target: 'overdue',
+              actions: ['noteMountFailure', 'noteMountAttempt'],
+            },
             'volume.attach-started': 'attaching',
             'volume.stage-started': 'staging',
+            'volume.staged': staged,
             'volume.mount-started': mounting,
+          },
+        },
+        // A kubelet's timeout calls a claim by another name than its operations do.
+        overdue: {
+          on: {
+            'volume.mount-failed': stillFailing,
+            'volume.unmount-started': '#volume.terminated.unmounting',
           },
         },
         'claim-failing': {
@@ -156,6 +193,7 @@ export const volumeMachine = setup({
           { guard: 'whileStaging', target: '.stage-failing', actions: 'noteMountFailure' },
           { target: '.mount-failing', actions: ['noteMountFailure', 'noteMountAttempt'] },
         ],
+        ...unstagedForAnother,
         'volume.resolved': resolved,
         'volume.attached': { actions: 'noteAttachment' },
         'volume.staged': { actions: 'noteStage' },
@@ -173,6 +211,7 @@ export const volumeMachine = setup({
         'refresh-failing': { on: { 'volume.mounted': mounted } },
       },
       on: {
+        ...unstagedForAnother,
         'volume.resolved': resolved,
         'volume.mount-failed': { target: '.refresh-failing', actions: 'noteMountFailure' },
         'pod.stopped': 'terminated',
@@ -187,6 +226,7 @@ export const volumeMachine = setup({
         'unmount-failing': {},
       },
       on: {
+        ...unstagedForAnother,
         'volume.resolved': resolved,
         'volume.unmount-failed': unmountFailed,
         'volume.unmounted': { target: 'volumes-cleaned', actions: 'noteUnmount' },
@@ -197,16 +237,15 @@ export const volumeMachine = setup({
     'volumes-cleaned': {
       initial: 'unmounted',
       states: {
-        unmounted: { on: { 'device.unstage-started': 'unstaging' } },
+        unmounted: { on: { 'volume.unstage-started': 'unstaging' } },
         unstaging: {},
         'unstage-failing': {},
         unstaged: {},
       },
       on: {
-        'device.unstage-failed': '.unstage-failing',
-        'device.unstaged': '.unstaged',
-        'device.released': 'deleted',
-        'volume.detached': 'deleted',
+        'volume.unstage-failed': unstageFailed,
+        'volume.unstaged': { target: '.unstaged', actions: 'noteUnstage' },
+        'volume.detached': { target: 'deleted', actions: 'noteUnstage' },
         // After a restart a kubelet can mount it again, or find that it never came off.
         'volume.resolved': wantedAgain,
         'volume.mounted': mounted,
@@ -215,6 +254,7 @@ export const volumeMachine = setup({
     },
     deleted: {
       on: {
+        'volume.unstage-failed': unstageFailed,
         'volume.resolved': wantedAgain,
         'volume.mounted': mounted,
         'volume.unmount-failed': unmountFailed,

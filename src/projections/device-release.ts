@@ -1,24 +1,51 @@
 // Unstages a device after its last user, and only then stops reporting it in use
 // (unmountDetachDevices and GetVolumesInUse in kubelet 1.34). No pod's deletion waits for either.
 import type { Inventory } from '../events/index.js';
-import { holdsDevice, isDeviceBusy, type HeldDevice, type NodeState } from '../machines/index.js';
+import { holdsDevice, isDeviceBusy, isUnstaging } from '../machines/index.js';
+import type { HeldDevice, NodeState, Pod, Volume } from '../machines/index.js';
 import { intentsOfEach, NOTHING, type Intent } from './steps.js';
 
 const INVENTORIES: readonly Inventory[] = ['api', 'file', 'runtime', 'volumes'];
 
-/** A pod uses it from when its claim is resolved until it can no longer have it mounted. */
-function hasUser({ uniqueName, users }: HeldDevice): boolean {
-  for (const { volumes } of users) {
-    if (volumes.some((one) => one.uniqueName === uniqueName && holdsDevice(one))) return true;
-  }
-  return false;
+export interface DeviceUse {
+  readonly pod: Pod;
+  readonly volume: Volume;
 }
+
+function usesOf({ uniqueName, users }: HeldDevice): DeviceUse[] {
+  const uses: DeviceUse[] = [];
+  for (const pod of users) {
+    for (const volume of pod.volumes)
+      if (volume.uniqueName === uniqueName) uses.push({ pod, volume });
+  }
+  return uses;
+}
+
+const isUnmounted = ({ volume }: DeviceUse): boolean => volume.position.state === 'volumes-cleaned';
+const unmountTime = ({ volume }: DeviceUse): number => volume.unmount?.at ?? 0;
+const byUnmount = (a: DeviceUse, b: DeviceUse): number => unmountTime(a) - unmountTime(b);
+
+/** The unstaging is told as part of this volume's life. A device that was only found has none. */
+export const lastUseOf = (device: HeldDevice): DeviceUse | undefined =>
+  usesOf(device).filter(isUnmounted).sort(byUnmount).at(-1);
+
+const forgetting = (uses: readonly DeviceUse[]): Intent[] =>
+  uses.toSorted(byUnmount).map(({ pod, volume }) => ({
+    type: 'volume.detached',
+    pod: pod.ref,
+    name: volume.name ?? undefined,
+  }));
 
 function nextRelease(device: HeldDevice, node: NodeState): readonly Intent[] {
   const { uniqueName } = device;
-  if (hasUser(device) || isDeviceBusy(node, uniqueName)) return NOTHING;
+  if (isDeviceBusy(node, uniqueName)) return NOTHING;
+  const uses = usesOf(device);
+  // Another pod has come for it, so an unstaging that failed is not tried again.
+  if (uses.some(({ volume }) => holdsDevice(volume))) {
+    return forgetting(uses.filter(({ volume }) => isUnstaging(volume)));
+  }
   return device.staging === 'unstaged'
-    ? [{ type: 'device.released', uniqueName }]
+    ? [...forgetting(uses.filter(isUnmounted)), { type: 'device.released', uniqueName }]
     : [{ kind: 'unstage-volume', uniqueName }];
 }
 

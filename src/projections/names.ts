@@ -20,7 +20,7 @@ export function containerName({ name, id }: Container): string {
 export const sandboxName = ({ id }: Sandbox): string =>
   id ? `sandbox ${shortId(id)}` : 'the sandbox';
 
-export function volumeName({ name, uniqueName }: Volume): string {
+export function volumeName({ name, uniqueName }: Pick<Volume, 'name' | 'uniqueName'>): string {
   const label = name || uniqueName;
   return label ? `volume ${label}` : 'a volume';
 }

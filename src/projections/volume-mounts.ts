@@ -89,6 +89,10 @@ export function volumeMounted(volume: Volume, pod: Pod): Verdict {
   const stage = STAGES.find((one) => position.substate === `${one}-failing`);
   const failure = stage && failing(`${stage}-failing`, cannotBe(volume, stage), mountFailures);
   if (failure) return failure;
+  const overdue =
+    position.substate === 'overdue' &&
+    failing('mount-failing', `${name} was not mounted in time`, mountFailures);
+  if (overdue) return overdue;
   if (position.substate === 'wanted' && !pod.isLive) {
     return unknown('mount-not-logged', `nothing shows that ${name} was mounted`);
   }

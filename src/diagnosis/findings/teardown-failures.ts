@@ -1,10 +1,10 @@
 // Steps of a teardown that were tried and failed. The deletion gates say which of them still hold.
-import { isDeviceOperation, isKillError, isMountedElsewhere } from '../../events/error-kinds.js';
+import { isKillError } from '../../events/error-kinds.js';
 import { isRuntimeDown, MINUTE, SECOND } from '../../events/index.js';
 import { isRunning, isStatic, mayBeMounted, mayHoldNetwork } from '../../machines/index.js';
 import type { Container, Pod, Sandbox, Volume } from '../../machines/index.js';
 import { addressOf, mountPath, podDirectory } from '../../projections/held-resources.js';
-import { containerName, isIdentified, sandboxName, volumeName } from '../../projections/names.js';
+import { containerName, sandboxName, volumeName } from '../../projections/names.js';
 import { signOfRelease, wasReleasedBefore } from '../../projections/network-release.js';
 import { hasLapsed, hasRestartedSince, type DiagnosisContext } from '../context.js';
 import { NETWORK_PODS, sh } from '../commands.js';
@@ -13,7 +13,7 @@ import type { Resolution } from '../compose.js';
 import type { Citation, Finding } from '../finding.js';
 import { isAbandoned } from './abandoned-teardowns.js';
 import { runtimeLog } from '../services.js';
-import { volumeSymptoms } from './volume-mount.js';
+import { isOfCsi, volumeSymptoms } from './volume-mount.js';
 
 export function citeDeletion(pod: Pod): Citation[] {
   const isForced = pod.removal !== null && !pod.removal.inferred && pod.finish === null;
@@ -132,19 +132,18 @@ function unmountFailed(pod: Pod, volume: Volume, context: DiagnosisContext): Fin
   if (resolution && lasted(failures) < UNMOUNT_HICCUP) return [];
 
   const path = mountPath(pod, volume, context.node);
-  // UnmountDevice runs once the last pod has let go of the volume, so no pod waits for it.
-  const isDevice =
-    isMountedElsewhere(failures.telling.error) || isDeviceOperation(failures.last.origin?.quote);
-  const effect = isDevice
-    ? 'No pod here waits for this, but the volume cannot be detached and used on another node.'
-    : consequence(pod, resolution, 'every volume is unmounted');
+  const { error } = failures.telling;
+  const stage = isOfCsi(volume, failures.telling)
+    ? ' What fails is unpublishing it (NodeUnpublishVolume).'
+    : '';
+  const effect = consequence(pod, resolution, 'every volume is unmounted') + stage;
   return [
     composeRetried(failures, 'the unmount failed', {
       code: 'volume-teardown-failed',
-      pods: isDevice && !isIdentified(pod) ? [] : [pod],
-      summary: withCause(`${volumeName(volume)} cannot be unmounted`, failures.telling.error),
+      pods: [pod],
+      summary: withCause(`${volumeName(volume)} cannot be unmounted`, error),
       explanation: `${effect} The kubelet retries, backing off to every two minutes.`,
-      symptoms: volumeSymptoms(volume, path),
+      symptoms: volumeSymptoms(volume, path, failures.telling),
       evidence: citeDeletion(pod),
       nextSteps: [
         path ? sh`findmnt ${path}` : sh`ls -lR ${podDirectory(pod, context.node)}/volumes`,

@@ -1,8 +1,10 @@
 // Volumes that keep a pod from starting.
-import { isEcho, isNotYet } from '../../events/error-kinds.js';
+import { isEcho, isNotYet, rpcCodeOf } from '../../events/error-kinds.js';
 import { MINUTE, SECOND, type EventOf, type Micros } from '../../events/index.js';
 import {
+  failedStageOf,
   isRunning,
+  type MountStage,
   type Container,
   type Pod,
   type Streak,
@@ -10,7 +12,7 @@ import {
 } from '../../machines/index.js';
 import { launchAttempts } from '../start-attempts.js';
 import { mountPath } from '../../projections/held-resources.js';
-import { volumeName } from '../../projections/names.js';
+import { cannotBe } from '../../projections/volume-mounts.js';
 import { hasLapsed, RETRY_MAX, wasHiccup, type DiagnosisContext } from '../context.js';
 import { describePod } from '../commands.js';
 import {
@@ -33,10 +35,11 @@ function nextMountDueIn(failures: Streak<EventOf<'volume.mount-failed'>>): Micro
   return Math.min(isPrompt ? 2 * lasted(failures) + 10 * SECOND : Infinity, 5 * MINUTE);
 }
 
-function attachedAfter({ attachment, mountFailures }: Volume): Resolution | null {
+function passedStageAfter({ attachment, stage, mountFailures }: Volume): Resolution | null {
   const last = mountFailures?.last;
-  const isMended = last?.attaching && attachment && attachment.at >= last.at;
-  return isMended ? resolvedBy(attachment, 'it was attached') : null;
+  const sign = last?.attaching ? attachment : last?.staging ? stage : null;
+  if (!last || !sign || sign.at < last.at) return null;
+  return resolvedBy(sign, last.attaching ? 'it was attached' : 'it was staged');
 }
 
 /** A failed refresh leaves a pod with the files that it has, and holds up no restart. */
@@ -60,17 +63,47 @@ function reachedSandboxAfter({ sandboxes }: Pod, at: Micros): Resolution | null 
 const isOvertaken = ({ volumes }: Pod, { last }: Streak): boolean =>
   volumes.some(({ mountFailures }) => (mountFailures?.last.at ?? 0) > last.at + RETRY_MAX);
 
-export function volumeSymptoms(
-  { name, uniqueName }: Volume,
-  path: string | null,
-  isAttaching = false,
-): Symptoms {
-  const driver = /\/csi\/([^^]+)\^/.exec(uniqueName ?? '')?.[1];
-  return {
-    given: [driver !== undefined && 'csi-volume', isAttaching && 'attaching'],
-    values: { volume: name, volumePath: path, driver },
-  };
+type VolumeNames = Pick<Volume, 'name' | 'uniqueName'>;
+
+const driverOf = ({ uniqueName }: VolumeNames): string | undefined =>
+  /\/csi\/([^^]+)\^/.exec(uniqueName ?? '')?.[1];
+
+interface VolumeFailure {
+  readonly error?: string;
+  readonly rpcCode?: string;
 }
+
+/** A log's errors are kept without their gRPC wrapping, and the engine's with it. */
+const codeOf = ({ rpcCode, error = '' }: VolumeFailure): string | undefined =>
+  rpcCode ?? rpcCodeOf(error);
+
+/** An Event does not give a volume's unique name. */
+export const isOfCsi = (volume: VolumeNames, failure: VolumeFailure): boolean =>
+  (driverOf(volume) ?? codeOf(failure)) !== undefined;
+
+export const volumeSymptoms = (
+  volume: VolumeNames,
+  path: string | null,
+  failure: VolumeFailure,
+  stage: 'attaching' | 'unstaging' | false = false,
+): Symptoms => ({
+  given: [
+    stage,
+    isOfCsi(volume, failure) && 'csi-volume',
+    codeOf(failure) !== undefined && 'driver-answered',
+    codeOf(failure) === 'Aborted' && 'driver-busy',
+    isEcho(failure.error) && 'wait-ran-out',
+  ],
+  values: { volume: volume.name, volumePath: path, driver: driverOf(volume) },
+});
+
+const STAGE_EXPLANATIONS: Readonly<Record<MountStage, string>> = {
+  claim: '',
+  attach: 'It has not got past the first stage, in which a controller attaches it to the node. ',
+  stage:
+    'What fails is staging it on the node, once for all its pods (MountDevice, or NodeStageVolume). ',
+  mount: 'What fails is the last stage, publishing it to the pod (SetUp, or NodePublishVolume). ',
+};
 
 function mountFailed(pod: Pod, volume: Volume, context: DiagnosisContext): Finding[] {
   const { mountFailures: failures, mount } = volume;
@@ -80,7 +113,7 @@ function mountFailed(pod: Pod, volume: Volume, context: DiagnosisContext): Findi
   const resolution =
     (isMountedSince ? resolvedBy(mount, 'it was mounted') : null) ??
     seenRunningAfter(pod, failures.last.at) ??
-    attachedAfter(volume) ??
+    passedStageAfter(volume) ??
     reachedSandboxAfter(pod, failures.last.at) ??
     reachedContainersAfter(pod.containers, failures.last.at) ??
     endedWithPod(pod) ??
@@ -89,20 +122,25 @@ function mountFailed(pod: Pod, volume: Volume, context: DiagnosisContext): Findi
   if (resolution && lasted(failures) < MOUNT_HICCUP) return [];
 
   const { error, attaching } = failures.telling;
+  const stage = failedStageOf(failures.telling);
   const isCauseKnown = error !== undefined && !isEcho(error);
+  const isStageKnown = stage !== 'mount' || (isCauseKnown && isOfCsi(volume, failures.telling));
   return [
-    composeRetried(failures, 'the mount failed', {
+    composeRetried(failures, stage === 'stage' ? 'staging it failed' : 'the mount failed', {
       code: 'volume-mount-failed',
       isMinor: isOvertaken(pod, failures),
       pods: [pod],
-      summary: withCause(
-        `${volumeName(volume)} cannot be ${attaching ? 'attached' : 'mounted'}`,
-        error,
-      ),
+      summary: withCause(cannotBe(volume, stage), error),
       explanation:
+        (isStageKnown ? STAGE_EXPLANATIONS[stage] : '') +
         'Nothing of a pod starts until all of its volumes are mounted. The kubelet retries, ' +
         'backing off to every two minutes.',
-      symptoms: volumeSymptoms(volume, mountPath(pod, volume, context.node), attaching),
+      symptoms: volumeSymptoms(
+        volume,
+        mountPath(pod, volume, context.node),
+        failures.telling,
+        attaching === true && 'attaching',
+      ),
       nextSteps: [describePod(pod)],
       resolution,
       wouldSettle: isCauseKnown

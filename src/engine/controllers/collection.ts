@@ -1,6 +1,6 @@
 // Garbage collection of containers, pod directories and images (kuberuntime_gc.go, HandlePodCleanups
 // and image_gc_manager.go in kubelet 1.34). Containers are collected as they die, not once a minute.
-import { hasTerminated, mayBeMounted, mayHoldNetwork } from '../../machines/index.js';
+import { hasTerminated, isUnstaging, mayBeMounted, mayHoldNetwork } from '../../machines/index.js';
 import type { Container, Pod, Sandbox } from '../../machines/index.js';
 import { isDead } from '../../projections/runs.js';
 import { isDiscarded } from '../../projections/sandbox-gc.js';
@@ -45,8 +45,8 @@ const isTornDown = (pod: Pod): boolean =>
 /** Removes the directory of a pod that has left its source, and forgets it once nothing is left. */
 export const podCleanUp: Controller = podController((pod) => {
   if (!pod.removal) return NOTHING;
-  const forget: readonly Intent[] =
-    pod.live.inFlight.length > 0 ? NOTHING : [{ type: 'engine.forgot', pod: pod.ref }];
+  const isAwaited = pod.live.inFlight.length > 0 || pod.volumes.some(isUnstaging);
+  const forget: readonly Intent[] = isAwaited ? NOTHING : [{ type: 'engine.forgot', pod: pod.ref }];
   if (pod.mirrorOf !== null) return pod.listed.includes('api') ? forget : NOTHING;
   if (!isListed(pod) || !isTornDown(pod) || pod.containers.some(isInRuntime)) return NOTHING;
   if (!pod.directoryCleaned) return [{ kind: 'remove-directory', pod: pod.ref }];

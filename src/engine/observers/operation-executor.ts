@@ -135,7 +135,6 @@ export class OperationExecutor implements Observer {
       successOf(operation.kind, operation, reply as ReplyOf<Operation['kind']>, pod, core.node);
     const run = 'id' in operation && pod?.containers.find(({ id }) => id === operation.id);
     if (fact) core.record(run ? withTapeTimes(fact, lastKnownAt(run), this.wiring) : fact);
-    if (operation.kind === 'unstage-volume') core.record(unstageOutcome(operation));
     this.finish(started, 'succeeded');
     if (operation.kind === 'write-status') {
       this.sources.noteWrite(operation, reply as ReplyOf<'write-status'>);
@@ -151,7 +150,6 @@ export class OperationExecutor implements Observer {
     const pod = podOfOperation(core.node, operation);
     const fact = pod && failureFact(operation, failure, pod);
     if (fact) core.record(fact);
-    if (operation.kind === 'unstage-volume') core.record(unstageOutcome(operation, failure.error));
     this.finish(started, failure.uncertain ? 'unknown' : 'failed', failure.error);
   }
 
@@ -162,6 +160,9 @@ export class OperationExecutor implements Observer {
   ): void {
     const { core } = this.wiring;
     const type = 'operation.finished';
+    const unstaging =
+      operation.kind === 'unstage-volume' && unstageOutcome(operation, core.node, error);
+    if (unstaging) core.record(unstaging);
     if (outcome === 'succeeded') core.append({ type, operationId, outcome, at: core.at });
     else {
       const inDoubt = leavesDoubt(operation.kind, outcome) || undefined;

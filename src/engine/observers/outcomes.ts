@@ -2,6 +2,7 @@
 import { sandboxFailureCause } from '../../events/index.js';
 import type { ContainerId, Fact, Operation, OperationOf, PodRef } from '../../events/index.js';
 import { hasTerminated, isRunning, type Pod } from '../../machines/index.js';
+import { lastUseOf } from '../../projections/device-release.js';
 import { podIps } from '../../projections/runs.js';
 import { memberNamed } from '../../projections/spec/containers.js';
 import type { NodeState } from '../../machines/index.js';
@@ -15,6 +16,16 @@ const volumeOf = (operation: VolumeOperation) => ({
   uniqueName: 'uniqueName' in operation ? operation.uniqueName : undefined,
 });
 
+function ofLastUser(
+  { uniqueName }: OperationOf<'unstage-volume'>,
+  { live }: NodeState,
+  fact: { type: `volume.${'unstage-started' | 'unstage-failed' | 'unstaged'}`; error?: string },
+): Fact | undefined {
+  const device = live.devices.get(uniqueName);
+  const use = device && lastUseOf(device);
+  return use && { ...fact, pod: use.pod.ref, name: use.volume.name ?? undefined, uniqueName };
+}
+
 export function resolutionOf(pod: PodRef, name: string, claim: ReplyOf<'resolve-volume'>): Fact {
   if (!claim) return { type: 'volume.resolved', pod, name };
   const { uniqueName, attachable, stageable, singlePod } = claim;
@@ -22,7 +33,7 @@ export function resolutionOf(pod: PodRef, name: string, claim: ReplyOf<'resolve-
   return { type: 'volume.resolved', pod, name, uniqueName, device, singlePod };
 }
 
-export function announcementOf(operation: Operation): Fact | undefined {
+export function announcementOf(operation: Operation, node: NodeState): Fact | undefined {
   switch (operation.kind) {
     case 'resolve-volume':
       return { type: 'volume.requested', ...volumeOf(operation) };
@@ -35,7 +46,7 @@ export function announcementOf(operation: Operation): Fact | undefined {
     case 'unmount-volume':
       return { type: 'volume.unmount-started', pod: operation.pod, name: operation.name };
     case 'unstage-volume':
-      return { type: 'device.unstage-started', uniqueName: operation.uniqueName };
+      return ofLastUser(operation, node, { type: 'volume.unstage-started' });
     case 'run-sandbox':
       return { type: 'sandbox.requested', pod: operation.pod, attempt: operation.attempt };
     case 'stop-sandbox':
@@ -182,14 +193,16 @@ function containerFailure(
   }
 }
 
-/** An unstaging is the node's, so it needs no pod to be known. */
 export const unstageOutcome = (
-  { uniqueName }: OperationOf<'unstage-volume'>,
+  operation: OperationOf<'unstage-volume'>,
+  node: NodeState,
   error?: string,
-): Fact =>
-  error === undefined
-    ? { type: 'device.unstaged', uniqueName }
-    : { type: 'device.unstage-failed', uniqueName, error };
+): Fact | undefined =>
+  ofLastUser(
+    operation,
+    node,
+    error === undefined ? { type: 'volume.unstaged' } : { type: 'volume.unstage-failed', error },
+  );
 
 const FAILED_STAGE = {
   'resolve-volume': { claiming: true },

@@ -7,7 +7,8 @@ import { fact, ofPod, withError } from './define.js';
  * it when unmounting, so `uniqueName` (`kubernetes.io/<plugin>/…`) decides wherever it is known.
  */
 const which = { name: t.string, uniqueName: t.string, path: t.string };
-const failure = { ...which, ...withError };
+/** `rpcCode` is the status with which a CSI driver answered, such as `Aborted`. */
+const failure = { ...which, ...withError, rpcCode: t.string };
 
 /** A PersistentVolume as its node holds it: once, however many pods use it. */
 export const Device = struct({
@@ -33,8 +34,6 @@ const failedStage = {
 };
 
 const ofDevice = { uniqueName: t.string };
-/** Its PersistentVolume's. */
-const deviceName = { name: t.string };
 
 export const volumeFacts = [
   fact('volume.requested', ofPod, which),
@@ -51,17 +50,18 @@ export const volumeFacts = [
   fact('volume.unmount-started', ofPod, which),
   fact('volume.unmount-failed', ofPod, failure),
   fact('volume.unmounted', ofPod, which),
+  /** These three follow the unmount by a device's last user, which is the pod that they name. */
+  fact('volume.unstage-started', ofPod, which),
+  fact('volume.unstage-failed', ofPod, failure),
+  fact('volume.unstaged', ofPod, which),
   /** The node forgot the volume. For a cloud disk this is not yet the detach. */
   fact('volume.detached', ofPod, which),
 
-  // A device outlives the pods that used it, so these name none.
+  // Only a live tape has these. A device outlives the pods that used it, so they name none.
   /** A listing or a baseline shows that the node holds it. */
   fact('device.found', { device: Device, staging: Staging }),
   /** The Node's `volumesInUse` has it. */
   fact('device.reported', ofDevice),
-  fact('device.unstage-started', ofDevice, deviceName),
-  fact('device.unstage-failed', ofDevice, { ...deviceName, ...withError }),
-  fact('device.unstaged', ofDevice, deviceName),
   /** It is no longer in use, so its controller may detach it. */
   fact('device.released', ofDevice),
 ] as const;

@@ -13,7 +13,7 @@ export interface Traits {
 }
 
 const TEARDOWN =
-  /^(?:volume\.(?:unmount|detach)|(?:container|sandbox|task)\.(?:stop|exit|remove|network)|pod\.(?:delet|remov|teardown|terminated|finished|directory))/;
+  /^(?:volume\.(?:unmount|unstage|detach)|(?:container|sandbox|task)\.(?:stop|exit|remove|network)|pod\.(?:delet|remov|teardown|terminated|finished|directory))/;
 
 const TRAITS = new Map<FactType, Traits>();
 

@@ -224,15 +224,28 @@ export function stepFailures(pod: PodRef, error: string): (Fact | undefined)[] |
   });
 }
 
+const WAIT_TIMED_OUT = 'timed out waiting for the condition';
+
 /** The kubelet gave up waiting for volumes. The reconciler's own lines say why they are late. */
 export function volumeWaitFailures(pod: PodRef, error: string): Fact[] | undefined {
   const list = /(un)?mounted volumes=\[([^\]]{0,4096})\]/.exec(error);
   if (!list) return undefined;
   if (isCanceled(error)) return [];
   if (list[1] === undefined) return [{ type: 'pod.teardown-waiting', pod, on: 'volumes' }];
-  const reason = errorOf(after(error, ']: ') ?? 'timed out waiting for the condition');
-  const names = (list[2] ?? '').split(' ').map(nameOf);
-  return names.map((name) => ({ type: 'volume.mount-failed', pod, name, error: reason }));
+  const said = after(error, ']: ') ?? WAIT_TIMED_OUT;
+  // It is the kubelet's own wait that has run out, and no call to a driver.
+  const reason = errorOf(said.startsWith('context deadline exceeded') ? WAIT_TIMED_OUT : said);
+  // Until it listed those that it failed to process, a kubelet called every volume unattached.
+  const unattached = /unattached volumes=\[([^\]]{0,4096})\], failed to process/
+    .exec(error)?.[1]
+    ?.split(' ');
+  return (list[2] ?? '').split(' ').map((name) => ({
+    type: 'volume.mount-failed',
+    pod,
+    name: nameOf(name),
+    error: reason,
+    ...(name !== '' && unattached?.includes(name) && { attaching: true }),
+  }));
 }
 
 /** The kubelet cannot get the devices of a pod's resource claims. It stops short of the sandbox. */

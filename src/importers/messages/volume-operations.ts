@@ -1,5 +1,6 @@
 // Reads the sentence in which the kubelet describes an operation on a volume:
 // `<operation> for volume "<name>" (UniqueName: "<unique name>") pod "<pod>" (UID: "<uid>") : <error>`
+import { rpcCodeOf } from '../../events/error-kinds.js';
 import type { Fact, PodRef } from '../../events/index.js';
 import { after, textBetween } from './strings.js';
 import { errorOf, nameOf, NO_POD, filePathOf, podOf } from './values.js';
@@ -40,9 +41,12 @@ export function volumeIn(sentence: string, known: PodRef = NO_POD): VolumeMentio
   };
 }
 
-/** A mount puts `MountVolume.` before the steps that the two share. */
-const UNMOUNTING =
-  /Unmount|TearDown|subPath mounts|Unmap|GetDeviceMountRefs|(?<!\.)GetDeviceMountPath|DetachVolume/;
+const UNMOUNTING = /Unmount|TearDown|subPath mounts|Unmap|DetachVolume/;
+/** A mount puts `MountVolume.` before the steps that it shares with these. */
+const UNSTAGING =
+  /UnmountDevice|UnmapDevice|TearDownDevice|GetDeviceMountRefs|(?<!\.)GetDeviceMountPath/;
+const ATTACHING = /WaitForAttach|AttachVolume|Multi-Attach|ControllerAttached|Volume not attached/;
+const STAGING = /MountVolume\.MountDevice|MapVolume\.SetUpDevice/;
 
 /** Steps on the way to a mount that fail as a matter of course until the control plane acts. */
 const NOT_YET = /has not been added to the list of VolumesInUse|is already executing/;
@@ -77,12 +81,17 @@ export function volumeFailure(sentence: string, known?: PodRef): Fact | undefine
   );
   const cause = after(innermost, ' : ') ?? plainCause(operation, sentence);
   const { pod, name, uniqueName } = volumeIn(sentence, known);
-  return {
-    type: UNMOUNTING.test(operation) ? 'volume.unmount-failed' : 'volume.mount-failed',
+  const failure = {
     pod,
     name,
     uniqueName,
     path: volumePathIn(cause),
     error: errorOf(cause),
+    rpcCode: rpcCodeOf(cause),
   };
+  if (UNSTAGING.test(operation)) return { type: 'volume.unstage-failed', ...failure };
+  if (UNMOUNTING.test(operation)) return { type: 'volume.unmount-failed', ...failure };
+  const type = 'volume.mount-failed';
+  if (ATTACHING.test(operation)) return { type, ...failure, attaching: true };
+  return STAGING.test(operation) ? { type, ...failure, staging: true } : { type, ...failure };
 }

@@ -1,6 +1,7 @@
 // Claims and attachments that hold a pod up. The API's own name no pod: `usedBy` and `lastWarning`
 // are added by whoever lists them beside the pods and Events.
 import * as t from 'io-ts';
+import { rpcCodeOf } from '../../events/error-kinds.js';
 import { struct, type Fact } from '../../events/index.js';
 import { errorOf, nameOf, podRef } from '../messages/values.js';
 import { Text, type FactEmitter, type FieldPath } from './fact-emitter.js';
@@ -47,8 +48,9 @@ function reportWait(
         type: 'volume.mount-failed',
         pod,
         error,
+        rpcCode: rpcCodeOf(why),
         name: nameOf(volume ?? user.volume),
-        attaching: volume !== undefined,
+        ...(volume === undefined ? { claiming: true } : { attaching: true }),
       }
     : { type: 'pod.scheduling-failed', pod, error };
   emitter.on(user.nodeName).report(fact, emitter.takenAt, { path, quote: why, isUncounted: true });

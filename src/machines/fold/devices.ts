@@ -1,9 +1,7 @@
-// What the node knows of the devices that its pods share. No pod's state depends on it.
-import { deviceOf, type Device, type NodeEvent, type Operation } from '../../events/index.js';
-import type { HeldDevice, NodeState, Pod, Unstaging } from '../state.js';
-import { extend } from '../streak.js';
-import type { DeviceFact, VolumeFact } from '../volume.js';
-import { EPISODES_MAX } from './episodes.js';
+// What a live node knows of the devices that its pods share. No pod's state depends on it.
+import { deviceOf, type Device, type EventOf, type Operation } from '../../events/index.js';
+import type { HeldDevice, NodeState, Pod } from '../state.js';
+import type { VolumeFact } from '../volume.js';
 
 function hold({ live: { devices } }: NodeState, device: Device): HeldDevice {
   const held = devices.get(device.uniqueName) ?? {
@@ -21,72 +19,31 @@ export function deviceOfOperation(node: NodeState, operation: Operation): HeldDe
   return uniqueName === undefined ? undefined : node.live.devices.get(uniqueName);
 }
 
-/** The pods that have, or had, a volume of that device. */
-export const podsOfDevice = <Held extends Pod>(pods: Iterable<Held>, uniqueName: string): Held[] =>
-  [...pods].filter(({ volumes }) => volumes.some((one) => one.uniqueName === uniqueName));
-
-const openUnstaging = ({ unstagings }: NodeState, uniqueName: string): Unstaging | undefined =>
-  unstagings.findLast(({ start, end }) => end === null && start.uniqueName === uniqueName);
-
-function beginUnstaging(node: NodeState, start: Unstaging['start']): Unstaging {
-  const users = podsOfDevice(node.pods.values(), start.uniqueName).flatMap((pod) =>
-    pod.volumes
-      .filter((one) => one.uniqueName === start.uniqueName)
-      .map((volume) => ({ pod, volume })),
-  );
-  const lastUser = users
-    .sort((a, b) => (a.volume.unmount?.at ?? 0) - (b.volume.unmount?.at ?? 0))
-    .at(-1);
-  const unstaging = { start, lastUser: lastUser ?? null, failures: null, end: null };
-  node.unstagings.push(unstaging);
-  if (node.unstagings.length > EPISODES_MAX) node.unstagings.shift();
-  return unstaging;
-}
-
-/** One that never failed is not worth keeping. */
-function endUnstaging(node: NodeState, uniqueName: string, end: NodeEvent): void {
-  const unstaging = openUnstaging(node, uniqueName);
-  if (unstaging?.failures) unstaging.end = end;
-  else if (unstaging) node.unstagings.splice(node.unstagings.indexOf(unstaging), 1);
-}
-
-export function applyDeviceFact(node: NodeState, event: DeviceFact): void {
+/** Returns the device, unless the node has let go of it. */
+export function applyDeviceFact(
+  node: NodeState,
+  event: EventOf<`device.${string}`>,
+): HeldDevice | undefined {
+  const { devices } = node.live;
   if (event.type === 'device.found') {
-    hold(node, event.device).staging = event.staging;
-    return;
+    return Object.assign(hold(node, event.device), { staging: event.staging });
   }
-  const { uniqueName } = event;
-  const device = node.live.devices.get(uniqueName);
-  switch (event.type) {
-    case 'device.reported':
-      if (device) device.isReported = true;
-      return;
-    case 'device.unstage-started':
-    case 'device.unstage-failed': {
-      if (device) device.staging = 'uncertain';
-      const unstaging = openUnstaging(node, uniqueName) ?? beginUnstaging(node, event);
-      if (event.type === 'device.unstage-failed')
-        unstaging.failures = extend(unstaging.failures, event);
-      return;
-    }
-    case 'device.unstaged':
-      if (device) device.staging = 'unstaged';
-      return endUnstaging(node, uniqueName, event);
-    case 'device.released':
-      node.live.devices.delete(uniqueName);
-  }
+  if (event.type === 'device.released') devices.delete(event.uniqueName);
+  const device = devices.get(event.uniqueName);
+  if (device) device.isReported = true;
+  return device;
 }
 
-/** Applies the device's share of a fact about one pod's volume. */
-export function noteDeviceUse(node: NodeState, pod: Pod, event: VolumeFact): void {
+export function noteDeviceUser(node: NodeState, pod: Pod, event: VolumeFact): void {
   if (event.type === 'volume.resolved' && event.device) hold(node, event.device).users.add(pod);
-  const { type, uniqueName } = event;
-  if (uniqueName === undefined) return;
-  const device = node.live.devices.get(uniqueName);
-  // Whatever becomes of the call, it may have had its effect.
-  if (device && type === 'volume.stage-started') device.staging = 'uncertain';
-  if (device && type === 'volume.staged') device.staging = 'staged';
-  if (type === 'volume.staged' || type === 'volume.detached') endUnstaging(node, uniqueName, event);
+}
+
+/** From its start a call may have had its effect, and only its success says that it has. */
+export function noteStaging(node: NodeState, operation: Operation, hasSucceeded: boolean): void {
+  if (operation.kind !== 'stage-volume' && operation.kind !== 'unstage-volume') return;
+  const device = deviceOfOperation(node, operation);
+  const result = operation.kind === 'stage-volume' ? 'staged' : 'unstaged';
+  if (device) device.staging = hasSucceeded ? result : 'uncertain';
 }
 
 /** After a start nobody knows whether the machine was rebooted, or who has written to the Node. */

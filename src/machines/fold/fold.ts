@@ -9,7 +9,7 @@ import { applyFact, isPodFact, type PodAction } from '../pod-actions/index.js';
 import { podActions, podGuards, podTable } from '../pod.js';
 import type { NodeDraft, NodeState, Pod, PodContext, PodDraft } from '../state.js';
 import { ALWAYS, resolve, type Position } from '../table.js';
-import { applyDeviceFact, noteDeviceUse, podsOfDevice } from './devices.js';
+import { applyDeviceFact, noteDeviceUser } from './devices.js';
 import { copyOfState } from './copy.js';
 import { applyLiveFact } from './live.js';
 import { noteManifest } from './manifests.js';
@@ -110,12 +110,9 @@ export class Fold {
     const fork = new Fold(this.options);
     const copies = new Map<unknown, unknown>([[this.pods, fork.pods]]);
     Object.assign(fork.draft, copyOfState(this.draft, copies));
-    const devices = new Set<string>();
     for (const event of events) {
       if (isPodFact(event)) copyOfState(this.pods.get(podKey(event.pod)), copies);
-      else if (isIn(event, 'device') && 'uniqueName' in event) devices.add(event.uniqueName);
     }
-    for (const device of devices) copyOfState(podsOfDevice(this.pods.values(), device), copies);
     for (const [key, pod] of this.pods)
       fork.pods.set(key, copies.has(pod) ? copyOfState(pod, copies) : pod);
     return fork;
@@ -132,15 +129,13 @@ export class Fold {
         node.shutdowns.at(-1)?.asked.push(pod);
       }
       if (event.type === 'pod.added' || event.type === 'pod.removed') noteManifest(node, event);
-      if (isIn(event, 'volume')) noteDeviceUse(node, pod, event);
+      if (isIn(event, 'volume')) noteDeviceUser(node, pod, event);
       this.nodeChanged ||= event.type === 'volume.resolved';
       return this.send(pod, event);
     }
     if (isIn(event, 'device')) {
-      applyDeviceFact(node, event);
+      for (const pod of applyDeviceFact(node, event)?.users ?? []) this.changed.add(pod);
       this.nodeChanged = true;
-      if (event.type === 'device.found') return 'applied';
-      for (const pod of podsOfDevice(this.pods.values(), event.uniqueName)) this.send(pod, event);
       return 'applied';
     }
     if (isIn(event, 'task')) return 'anomaly';

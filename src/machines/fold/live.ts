@@ -4,6 +4,7 @@ import type { Crossing, EventOf, Micros, NodeEvent, Operation } from '../../even
 import type { LiveNode, NodeState, Pod } from '../state.js';
 import { crossingsAfter, pressureOf } from '../thresholds.js';
 import { isStillInDoubt, noteEnd, type OperationEnd } from '../worklog.js';
+import { noteStaging } from './devices.js';
 
 const NONE = [] as const;
 
@@ -32,6 +33,7 @@ function start(node: NodeState, event: EventOf<'operation.started'>): Pod | unde
   const pod = podOfOperation(node, event.operation);
   if (!pod) live.inFlight = [...live.inFlight, event];
   live.operations.set(event.operationId, event);
+  noteStaging(node, event.operation, false);
   live.lastOperationId = Math.max(live.lastOperationId, event.operationId);
   return pod;
 }
@@ -45,6 +47,7 @@ function finish(node: NodeState, end: OperationEnd): Pod | undefined {
   if (succeeded && operation.kind === 'weigh-qos-cgroups') {
     live.burstableCpuShares = operation.burstableCpuShares;
   }
+  if (succeeded) noteStaging(node, operation, true);
   if (isStillInDoubt(end)) {
     live.inDoubtOperations.set(end.operationId, end);
   } else {

@@ -38,7 +38,6 @@ export const newNodeState = (isLive: boolean, pods: NodeState['pods']): NodeDraf
   },
   pressures: { memory: [], disk: [], pid: [] },
   shutdowns: [],
-  unstagings: [],
   manifests: new Map(),
   unclassifiedErrors: new Map(),
   leases: new Map(),

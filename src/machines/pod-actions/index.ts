@@ -13,7 +13,7 @@ import { applyLivePodFact } from './live-facts.js';
 import { noteMilestone } from './milestones.js';
 import { applyPodFact } from './pod-facts.js';
 import { applySandboxFact } from './sandboxes.js';
-import { applyVolumeFact, passOnDeviceFact } from './volumes.js';
+import { applyVolumeFact } from './volumes.js';
 
 export type PodAction = (driver: MachineDriver, pod: PodDraft, event: NodeEvent) => unknown;
 
@@ -45,8 +45,7 @@ function route(driver: MachineDriver, pod: PodDraft, event: PodOrPartFact): Outc
 
 export function applyFact(driver: MachineDriver, pod: PodDraft, event: NodeEvent): Outcome {
   if (!isPodFact(event)) {
-    if (isIn(event, 'device')) passOnDeviceFact(driver, pod, event);
-    else applyLivePodFact(pod, event);
+    applyLivePodFact(pod, event);
     return 'applied';
   }
   noteReporter(pod, event);

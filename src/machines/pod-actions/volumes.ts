@@ -1,9 +1,16 @@
 // Routes volume facts to the volume that they are about.
 import type { PodDraft, Volume } from '../state.js';
-import { volumeLifecycle, type DeviceFact, type VolumeFact } from '../volume.js';
-import type { Mutable } from '../lifecycle.js';
+import { volumeLifecycle, type VolumeFact } from '../volume.js';
+import { impliedBy, type Mutable } from '../lifecycle.js';
 import type { MachineDriver, Outcome } from './driver.js';
 import { noteTerminated } from './implications.js';
+
+const PASSING_MENTIONS: ReadonlySet<VolumeFact['type']> = new Set([
+  'volume.attached',
+  'volume.unstage-started',
+  'volume.unstaged',
+  'volume.detached',
+]);
 
 function findVolume(pod: PodDraft, { name, uniqueName }: VolumeFact): Mutable<Volume> | undefined {
   if (name === undefined && uniqueName === undefined) {
@@ -19,8 +26,7 @@ function findVolume(pod: PodDraft, { name, uniqueName }: VolumeFact): Mutable<Vo
 
 export function applyVolumeFact(driver: MachineDriver, pod: PodDraft, event: VolumeFact): Outcome {
   const found = findVolume(pod, event);
-  const isPassingMention = event.type === 'volume.attached' || event.type === 'volume.detached';
-  if (!found && isPassingMention) return 'redundant';
+  if (!found && PASSING_MENTIONS.has(event.type)) return 'redundant';
   const volume: Mutable<Volume> = found ?? {
     position: volumeLifecycle.table.initial,
     entered: event,
@@ -37,18 +43,19 @@ export function applyVolumeFact(driver: MachineDriver, pod: PodDraft, event: Vol
     driver.announce('volume', volume);
   }
 
+  // A kubelet unstages only what no pod has mounted.
+  const isUnstaging = !found && event.type === 'volume.unstage-failed';
+  if (isUnstaging) {
+    driver.send(volumeLifecycle, volume, {
+      type: 'volume.unmounted',
+      pod: pod.ref,
+      ...impliedBy(event),
+    });
+  }
   const outcome = driver.send(volumeLifecycle, volume, event);
   // A kubelet unmounts only what no container can use any more.
-  if (!pod.isLive && event.type.startsWith('volume.unmount')) {
+  if (!pod.isLive && (isUnstaging || event.type.startsWith('volume.unmount'))) {
     noteTerminated(driver, pod, event);
   }
   return outcome;
-}
-
-export function passOnDeviceFact(driver: MachineDriver, pod: PodDraft, event: DeviceFact): void {
-  for (const volume of pod.volumes) {
-    if ('uniqueName' in event && volume.uniqueName === event.uniqueName) {
-      driver.send(volumeLifecycle, volume, event);
-    }
-  }
 }

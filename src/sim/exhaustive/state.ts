@@ -9,6 +9,7 @@ const LEFT_OUT = new Set([
   ...['pod', 'predecessor', 'ref', 'random', 'spec', 'behaviour', 'fate', 'onExit', 'witness'],
   ...['entered', 'first', 'firstSeen', 'lastSeenOnNode', 'milestones', 'error', 'message'],
   ...['failing', 'mountFailures', 'unmountFailures', 'stopFailures', 'removeFailures', 'telling'],
+  'unstageFailures',
   ...['pod.sync-failed', 'pod.cgroup-remove-failed', 'mirror.create-failed', 'conditions'],
 ]);
 

@@ -46,6 +46,17 @@ export function withVolume(spec: PodSpec, name: string): PodSpec {
   return { ...withContainer(spec, null, { volumeMounts }).spec, volumes };
 }
 
+/** The same, where the volume must be a claim's. */
+export function withClaim(original: PodSpec, name: string): PodSpec {
+  const spec = withVolume(original, name);
+  const volumes = spec.volumes?.map((volume) =>
+    volume.name !== name || volume.persistentVolumeClaim
+      ? volume
+      : { name, persistentVolumeClaim: { claimName: name } },
+  );
+  return { ...spec, volumes };
+}
+
 /** Steps that create every Secret and ConfigMap that the pod needs. */
 export function suppliesFor({ metadata, spec }: ScenarioPod): ScenarioStep[] {
   const namespace = metadata.namespace ?? DEFAULT_NAMESPACE;

@@ -1,12 +1,12 @@
 // For each finding, what brings it about in the simulated world.
 import { Pressure, SECOND, type EventOf, type FactType, type PodSpec } from '../../events/index.js';
-import type { Pod } from '../../machines/index.js';
+import { failedStageOf, type MountStage, type Pod } from '../../machines/index.js';
 import type { Finding, FindingCode } from '../../diagnosis/diagnose.js';
 import type { CallName, Fault } from '../faults.js';
 import type { NodeSettings, ScenarioStep } from '../scenario/format.js';
 import type { Program } from '../world/programs.js';
 import { manifestOf } from '../workload/pods.js';
-import { nameOr, withContainer, withVolume } from './manifests.js';
+import { nameOr, withClaim, withContainer, withVolume } from './manifests.js';
 
 export interface Case {
   readonly finding: Finding;
@@ -61,14 +61,31 @@ const failing = (call: CallName, { finding, pod }: Case, more: object = {}): Sce
 
 const deletion = ({ pod }: Case): ScenarioStep => ({ delete: { pod } });
 
+const MOUNT_CALLS: Readonly<Record<MountStage, CallName>> = {
+  claim: 'resolve-volume',
+  attach: 'await-attachment',
+  stage: 'stage-volume',
+  mount: 'mount-volume',
+};
+
 function mountFailure(incident: Case): Recipe {
-  const name = nameOr(cited(incident.finding, 'volume.mount-failed')?.name, 'data');
-  const before = [failing('mount-volume', incident, { name })];
-  return { spec: withVolume(incident.spec, name), before };
+  const failure = cited(incident.finding, 'volume.mount-failed');
+  const name = nameOr(failure?.name, 'data');
+  const stage = failure ? failedStageOf(failure) : 'mount';
+  const before = [failing(MOUNT_CALLS[stage], incident, { name })];
+  return { spec: (stage === 'mount' ? withVolume : withClaim)(incident.spec, name), before };
 }
 
 function unmountFailure(incident: Case): Recipe {
   const { finding, pod, spec } = incident;
+  const unstaging = cited(finding, 'volume.unstage-failed');
+  if (unstaging) {
+    const cause = inject({ fault: 'error', call: 'unstage-volume', message: errorOf(finding) });
+    return {
+      spec: withClaim(spec, nameOr(unstaging.name, 'data')),
+      then: [cause, deletion(incident)],
+    };
+  }
   const volume = nameOr(cited(finding, 'volume.unmount-failed')?.name, 'data');
   const cause =
     finding.cause?.id === 'mount-held-open'

@@ -329,6 +329,23 @@ export const ATTACHING: Family = {
       sample: attachError('rpc error: code = DeadlineExceeded desc = context deadline exceeded'),
     },
     {
+      id: 'attacher-reports-failure',
+      codes: ['volume-mount-failed'],
+      when: [{ given: ['attaching', 'driver-answered'] }],
+      unless: ['deadline exceeded'],
+      outranks: ['csi-driver-reports-failure'],
+      general: true,
+      explanation:
+        'The CSI driver’s controller was asked to attach the volume to this node, and these are ' +
+        'its own words. Nothing has been tried on the node itself yet.',
+      remedy:
+        'Read the log of the driver’s controller and of its csi-attacher container, and look at ' +
+        'the disk and the machine in the storage system.',
+      checks: ['kubectl describe volumeattachments', 'kubectl get pods -A -o wide | grep -i csi'],
+      source: 'kubernetes/kubernetes pkg/volume/csi/csi_attacher.go',
+      sample: attachError('rpc error: code = Internal desc = the array rejected the mapping'),
+    },
+    {
       id: 'attachment-being-deleted',
       codes: ['volume-mount-failed'],
       when: [{ anywhere: ['volume attachment is being deleted'] }],
@@ -353,7 +370,9 @@ export const ATTACHING: Family = {
             'is not yet attached according to',
           ],
         },
+        { given: ['attaching', 'wait-ran-out'] },
       ],
+      outranks: ['volumes-timed-out'],
       general: true,
       explanation:
         'The kubelet waits for the control plane to attach the volume. That is normal for some ' +

@@ -83,6 +83,7 @@ export const CSI_DRIVERS: Family = {
         {
           error: ['operation already exists for', 'operation locked due to in progress operation'],
         },
+        { error: ['operation'], given: ['driver-busy'] },
       ],
       explanation:
         'An earlier call for this volume still hangs inside the CSI driver, which refuses every ' +
@@ -131,6 +132,7 @@ export const CSI_DRIVERS: Family = {
             'NodeUnpublishVolume',
           ],
         },
+        { given: ['driver-answered'] },
       ],
       unless: ['deadline exceeded', 'mount failed: exit status'],
       general: true,
@@ -326,6 +328,7 @@ export const CSI_DRIVERS: Family = {
             'unmounted volumes=[',
           ],
         },
+        { given: ['wait-ran-out'] },
       ],
       general: true,
       explanation:

@@ -21,6 +21,29 @@ export const UNMOUNTING: Family = {
       ),
     },
     {
+      id: 'staged-volume-held-open',
+      codes: ['volume-teardown-failed'],
+      when: [
+        {
+          error: ['target is busy', 'device is busy', 'device or resource busy'],
+          given: ['unstaging'],
+        },
+      ],
+      outranks: ['mount-held-open'],
+      explanation:
+        'No pod has the volume any more, but a process on the node still has a file or its ' +
+        'working directory in the staging path, or something is mounted inside it.',
+      remedy:
+        'Find the volume’s globalmount folder, ask fuser -vm who holds it, and end that process. ' +
+        'The volume is then unstaged and detached by itself. Do not force the detach while it is ' +
+        'mounted: writes that are still in memory would be lost.',
+      checks: ['grep -F globalmount /proc/mounts'],
+      source: 'kubernetes/kubernetes pkg/volume/csi/csi_attacher.go',
+      sample: kubeletError(
+        'Operation for "{volumeName:kubernetes.io/csi/disk.example.com^vol-1 podName: nodeName:}" failed. Error: UnmountDevice failed for volume "pvc-41d7" (UniqueName: "kubernetes.io/csi/disk.example.com^vol-1") on node "node-a" : rpc error: code = Internal desc = umount: globalmount: target is busy.',
+      ),
+    },
+    {
       id: 'device-mounted-elsewhere',
       codes: ['volume-teardown-failed'],
       when: [{ anywhere: ['is still mounted by other references'] }],

@@ -7,7 +7,14 @@ import { podOf } from '../values.js';
 import { volumeFailure, volumeHeadline, volumeIn } from '../volume-operations.js';
 
 type Step =
-  'requested' | 'mount-started' | 'mounted' | 'unmount-started' | 'unmounted' | 'detached';
+  | 'requested'
+  | `${'attach' | 'mount' | 'unmount' | 'unstage'}-started`
+  | 'attached'
+  | 'staged'
+  | 'mounted'
+  | 'unmounted'
+  | 'unstaged'
+  | 'detached';
 
 function step(name: Step): Reading {
   const type = `volume.${name}` as const;
@@ -39,6 +46,21 @@ export const volumeRows: readonly Row[] = [
   { says: ['operationExecutor.MountVolume started for volume …'], gives: step('mount-started') },
   {
     says: [
+      'MountVolume.WaitForAttach entering for volume …',
+      'MapVolume.WaitForAttach entering for volume …',
+    ],
+    gives: step('attach-started'),
+  },
+  {
+    says: [
+      'MountVolume.WaitForAttach succeeded for volume …',
+      'MapVolume.WaitForAttach succeeded for volume …',
+    ],
+    gives: step('attached'),
+  },
+  { says: ['MountVolume.MountDevice succeeded for volume …'], gives: step('staged') },
+  {
+    says: [
       'MountVolume.SetUp succeeded for volume …',
       'MapVolume.MapPodDevice succeeded for volume …',
     ],
@@ -51,6 +73,14 @@ export const volumeRows: readonly Row[] = [
   {
     says: ['UnmountVolume.TearDown succeeded for volume …', 'UnmapVolume succeeded for volume …'],
     gives: step('unmounted'),
+  },
+  {
+    says: ['operationExecutor.UnmountDevice started for volume …'],
+    gives: step('unstage-started'),
+  },
+  {
+    says: ['UnmountDevice succeeded for volume …', 'UnmapDevice succeeded for volume …'],
+    gives: step('unstaged'),
   },
   { says: ['Volume detached for volume …'], gives: step('detached') },
   {
