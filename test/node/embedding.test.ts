@@ -19,7 +19,7 @@ function loading(specifier: string) {
 test('the root entry point loads neither SQLite, gRPC nor the Kubernetes client', () => {
   expect(loading('kubetape').stdout).toContain('createNode');
   expect(loading('kubetape/contracts').stdout).toBe(
-    'apiContract cgroupContract runtimeContract volumeContract\n',
+    'apiContract cgroupContract deviceContract runtimeContract volumeContract\n',
   );
   expect(loading('kubetape/tape').stderr).toContain('better-sqlite3');
 });

@@ -23,9 +23,12 @@ function simulatedHarness() {
     return answer.value;
   }
 
+  // Every request names its own kind, so one function serves for all the methods.
+  const port = new Proxy({}, { get: () => call });
   return {
-    // Every request names its own kind, so one function serves for all the methods.
-    port: new Proxy({}, { get: () => call }),
+    port,
+    volumes: port,
+    addClaim: async () => 'db',
     image: 'busybox:1',
     async addPod(manifest) {
       const pod = `default/${manifest.metadata.name}`;
