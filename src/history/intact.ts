@@ -1,10 +1,9 @@
 // Reads what is intact of a tape, and keeps account of the rest.
-import type { Evidence } from '../importers/entry.js';
+import type { NodeEvent } from '../events/index.js';
 import type { Skipped } from '../importers/read.js';
 import { soundEntries } from '../tape/chain.js';
 import { eventsOf, type Entry } from '../tape/entries.js';
 import { TapeDamage, withSalvageHint } from '../tape/errors.js';
-import { evidenceOfEvents } from '../tape/evidence.js';
 import { SEGMENT_OPENED } from '../tape/format.js';
 import { missingStart } from '../tape/verify.js';
 import type { Opened } from './recordings.js';
@@ -60,19 +59,31 @@ export class IntactPart {
     }
   }
 
-  /** Evidence is a set, so whatever lies beyond damage is as good as what precedes it. */
-  evidence(): Evidence {
+  /**
+   * Evidence is a set, so whatever lies beyond damage is as good as what precedes it. On finding
+   * damage, this calls `keep` afresh with all that is intact.
+   */
+  evidence<Kept>(keep: (events: Iterable<NodeEvent>) => Kept): Kept {
     const { recording } = this.opened;
-    let entries: Entry[];
+    let [count, withholds] = [0, false];
+    function* counting(entries: Iterable<Entry>): Generator<Entry> {
+      [count, withholds] = [0, false];
+      for (const entry of entries) {
+        count += 1;
+        withholds ||= entry.content === null;
+        yield entry;
+      }
+    }
+    let kept: Kept;
     try {
-      entries = [...recording.entries()];
+      kept = keep(eventsOf(counting(recording.entries())));
     } catch (error) {
       if (!(error instanceof TapeDamage)) throw error;
-      entries = [...soundEntries(recording)];
-      this.noteDamage(error, `Using the ${entries.length} records that are intact.`);
+      kept = keep(eventsOf(counting(soundEntries(recording))));
+      this.noteDamage(error, `Using the ${count} records that are intact.`);
     }
-    if (entries.some(({ content }) => content === null)) this.noteWithheld();
-    return evidenceOfEvents(eventsOf(entries));
+    if (withholds) this.noteWithheld();
+    return kept;
   }
 
   private noteDamage({ message, seq, reason }: TapeDamage, outcome: string): void {

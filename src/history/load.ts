@@ -1,50 +1,23 @@
 // What every command starts with: from the user's inputs to a node's history.
-import { splitTargets, type ClusterOptions } from '../cluster/targets.js';
-import { recognizeError } from '../diagnosis/causes/explain.js';
-import type { CauseRow } from '../diagnosis/causes/row.js';
-import { InputError, type Source } from '../events/index.js';
-import type { Evidence } from '../importers/entry.js';
-import { streamEvidence, type BatchTaker, type ReadOptions } from '../importers/read.js';
-import { buildTimeline, buildTimelines, nodesIn, type NodeChoice } from './timeline/index.js';
-import type { ResumedHistory, SplitEvidence } from './timeline/index.js';
-import type { Past } from './window/past.js';
-import type { WindowSizes } from './window/sizes.js';
-import { EvidenceWindow } from './window/window.js';
-import {
-  clusterEvidence,
-  clusterHistories,
-  clusterHistory,
-  type TargetedHistory,
-} from './cluster.js';
+import { splitTargets } from '../cluster/targets.js';
+import { InputError } from '../events/index.js';
 import { kindOfInput } from '../tape/detect.js';
-import { eventsOf } from '../tape/entries.js';
-import type { Batch, Entry } from '../tape/entries.js';
-import { ascribedTo, eventsOfEvidence, evidenceOfEvents } from '../tape/evidence.js';
-import { withDistinctNames } from '../tape/file-names.js';
+import { eventsOf, type Batch, type Entry } from '../tape/entries.js';
+import { clusterHistories, clusterHistory, type TargetedHistory } from './cluster.js';
+import { gatherEvidence, recognizing } from './gather.js';
+import type { Gathered, GatherOptions } from './gather.js';
 import { IntactPart, type Unread } from './intact.js';
-import {
-  openRecording,
-  openStream,
-  sortInputs,
-  type Opened,
-  type OpenOptions,
-} from './recordings.js';
+import { openRecording, openStream, sortInputs } from './recordings.js';
+import type { Opened, OpenOptions } from './recordings.js';
+import { buildTimeline, buildTimelines, nodesIn } from './timeline/index.js';
+import type { NodeChoice, ResumedHistory } from './timeline/index.js';
+import type { Past } from './window/past.js';
 
 export interface HistoryOptions
-  extends ReadOptions, OpenOptions, ClusterOptions, Pick<NodeChoice, 'isWanted'> {
-  /** A team's own rows of causes. Text that holds one of their errors is evidence too. */
-  readonly causes?: readonly CauseRow[];
-}
+  extends Omit<GatherOptions, 'streaming'>, OpenOptions, Pick<NodeChoice, 'isWanted'> {}
 
-/** With this, a long input is not held whole: the beginning of each node's history goes to a past. */
-export interface Streaming<Folded> extends Pick<BatchTaker, 'needsEnds'> {
-  readonly newPast: (sources: readonly Source[]) => Folded;
-  readonly windowSizes?: WindowSizes | undefined;
-}
-
-interface EveryNodeOptions<Folded> extends HistoryOptions {
+interface LoadOptions<Folded> extends HistoryOptions, Pick<GatherOptions<Folded>, 'streaming'> {
   readonly withIncidental?: boolean;
-  readonly streaming?: Streaming<Folded> | undefined;
 }
 
 export interface LoadedHistory<Folded = never> extends TargetedHistory, ResumedHistory<Folded> {
@@ -63,15 +36,32 @@ export interface LoadedHistory<Folded = never> extends TargetedHistory, ResumedH
   readonly follow?: (signal: AbortSignal) => AsyncIterable<Batch>;
 }
 
-interface Gathered<Folded> extends Pick<TargetedHistory, 'targetPods'> {
-  readonly live: readonly Opened[];
-  readonly evidence?: SplitEvidence<Folded>;
-  /** The node that a tape of evidence is filed under, which its logs may call otherwise. */
-  readonly label?: string;
-  readonly skipped: readonly Unread[];
+/** The inputs are all live tapes, or all evidence. */
+type Contents<Folded> = { readonly live: readonly Opened[] } | Gathered<Folded>;
+
+const isLive = ({ recording }: Opened): boolean => recording.opening.kind === 'live';
+
+/** `opened` takes each recording, for the caller to close. */
+async function contentsOf<Folded extends Past>(
+  inputs: readonly string[],
+  options: LoadOptions<Folded>,
+  opened: Opened[],
+): Promise<Contents<Folded>> {
+  const { targets, recorded, files } = await sortInputs(inputs, options);
+  for (const input of recorded) opened.push(await openRecording(input, options));
+  const live = opened.filter(isLive);
+  if (live[0]) {
+    if (live.length === opened.length + files.length && !targets) return { live };
+    const { name } = live[0].recording;
+    throw new InputError(`${name} is a live tape, complete in itself. Give it without evidence.`);
+  }
+  const gathered = await gatherEvidence({ tapes: opened, files, targets }, options);
+  const { sources, observations, nodes } = gathered.evidence;
+  if (sources.length > 0 || observations.length > 0 || nodes) return gathered;
+  throw new InputError(`no evidence in ${inputs.join(', ')}`);
 }
 
-function liveHistory(opened: Opened, otherNodes: readonly string[]): LoadedHistory {
+function liveHistory(opened: Opened, otherNodes: readonly string[] = []): LoadedHistory {
   const { recording, node } = opened;
   const intact = new IntactPart(opened);
   return {
@@ -87,91 +77,14 @@ function liveHistory(opened: Opened, otherNodes: readonly string[]): LoadedHisto
   };
 }
 
-function evidenceHistory<Folded = never>(
-  evidence: SplitEvidence<Folded>,
-  { label, skipped, targetPods }: Omit<Gathered<Folded>, 'live'>,
+function evidenceHistory<Folded>(
+  { evidence, label, skipped, targetPods }: Gathered<Folded>,
   { node = label, isWanted }: NodeChoice = {},
 ): LoadedHistory<Folded> {
   if (label === undefined || node !== label || nodesIn(evidence).includes(label)) {
     return { ...buildTimeline(evidence, { node, isWanted }), skipped, targetPods };
   }
   return { ...buildTimeline(evidence), node, skipped, targetPods };
-}
-
-function merge(parts: readonly Evidence[]): Evidence {
-  return {
-    observations: parts.flatMap(({ observations }) => observations),
-    sources: parts.flatMap(({ sources }) => sources),
-    containerLogs: parts.flatMap(({ containerLogs = [] }) => containerLogs),
-  };
-}
-
-/** The tapes of two nodes may each have a `kubelet.log`. */
-const keptApart = (tapes: readonly Evidence[]): readonly Evidence[] =>
-  tapes.length > 1 ? withDistinctNames(tapes.map(eventsOfEvidence)).map(evidenceOfEvents) : tapes;
-
-export const recognizing = (options: HistoryOptions): HistoryOptions => ({
-  ...options,
-  recognize: (text) => recognizeError(text, options.causes),
-});
-
-/** Reads the files, and joins them to the evidence that is at hand already. */
-function withFiles<Folded extends Past>(
-  atHand: Evidence,
-  files: readonly string[],
-  options: EveryNodeOptions<Folded>,
-): Promise<SplitEvidence<Folded> & { readonly skipped: readonly Unread[] }> {
-  const { streaming } = options;
-  return streamEvidence(files, recognizing(options), async (read) => {
-    const window = streaming && new EvidenceWindow(streaming.newPast, streaming.windowSizes);
-    const unsent = [...atHand.observations];
-    const joined = (part: Evidence): Evidence =>
-      merge([{ ...atHand, observations: unsent.splice(0) }, part]);
-    const rest = await read(
-      window && {
-        needsEnds: streaming.needsEnds,
-        take: (batch) => window.take({ ...batch, ...joined(batch) }),
-      },
-    );
-    const evidence = { ...rest, ...joined(rest) };
-    return window?.endingWith(evidence) ?? evidence;
-  });
-}
-
-/** `opened` takes each recording, for the caller to close. */
-async function gather<Folded extends Past = never>(
-  inputs: readonly string[],
-  options: EveryNodeOptions<Folded>,
-  opened: Opened[],
-): Promise<Gathered<Folded>> {
-  const { targets, recorded, files } = await sortInputs(inputs, options);
-  for (const input of recorded) opened.push(await openRecording(input, options));
-  const live = opened.filter(({ recording }) => recording.opening.kind === 'live');
-  if (live[0]) {
-    if (live.length === opened.length + files.length && !targets) return { live, skipped: [] };
-    const { name } = live[0].recording;
-    throw new InputError(`${name} is a live tape, complete in itself. Give it without evidence.`);
-  }
-  const labels = [...new Set(opened.flatMap(({ node }) => node ?? []))];
-  const unread: Unread[] = [];
-  const parts = opened.map((each) => {
-    const intact = new IntactPart(each);
-    const part = intact.evidence();
-    unread.push(...intact.unread);
-    return each.node && labels.length > 1 ? ascribedTo(each.node, part) : part;
-  });
-  const asked = targets && (await clusterEvidence(targets, recognizing(options)));
-  const atHand = merge([...keptApart(parts), ...(asked ? [asked] : [])]);
-  // A past would not know to keep the pods that were asked for.
-  const reading = asked ? { ...options, streaming: undefined } : options;
-  const read = files.length > 0 ? await withFiles(atHand, files, reading) : undefined;
-  const evidence = read ?? atHand;
-  const label = labels.length === 1 ? labels[0] : undefined;
-  if (evidence.sources.length === 0 && evidence.observations.length === 0) {
-    throw new InputError(`no evidence in ${inputs.join(', ')}`);
-  }
-  const skipped = [...unread, ...(asked?.skipped ?? []), ...(read?.skipped ?? [])];
-  return { live, evidence, label, skipped, targetPods: asked?.targetPods };
 }
 
 const labelOf = ({ node, recording }: Opened): string => node ?? recording.name;
@@ -183,50 +96,62 @@ function chooseLive(live: readonly Opened[], wanted: string | undefined): Opened
   throw new InputError(`no node "${wanted ?? ''}" in the input: it has ${known}`);
 }
 
-function oneHistory<Folded>(gathered: Gathered<Folded>, choice: NodeChoice): LoadedHistory<Folded> {
-  const { live, evidence } = gathered;
-  if (evidence) {
-    const history = evidenceHistory(evidence, gathered, choice);
-    const ofNode = (node: string): LoadedHistory<Folded> =>
-      evidenceHistory(evidence, gathered, { node });
-    return history.otherNodes.length > 0 ? { ...history, ofNode } : history;
+function oneHistory<Folded>(contents: Contents<Folded>, choice: NodeChoice): LoadedHistory<Folded> {
+  if ('live' in contents) {
+    const chosen = chooseLive(contents.live, choice.node);
+    return liveHistory(chosen, contents.live.filter((tape) => tape !== chosen).map(labelOf));
   }
-  const chosen = chooseLive(live, choice.node);
-  return liveHistory(chosen, live.filter((tape) => tape !== chosen).map(labelOf));
+  const history = evidenceHistory(contents, choice);
+  const ofNode = (node: string): LoadedHistory<Folded> => evidenceHistory(contents, { node });
+  return history.otherNodes.length > 0 ? { ...history, ofNode } : history;
+}
+
+function* everyHistory<Folded>(
+  contents: Contents<Folded>,
+  options: LoadOptions<Folded>,
+): Generator<LoadedHistory<Folded>> {
+  if (options.node !== undefined) {
+    yield oneHistory(contents, options);
+  } else if ('live' in contents) {
+    for (const tape of contents.live) yield liveHistory(tape);
+  } else {
+    const { evidence, label, skipped, targetPods } = contents;
+    const isOnlyNode = nodesIn(evidence).length === 1;
+    for (const timeline of buildTimelines(evidence, options.withIncidental ?? false)) {
+      const filedUnder = isOnlyNode && !timeline.isIncidental ? label : undefined;
+      yield { ...timeline, node: filedUnder ?? timeline.node, skipped, targetPods };
+    }
+  }
+}
+
+async function* fleetHistories<Folded extends Past>(
+  url: string,
+  options: LoadOptions<Folded>,
+): AsyncGenerator<LoadedHistory<Folded>> {
+  for await (const tape of openStream(url, options, false)) {
+    try {
+      if (isLive(tape)) yield liveHistory(tape);
+      else yield evidenceHistory(await gatherEvidence({ tapes: [tape] }, options));
+    } finally {
+      tape.close();
+    }
+  }
 }
 
 /** One node's history: that of `options.node`, or of the first. */
-export async function loadHistory(
+export async function loadHistory<Folded extends Past = never>(
   inputs: readonly string[],
-  options: HistoryOptions = {},
-): Promise<LoadedHistory> {
+  options: LoadOptions<Folded> = {},
+): Promise<LoadedHistory<Folded>> {
   const { targets, others } = splitTargets(inputs, options);
   if (targets && others.length === 0) return clusterHistory(targets, recognizing(options));
   const opened: Opened[] = [];
-  let history: LoadedHistory | undefined;
+  let history: LoadedHistory<Folded> | undefined;
   try {
-    history = oneHistory(await gather(inputs, options, opened), options);
+    history = oneHistory(await contentsOf(inputs, options, opened), options);
     return history;
   } finally {
     for (const { close } of opened) if (close !== history?.close) close();
-  }
-}
-
-async function* fleetHistories(url: string, options: OpenOptions): AsyncGenerator<LoadedHistory> {
-  for await (const opened of openStream(url, options, false)) {
-    try {
-      if (opened.recording.opening.kind === 'live') {
-        yield liveHistory(opened, []);
-      } else {
-        const intact = new IntactPart(opened);
-        yield evidenceHistory(intact.evidence(), {
-          label: opened.node ?? undefined,
-          skipped: intact.unread,
-        });
-      }
-    } finally {
-      opened.close();
-    }
   }
 }
 
@@ -236,7 +161,7 @@ async function* fleetHistories(url: string, options: OpenOptions): AsyncGenerato
  */
 export async function* loadHistories<Folded extends Past = never>(
   inputs: readonly string[],
-  options: EveryNodeOptions<Folded> = {},
+  options: LoadOptions<Folded> = {},
 ): AsyncGenerator<LoadedHistory<Folded>> {
   const { targets, others } = splitTargets(inputs, options);
   if (targets && others.length === 0) {
@@ -249,32 +174,8 @@ export async function* loadHistories<Folded extends Past = never>(
   }
   const opened: Opened[] = [];
   try {
-    yield* everyHistory(await gather(inputs, options, opened), options);
+    yield* everyHistory(await contentsOf(inputs, options, opened), options);
   } finally {
     for (const { close } of opened) close();
-  }
-}
-
-function* everyHistory<Folded>(
-  gathered: Gathered<Folded>,
-  options: EveryNodeOptions<Folded>,
-): Generator<LoadedHistory<Folded>> {
-  const { live, evidence } = gathered;
-  if (options.node !== undefined) {
-    yield oneHistory(gathered, options);
-  } else if (evidence) {
-    const { label, skipped, targetPods } = gathered;
-    const isOnlyNode = nodesIn(evidence).length === 1;
-    for (const timeline of buildTimelines(evidence, options.withIncidental ?? false)) {
-      const isFiled = isOnlyNode && !timeline.isIncidental;
-      yield {
-        ...timeline,
-        node: (isFiled ? label : undefined) ?? timeline.node,
-        skipped,
-        targetPods,
-      };
-    }
-  } else {
-    for (const tape of live) yield liveHistory(tape, []);
   }
 }

@@ -130,7 +130,8 @@ export async function readListed(
 }
 
 export function usable(inputs: readonly string[], evidence: ReadEvidence): ReadEvidence {
-  if (evidence.sources.length === 0) throw nothingUsable(inputs, evidence.skipped);
+  if (inputs.length > 0 && evidence.sources.length === 0)
+    throw nothingUsable(inputs, evidence.skipped);
   return evidence;
 }
 
@@ -149,7 +150,7 @@ export async function readEvidence(
 export async function streamEvidence<Result>(
   inputs: readonly string[],
   options: ReadOptions,
-  use: (read: (taker?: BatchTaker) => Promise<ReadEvidence>) => Promise<Result>,
+  use: (read: (taker?: BatchTaker) => Promise<ReadEvidence>, isWhole: boolean) => Promise<Result>,
 ): Promise<Result> {
   const { listed, close } = rereadable(listInputs(inputs, options.mayRead));
   const read = async (taker?: BatchTaker): Promise<ReadEvidence> =>
@@ -161,13 +162,13 @@ export async function streamEvidence<Result>(
   try {
     for (const way of ways) {
       try {
-        return await use(way);
+        return await use(way, false);
       } catch (error) {
         if (!(error instanceof Misread)) throw error;
         if (!error.lacksSurvey) break;
       }
     }
-    return await use(() => read());
+    return await use(() => read(), true);
   } finally {
     close();
   }

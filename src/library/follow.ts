@@ -1,17 +1,15 @@
 // What `explain --follow` sees each time that its input has grown.
 import { splitTargets, type Target } from '../cluster/targets.js';
-import { InputError } from '../events/index.js';
+import { InputError, type NodeEvent } from '../events/index.js';
 import { followClusterHistories } from '../history/cluster.js';
 import { followEvidence, type EvidenceWatcher } from '../importers/follow.js';
 import { buildTimeline } from '../history/timeline/index.js';
 import { EvidenceWindow } from '../history/window/window.js';
-import { Fold } from '../machines/index.js';
-import { findingsOf } from '../diagnosis/diagnose.js';
 import { kindOfInput } from '../tape/detect.js';
-import { loadHistory, recognizing } from '../history/load.js';
-import { chosenPods, narrowedTo, pastMaker, reportOn } from './report.js';
+import { recognizing } from '../history/gather.js';
+import { loadHistory } from '../history/load.js';
+import { pastMaker, reportOn, streamingFor } from './report.js';
 import type { NodeReport, Report, ViewOptions } from './report.js';
-import { wallClockFor } from './wall-clock.js';
 
 function evidenceWatcher(options: ViewOptions): EvidenceWatcher<Report> {
   const window = new EvidenceWindow(pastMaker(options), options.windowSizes);
@@ -31,28 +29,20 @@ async function* tapeReports(
   options: ViewOptions,
   signal: AbortSignal,
 ): AsyncGenerator<Report> {
-  const history = await loadHistory(inputs, options);
+  const history = await loadHistory(inputs, { ...options, streaming: streamingFor(options) });
   const { otherNodes, skipped } = history;
   if (!history.follow) {
     yield { nodes: [reportOn(history, options)], otherNodes, skipped };
     return;
   }
-  const clock = wallClockFor(options, history.sources);
-  const fold = new Fold({ kind: 'live' });
-  const report = (): Report => {
-    const context = { node: fold.node, now: fold.node.at, sources: [], causes: options.causes };
-    const node = narrowedTo(
-      { ...context, findings: findingsOf(context) },
-      { name: history.node, selected: chosenPods(fold.node, options.pod), clock },
-    );
+  const past = pastMaker(options, 'live')([]);
+  const reportAfter = (events: Iterable<NodeEvent>): Report => {
+    const node = reportOn({ ...history, past, events }, options);
+    past.dropRecovered();
     return { nodes: [node], otherNodes, skipped };
   };
-  for (const event of history.events) fold.apply(event);
-  yield report();
-  for await (const { events } of history.follow(signal)) {
-    for (const event of events) fold.apply(event);
-    yield report();
-  }
+  yield reportAfter(history.events);
+  for await (const { events } of history.follow(signal)) yield reportAfter(events);
 }
 
 /** After the first, each report has only the nodes that have changed. */

@@ -1,32 +1,24 @@
 // Adds evidence to a tape, or copies a tape, an export or a stream into one.
 import type { Warn } from '../events/errors.js';
-import { counted, InputError, type NodeEvent, type Source } from '../events/index.js';
-import { readEvidence, type Skipped } from '../importers/read.js';
+import { counted, InputError, type Source } from '../events/index.js';
 import { clusterEvidence } from '../history/cluster.js';
 import type { HistoryOptions } from '../history/load.js';
-import { nodesIn } from '../history/timeline/index.js';
-import { UNNAMED } from '../history/timeline/nodes.js';
+import { openRecording, sortInputs, type Opened } from '../history/recordings.js';
+import { EvidenceSpool, joinSpooled, withChange } from '../history/spooled/evidence.js';
+import type { SpooledEvidence } from '../history/spooled/evidence.js';
+import { streamEvidence, type ReadOptions, type Skipped } from '../importers/read.js';
 import { link, linksOf, newestRun, soundEntries, soundRecords, type Link } from '../tape/chain.js';
 import { copyToTape, isStartOf, type Copied } from '../tape/copy.js';
 import { eventsOf, type Recording } from '../tape/entries.js';
-import { eventsOfEvidence, evidenceOfEvents, retimedFrom, unknownAmong } from '../tape/evidence.js';
-import { fileOf, withDistinctNames, withoutLocalPaths } from '../tape/file-names.js';
+import { eventsOfEvidence } from '../tape/evidence.js';
+import { withoutLocalPaths } from '../tape/file-names.js';
 import type { AnyRecord } from '../tape/format.js';
 import { verify } from '../tape/verify.js';
-import { TapeWriter, validated } from '../tape/writer.js';
-import { openRecording, sortInputs, type Opened } from '../history/recordings.js';
+import { addEvidence, type AddOptions } from './add-evidence.js';
 
-export interface ImportOptions extends HistoryOptions {
-  /** The tape's name. */
-  readonly output: string;
+export interface ImportOptions extends Omit<HistoryOptions, 'onWarning'>, AddOptions {
   readonly salvage?: boolean;
-  readonly onWarning: Warn;
 }
-
-const NODES_NAMED_MAX = 5;
-
-/** The events of one input. */
-type Part = readonly NodeEvent[];
 
 export interface Imported extends Copied {
   readonly sources?: readonly Source[];
@@ -74,55 +66,6 @@ function copyLive(path: string, recording: Recording, options: ImportOptions): I
   return copyToTape(path, recording.name, links);
 }
 
-/** A tape cannot forget, so reading a file again by another clock would tell its story twice. */
-function withoutRetimed(part: Part, known: readonly Source[], options: ImportOptions): Part {
-  const retimed = new Set<string | undefined>();
-  for (const source of evidenceOfEvents(part).sources) {
-    const earlier = retimedFrom(source, known);
-    if (!earlier) continue;
-    const clock = [earlier.assumedYear, earlier.assumedZone].filter(Boolean).join(', ');
-    const clash = `${options.output} already has ${source.file}, read with other times (${clock})`;
-    if (options.year ?? options.timezone) throw new InputError(`${clash}. Import into a new tape.`);
-    options.onWarning(`${clash}. To change them, import into a new tape.`);
-    retimed.add(source.file);
-  }
-  return part.filter((event) => !retimed.has(fileOf(event)));
-}
-
-/** Exports give the tape's own node for every record that names none. */
-function checkOneNode(events: Part, node: string | undefined): string | undefined {
-  if (node === undefined) return undefined;
-  const [only, ...others] = nodesIn(evidenceOfEvents(events));
-  if (others.length === 0) return only;
-  const some = [only, ...others].slice(0, NODES_NAMED_MAX).join(', ');
-  throw new InputError(
-    `the tape is filed under ${node}, and would hold several nodes: ${some}. ` +
-      'Import only that node’s files, or use a new tape without --node.',
-  );
-}
-
-/** One commit, so an import that is interrupted adds nothing. */
-function addEvidence(path: string, parts: readonly Part[], options: ImportOptions): Copied {
-  const named = checkOneNode(parts.flat(), options.node);
-  if (named !== undefined && named !== UNNAMED && named !== options.node) {
-    options.onWarning(
-      `the evidence calls its node ${named}, and is filed under ${options.node ?? ''}`,
-    );
-  }
-  const writer = TapeWriter.open(path, { kind: 'evidence', node: options.node });
-  try {
-    const known = [...writer.recover()].flatMap((batch) => batch.events);
-    const { sources } = evidenceOfEvents(known);
-    const fresh = parts.map((part) => withoutRetimed(part, sources, options).map(validated));
-    const added = unknownAmong(withDistinctNames(fresh, known), known);
-    if (known.length > 0) checkOneNode([...known, ...added], writer.node);
-    writer.append(added);
-    return { added: added.length, head: writer.head };
-  } finally {
-    writer.close();
-  }
-}
-
 /** A tape is one node's, and cannot forget what was filed under the wrong one. */
 function nodeOf(opened: readonly Opened[], given: string | undefined): string | undefined {
   let node = given;
@@ -143,6 +86,24 @@ function copyEvidence(path: string, { recording, node }: Opened, options: Import
   return copyToTape(path, recording.name, linksOf(recording));
 }
 
+interface Reading extends SpooledEvidence {
+  readonly skipped: readonly Skipped[];
+}
+
+/** A file's digest and last line are known only at its end, so nothing is written before then. */
+function spoolFiles(
+  files: readonly string[],
+  options: ReadOptions,
+  spool: EvidenceSpool,
+): Promise<Reading> {
+  return streamEvidence(files, options, async (read) => {
+    const batches: SpooledEvidence[] = [];
+    const rest = await read({ take: ({ observations }) => batches.push(spool.keep(observations)) });
+    const all = joinSpooled([...batches, spool.keep(eventsOfEvidence(rest))]);
+    return { ...all, skipped: rest.skipped };
+  });
+}
+
 /**
  * Reads the inputs, and leaves the writing to the caller, who may do it under another name and
  * rename the file. `isNew` says that there is no tape at `options.output` yet.
@@ -157,7 +118,8 @@ export async function prepareImport(
   const opened: Opened[] = [];
   for (const input of recorded) opened.push(await openRecording(input, options));
   const target = { ...options, node: nodeOf(opened, options.node) };
-  const parts: Part[] = [];
+  const spool = new EvidenceSpool(options.batchSizes);
+  const taped: SpooledEvidence[] = [];
   for (const input of opened) {
     const { recording } = input;
     if (recording.opening.kind === 'live') {
@@ -168,19 +130,26 @@ export async function prepareImport(
     if (isWhole && (isNew || isStartOf(options.output, recording.records()))) {
       return (path) => copyEvidence(path, input, options);
     }
-    parts.push([...eventsOf(soundEntries(recording))]);
+    taped.push(spool.keep(eventsOf(soundEntries(recording))));
   }
   const reading = { ...options, withDigests: true, withoutContainerLogs: true };
-  const reads = [
-    ...(files.length > 0 ? [await readEvidence(files, reading)] : []),
-    ...(targets ? [await clusterEvidence(targets, reading)] : []),
-  ];
-  const all = [...parts, ...reads.map(eventsOfEvidence)].map((part) =>
-    withoutLocalPaths(part, files),
+  const reads = files.length > 0 ? [await spoolFiles(files, reading, spool)] : [];
+  if (targets) {
+    const asked = await clusterEvidence(targets, reading);
+    reads.push({ ...spool.keep(eventsOfEvidence(asked)), skipped: asked.skipped });
+  }
+  const parts = [...taped, ...reads].map((part) =>
+    withChange(part, withoutLocalPaths(part.files, files)),
   );
-  return (path) => ({
-    ...addEvidence(path, all, target),
-    sources: reads.flatMap((read) => read.sources),
-    skipped: reads.flatMap((read) => read.skipped),
-  });
+  return (path) => {
+    try {
+      return {
+        ...addEvidence(path, parts, spool, target),
+        sources: reads.flatMap((read) => read.sources),
+        skipped: reads.flatMap((read) => read.skipped),
+      };
+    } finally {
+      spool.close();
+    }
+  };
 }

@@ -29,6 +29,8 @@ export class FoldedPast implements Past {
   private spared = new Map<Pod, readonly Timing[]>();
   /** Pods that are over, and kept for their findings. */
   private recovered: Pod[] = [];
+  /** Pods that an engine is done with, and that have yet to be judged. */
+  private readonly forgotten: PodKey[] = [];
   private readonly dropped: DroppedPods = {
     pods: 0,
     mirrors: 0,
@@ -80,7 +82,7 @@ export class FoldedPast implements Past {
 
   /** An engine says itself when it is done with a pod. */
   private *concluding(events: Iterable<NodeEvent>): Generator<NodeEvent> {
-    const forgotten: PodKey[] = [];
+    const { forgotten } = this;
     for (const event of events) {
       yield event;
       if (event.type !== 'engine.forgot') continue;

@@ -13,7 +13,8 @@ import { ENDINGS } from '../diagnosis/finding.js';
 import { withRoots } from '../diagnosis/links/forest.js';
 import { MOMENT_CODES } from '../diagnosis/links/moments.js';
 import type { TargetedHistory } from '../history/cluster.js';
-import { loadHistories, type HistoryOptions, type Streaming } from '../history/load.js';
+import type { Streaming } from '../history/gather.js';
+import { loadHistories, type HistoryOptions } from '../history/load.js';
 import type { ResumedHistory } from '../history/timeline/index.js';
 import { UNNAMED, UNPLACED } from '../history/timeline/nodes.js';
 import { WINDOW_SIZES } from '../history/window/sizes.js';
@@ -136,16 +137,16 @@ function newPast(kind: History['kind'], times: Times, options: ViewOptions): Fol
 }
 
 export const pastMaker =
-  (options: ViewOptions) =>
+  (options: ViewOptions, kind: History['kind'] = 'evidence') =>
   (sources: readonly Source[]): FoldedPast => {
     // The report itself warns of a time that is odd.
     const quiet = { ...options, onWarning: undefined };
-    const times = timesOf({ kind: 'evidence', node: null, sources, events: [] }, quiet);
-    return newPast('evidence', times, options);
+    const times = timesOf({ kind, node: null, sources, events: [] }, quiet);
+    return newPast(kind, times, options);
   };
 
 /** A redacted report is not streamed, since its stand-ins depend on every word of the history. */
-const streamingFor = (options: ViewOptions): Streaming<FoldedPast> | undefined =>
+export const streamingFor = (options: ViewOptions): Streaming<FoldedPast> | undefined =>
   options.redact
     ? undefined
     : {
@@ -163,7 +164,8 @@ function reportAt(
   const { pod, causes, redact } = options;
   const shown = sharing.history(history);
   const isLongLived = history.kind === 'live' && !redact;
-  const past = isLongLived ? newPast('live', { at, ...times }, options) : history.past;
+  const past =
+    history.past ?? (isLongLived ? newPast('live', { at, ...times }, options) : undefined);
   const context = past?.contextAfter(shown) ?? contextAt(shown, { at, causes });
   const diagnosis = { ...context, findings: findingsOf(context) };
   if (!redact) aimCommands(diagnosis.findings, options);

@@ -11,8 +11,8 @@ import { RESERVE_BYTES } from './reserve.js';
 import { isLogBroken } from './wal.js';
 
 const OWNER_ONLY = 0o600;
-/** A writer touches only the end of the table. The default would fill 16 MB with finished pages. */
-const WRITER_CACHE_KIB = 1024;
+/** A reader passes each page once, and a writer touches only the last. The default would fill 16 MB. */
+const CACHE_KIB = 1024;
 
 // `segments` is an index for retention, and holds nothing that the records do not.
 const SCHEMA = `
@@ -87,7 +87,7 @@ export function openForWriting(path: string, name: string): Database {
     // Not stored in the file: a reopened WAL database falls back to NORMAL.
     db.pragma('synchronous = FULL');
     db.pragma(`journal_size_limit = ${RESERVE_BYTES}`);
-    db.pragma(`cache_size = -${WRITER_CACHE_KIB}`);
+    db.pragma(`cache_size = -${CACHE_KIB}`);
     if (!isWhole(db)) throw corruption();
   });
 }
@@ -113,6 +113,7 @@ function connect(path: string, name: string, readonly: boolean): Database {
     db.pragma('query_only = ON');
     if (isBlank(db)) throw new InputError(`${name} is empty`);
     checkFormat(db, name);
+    db.pragma(`cache_size = -${CACHE_KIB}`);
   });
 }
 

@@ -7,26 +7,18 @@ export interface StoredEvidence {
   readonly sources: readonly Source[];
 }
 
-function sourceRead(source: Source): NodeEvent {
+/** It treats each observation by itself, so long evidence can undergo it piece by piece. */
+export type EvidenceChange = (evidence: StoredEvidence) => StoredEvidence;
+
+export function sourceRead(source: Source): NodeEvent {
   const at = source.spans.reduce((latest, span) => Math.max(latest, span.to), 0);
   return { type: 'source.read', at, source };
 }
 
 export const eventsOfEvidence = ({ observations, sources }: StoredEvidence): NodeEvent[] => [
-  // First, so that whatever survives damage to the tape still has its files described.
   ...sources.map(sourceRead),
   ...observations,
 ];
-
-export function evidenceOfEvents(events: Iterable<NodeEvent>): StoredEvidence {
-  const observations: NodeEvent[] = [];
-  const sources: Source[] = [];
-  for (const event of events) {
-    if (event.type === 'source.read') sources.push(event.source);
-    else observations.push(event);
-  }
-  return { observations, sources: latestReadings(sources) };
-}
 
 /** Most logs do not name their node, so those of two nodes would otherwise be taken for one's. */
 export function ascribedTo(node: string, evidence: StoredEvidence): StoredEvidence {
@@ -47,7 +39,7 @@ export function ascribedTo(node: string, evidence: StoredEvidence): StoredEviden
 export const startOf = ({ spans }: Source): number => Math.min(...spans.map(({ from }) => from));
 
 /** A log that grew between two imports is one source. A new log with an old name is another. */
-function latestReadings(sources: readonly Source[]): Source[] {
+export function latestReadings(sources: readonly Source[]): Source[] {
   const latest = new Map<string, Source>();
   for (const source of sources) {
     const key = `${startOf(source)} ${source.spans[0]?.node ?? ''} ${source.file}`;
@@ -82,7 +74,7 @@ export function unknownAmong(
   parts: readonly (readonly NodeEvent[])[],
   known: readonly NodeEvent[],
 ): readonly NodeEvent[] {
-  if (known.length === 0 && parts.length === 1) return parts[0] ?? [];
+  if ([known, ...parts].filter(({ length }) => length > 0).length <= 1) return parts.flat();
   const held = new Map<string, number>();
   const beyondHeld = (events: readonly NodeEvent[]): NodeEvent[] => {
     const seen = new Map<string, number>();

@@ -1,26 +1,19 @@
 // What a tape calls the files that it was made from. A tape is handed to others, so it says nothing
 // of the machine that it was made on. And a name stands for one log, whose lines are one node's.
 import { dirname, isAbsolute, normalize, resolve, sep } from 'node:path';
-import type { NodeEvent, Source } from '../events/index.js';
-import { startOf } from './evidence.js';
+import type { Source } from '../events/index.js';
+import { startOf, type EvidenceChange } from './evidence.js';
 
-type Events = readonly NodeEvent[];
-
-const sourcesIn = (events: Events): Source[] =>
-  events.flatMap((event) => (event.type === 'source.read' ? event.source : []));
-
-export const fileOf = (event: NodeEvent): string | undefined =>
-  event.type === 'source.read' ? event.source.file : event.origin?.file;
-
-function renamed(events: Events, names: ReadonlyMap<string, string>): Events {
-  if (names.size === 0) return events;
-  return events.map((event) => {
-    const file = names.get(fileOf(event) ?? '');
-    if (file === undefined) return event;
-    if (event.type === 'source.read') return { ...event, source: { ...event.source, file } };
-    return event.origin ? { ...event, origin: { ...event.origin, file } } : event;
+const renaming =
+  (names: ReadonlyMap<string, string>): EvidenceChange =>
+  ({ sources, observations }) => ({
+    sources: sources.map((source) => ({ ...source, file: names.get(source.file) ?? source.file })),
+    observations: observations.map((event) => {
+      const { origin } = event;
+      const file = origin && names.get(origin.file);
+      return origin && file ? { ...event, origin: { ...origin, file } } : event;
+    }),
   });
-}
 
 const leadsOutside = (file: string): boolean =>
   isAbsolute(file) || normalize(file).startsWith(`..${sep}`);
@@ -38,9 +31,11 @@ function depthIn(inputs: ReadonlySet<string>, path: string): number {
  * A file that was given by an absolute path, or through `..`, is named from the last part of its
  * input on. Where two would then share a name, each keeps as many more folders as tell them apart.
  */
-export function withoutLocalPaths(events: Events, inputs: readonly string[]): Events {
+export function withoutLocalPaths(
+  files: ReadonlySet<string>,
+  inputs: readonly string[],
+): EvidenceChange {
   const given = new Set(inputs.map((input) => resolve(input)));
-  const files = new Set(events.flatMap((event) => fileOf(event) ?? []));
   const taken = new Set([...files].filter((file) => !leadsOutside(file)));
   const names = new Map<string, string>();
   let unnamed = [...files].filter(leadsOutside);
@@ -60,21 +55,22 @@ export function withoutLocalPaths(events: Events, inputs: readonly string[]): Ev
     }
     unnamed = unnamed.filter((file) => !names.has(file));
   }
-  return renamed(events, names);
+  return renaming(names);
 }
 
-/** Numbers each log whose name an earlier one has, as in `kubelet.log (2)`. One that grew keeps it. */
-export function withDistinctNames(parts: readonly Events[], known: Events = []): Events[] {
+/**
+ * Numbers each log whose name an earlier one has, as in `kubelet.log (2)`. One that grew keeps it.
+ * Call the result with the sources of each input in turn.
+ */
+export function distinctNames(
+  known: readonly Source[] = [],
+): (sources: readonly Source[]) => EvidenceChange {
   const starts = new Map<string, Set<number>>();
-  const note = (events: Events): Events => {
-    for (const source of sourcesIn(events)) {
-      starts.set(source.file, (starts.get(source.file) ?? new Set<number>()).add(startOf(source)));
-    }
-    return events;
+  const note = (name: string, source: Source): void => {
+    starts.set(name, (starts.get(name) ?? new Set<number>()).add(startOf(source)));
   };
-  note(known);
-  return parts.map((part) => {
-    const sources = sourcesIn(part);
+  for (const source of known) note(source.file, source);
+  return (sources) => {
     const own = new Set(sources.map(({ file }) => file));
     const names = new Map<string, string>();
     for (const source of sources) {
@@ -84,6 +80,7 @@ export function withDistinctNames(parts: readonly Events[], known: Events = []):
       for (let number = 2; !isFree(name); number += 1) name = `${source.file} (${number})`;
       if (name !== source.file) names.set(source.file, name);
     }
-    return note(renamed(part, names));
-  });
+    for (const source of sources) note(names.get(source.file) ?? source.file, source);
+    return renaming(names);
+  };
 }

@@ -4,7 +4,7 @@ import { decodeEvent, InputError, MILLISECOND, shareable, versionOf } from '../e
 import type { Micros, NodeEvent } from '../events/index.js';
 import { version } from '../events/version.js';
 import { linksOf, openingOf } from './chain.js';
-import { batchesOf, type Batch, type Content } from './entries.js';
+import { batchesOf, eventsOf, type Batch, type Content, type Entry } from './entries.js';
 import { attempt, TapeDamage } from './errors.js';
 import { chainHash, digestOf, encodeBody, FORMAT_VERSION, GENESIS } from './format.js';
 import { SALT_BYTES, SEGMENT_OPENED, type Head, type Opening, type TapeKind } from './format.js';
@@ -41,6 +41,10 @@ export function validated(event: NodeEvent): NodeEvent {
   const decoded = decodeEvent(shareable(event), versionOf(event.type));
   if (isLeft(decoded)) throw new TypeError(`Refusing to record an event: ${decoded.left}`);
   return decoded.right;
+}
+
+function* allValidated(events: Iterable<NodeEvent>): Generator<NodeEvent> {
+  for (const event of events) yield validated(event);
 }
 
 /** The end of the chain, and how much the open segment has grown since its baseline. */
@@ -93,19 +97,24 @@ export class TapeWriter {
 
   /** The open segment's batches, from its baseline on: all that a restart needs to fold. */
   recover(): Generator<Batch> {
-    return batchesOf(this.store.rows.entries(this.store.newestSegmentSeq() ?? 1, this.tip.seq));
+    return batchesOf(this.entries());
+  }
+
+  /** The same events one by one, for a tape whose batches may be too long to hold. */
+  events(): Generator<NodeEvent> {
+    return eventsOf(this.entries());
   }
 
   /** Commits one batch. */
-  append(events: readonly NodeEvent[]): void {
+  append(events: Iterable<NodeEvent>): void {
     this.appendAll([events]);
   }
 
   /** Commits many batches with one flush of the disk, and keeps their boundaries. */
-  appendAll(batches: Iterable<readonly NodeEvent[]>): void {
+  appendAll(batches: Iterable<Iterable<NodeEvent>>): void {
     let tip = draftOf(this.tip);
     this.store.commit(() => {
-      for (const events of batches) tip = this.write(tip, events.map(validated));
+      for (const events of batches) tip = this.write(tip, allValidated(events));
     });
     this.tip = tip;
   }
@@ -158,6 +167,10 @@ export class TapeWriter {
     this.store.close();
   }
 
+  private entries(): Generator<Entry> {
+    return this.store.rows.entries(this.store.newestSegmentSeq() ?? 1, this.tip.seq);
+  }
+
   private begin(): number {
     const { kind, node, at = Date.now() * MILLISECOND, baseline = [] } = this.options;
     const opening: Opening = {
@@ -178,15 +191,17 @@ export class TapeWriter {
     return 1;
   }
 
-  private write(after: Tip, batch: readonly Content[]): Tip {
+  private write(after: Tip, batch: Iterable<Content>): Tip {
     let { seq, hash, grownBytes } = after;
-    const lastSeq = seq + batch.length;
-    for (const content of batch) {
+    const contents = batch[Symbol.iterator]();
+    for (let next = contents.next(); !next.done;) {
+      const content = next.value;
+      next = contents.next();
       const { type, at } = content;
       const body = encodeBody(content);
       const salt = newSalt();
       seq += 1;
-      const record = { seq, version: versionOf(type), last: seq === lastSeq, hash, salt, body };
+      const record = { seq, version: versionOf(type), last: next.done === true, hash, salt, body };
       record.hash = hash = chainHash(hash, record, { type, at, digest: digestOf(salt, body) });
       this.store.insert(record);
       after.tree?.merkle.append(hash);

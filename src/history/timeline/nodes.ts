@@ -63,7 +63,7 @@ function labelReader(): (event: NodeEvent) => string | undefined {
 }
 
 /** What only one node can have: a scheduled pod, a container or a sandbox. */
-function anchorsOf(event: NodeEvent): string[] {
+export function anchorsOf(event: NodeEvent): string[] {
   if (!isAboutPod(event)) return [];
   const { uid } = event.pod;
   const id = 'id' in event ? event.id : undefined;
