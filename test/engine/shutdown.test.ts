@@ -41,13 +41,19 @@ test('its pods end with the kubelet’s status, and newcomers are refused', () =
   expect(rig.status('late')).toMatchObject({ phase: 'Failed', reason: 'NodeShutdown' });
 });
 
+test('a pod that exits with 0 has succeeded, though it was disrupted', () => {
+  const rig = announce(node().add('web').advance(2));
+  expect([rig.status('web').phase, rig.status('web').reason]).toEqual(['Succeeded', undefined]);
+  expect(rig.condition('web', 'DisruptionTarget').status).toBe('True');
+});
+
 test.each(['stop-container web', 'unmount-volume web', 'write-status web'])(
   'critical pods wait for %s, but only for its period',
   (call) => {
     const rig = node().add('driver', CRITICAL).add('web', withVolume('data')).advance(2);
     announce(rig.hold(call)).advance(9);
     expect(stops(rig)).toEqual(['web 20']);
-    expect(rig.advance(12).status('driver').reason).toBe('Terminated');
+    expect(rig.advance(12).status('driver').phase).toBe('Succeeded');
     expect(isFinished(rig.advance(10))).toBe(true);
     expect(rig.facts('node.shutdown-failed')).toHaveLength(Number(call.startsWith('stop')));
   },

@@ -96,7 +96,7 @@ test('shutdown ends the pod gracefully, and the node comes back without it', () 
   const node = nodeRunning();
   node.inject({ fault: 'shutdown' });
   node.advance('40s');
-  expect(node.pod('web')).toMatchObject({ reason: 'Terminated', mounts: [] });
+  expect(node.pod('web')).toMatchObject({ phase: 'Succeeded', mounts: [] });
   const ofNode = typesSince(node, 0).filter((type) => /^node\.(shutdown|started)/.test(type));
   expect(ofNode.slice(1)).toEqual([
     'node.shutdown-started',

@@ -1,5 +1,6 @@
 import type { Micros } from '../../events/index.js';
 import type { NodeState, Pod } from '../../machines/index.js';
+import { shutdownFailureOf } from '../node-shutdown.js';
 import { isTerminal, podIps } from '../runs.js';
 import { isInitial, type Member } from '../spec/containers.js';
 import { qosClassOf } from '../spec/resources.js';
@@ -35,7 +36,9 @@ export function podStatus(pod: Pod, node: NodeState, at: Micros): PodStatus {
     run,
     status: containerStatus(pod, member, run, node, at),
   }));
-  const failure = isTerminal(phase) ? (failureOf(pod) ?? pod.reportedStatus) : undefined;
+  const failure = isTerminal(phase)
+    ? (failureOf(pod) ?? shutdownFailureOf(pod, phase) ?? pod.reportedStatus)
+    : undefined;
   const startTime = startTimeOf(pod);
   const hostIps = node.live.config?.hostIps ?? [];
   const ips = podIps(pod, node);

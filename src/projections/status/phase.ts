@@ -3,7 +3,6 @@ import type { Phase } from '../../events/index.js';
 import { hasTerminated, isRunning } from '../../machines/index.js';
 import type { Container, NodeState, Pod } from '../../machines/index.js';
 import { shortId } from '../names.js';
-import { isEndedByShutdown, SHUTDOWN_MESSAGE } from '../node-shutdown.js';
 import { hasEnded, hasRunItsCourse, isHeldByPostStart, isLaunched } from '../runs.js';
 import { isTerminal, latestRun } from '../runs.js';
 import { membersOf, type Member } from '../spec/containers.js';
@@ -38,7 +37,6 @@ export function failureOf(pod: Pod): { reason?: string; message?: string } | und
   if (disruption?.type === 'pod.evicted') return { reason: 'Evicted', message };
   if (disruption?.type === 'pod.preempted') return { reason: 'Preempting', message };
   if (disruption) return { reason: disruption.reason, message };
-  if (isEndedByShutdown(pod)) return { reason: 'Terminated', message: SHUTDOWN_MESSAGE };
   if (stop?.type !== 'pod.teardown-started' || stop.reason !== 'deadline') return undefined;
   return {
     reason: 'DeadlineExceeded',

@@ -15,7 +15,7 @@ a_shutdown_is_cancelled() {
   ready static-node-2 120
   wait_for 30 is_inhibited
   guest systemctl reboot
-  until_pod spent '.status.phase != "Running" and any(.status.conditions[]; .type == "DisruptionTarget")'
+  until_pod spent '.status.phase == "Succeeded" and .status.reason == null and any(.status.conditions[]; .type == "DisruptionTarget")'
   wait_for 60 prints cancellation kubectl get events --field-selector reason=Shutdown
   wait_for 60 node_says 'posting ready status'
   wait_for 30 is_inhibited
