@@ -4,7 +4,7 @@
 //
 // Without input, the recorded incidents are repeated with fresh names until there are a million
 // events. A seek is what the page asks for at a new instant with nothing cached: the events around
-// it, and the timelines of a screenful of the pods that were last active.
+// it, the timelines of a screenful of the pods that were last active, and the selected one's gates.
 import { readdirSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { loadHistory } from '../src/history/load.ts';
@@ -64,7 +64,8 @@ function seek(inspector, seq) {
     if (owner) pods.add(owner.id);
   }
   const events = historyIndex.window({ cursor: historyIndex.moment(seq), reach: 60 });
-  return JSON.stringify([events, inspector.timelines([...pods])]);
+  const ids = [...pods];
+  return JSON.stringify([events, inspector.timelines(ids), inspector.gates(ids.slice(0, 1))]);
 }
 
 const inputs = process.argv.slice(2);

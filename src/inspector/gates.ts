@@ -1,9 +1,9 @@
 // A pod's lifecycle steps, as the page shows them.
-import { formatDuration, type Micros } from '../events/index.js';
+import { formatDuration } from '../events/index.js';
 import { isStatic, type NodeState, type Pod } from '../machines/index.js';
 import { mayCreateMirror, mirrorDeletionOf } from '../projections/mirror-deletion.js';
 import { progressOf, stepTitle, type StepProgress } from '../projections/pod-progress.js';
-import { kubeletPolicies } from '../projections/policies.js';
+import { kubeletRuleContext } from '../projections/policies.js';
 import { sandboxCollectionOf } from '../projections/sandbox-gc.js';
 import {
   startUpTiming,
@@ -13,7 +13,9 @@ import {
 } from '../projections/timing/index.js';
 import type { TimedStep, TimedStepName } from '../projections/timing/index.js';
 import { blockersOf, satisfied, type Verdict } from '../projections/verdict.js';
-import type { Gate, GateGroup } from './view/types.js';
+import type { HistoryIndex, PodTrack } from './history-index.js';
+import { noteChange, replayPod } from './pod-replay.js';
+import type { Change, Gate, GateGroup, PodGates } from './view/types.js';
 
 /** A pod that has lost hundreds of sandboxes has a reason for each. */
 const REASONS_MAX = 20;
@@ -33,8 +35,8 @@ function stepGate({ step, answer }: StepProgress): Gate {
   return answer === 'unreached' ? { title, answer, waitingFor: [] } : gate(title, step.verdict);
 }
 
-function permissions(pod: Pod, node: NodeState, at: Micros): Gate[] {
-  const context = { node, at, policies: kubeletPolicies };
+function permissions(pod: Pod, node: NodeState): Gate[] {
+  const context = kubeletRuleContext(node, node.at);
   const verdicts = {
     'Delete this mirror': mirrorDeletionOf(pod, context),
     'Create its mirror': isStatic(pod) ? mayCreateMirror(pod, node) : undefined,
@@ -58,12 +60,12 @@ function timedGates(steps: readonly StepProgress[], times: readonly TimedStep[])
     return own.length > 0 ? formatDuration(timeIn(own)) : null;
   };
   const waits = (names: readonly TimedStepName[] = []): Gate[] =>
-    names
-      .map((name) => ({
-        ...gate(capitalised(timedStepTitle({ name })), satisfied),
-        took: tookOf(name),
-      }))
-      .filter(({ took }) => took !== null);
+    names.flatMap((name) => {
+      const took = tookOf(name);
+      return took === null
+        ? []
+        : { ...gate(capitalised(timedStepTitle({ name })), satisfied), took };
+    });
   return [
     ...waits(WAITS_AFTER.creation),
     ...steps.flatMap((progress) => [
@@ -81,6 +83,14 @@ export function gatesOf(pod: Pod, node: NodeState): GateGroup[] {
   const timing = stage === 'start-up' ? startUpTiming(pod) : teardownTiming(pod);
   return [
     { title: capitalised(stage), isSequence: true, gates: timedGates(steps, timing?.steps ?? []) },
-    { title: 'What the node may do', isSequence: false, gates: permissions(pod, node, node.at) },
+    { title: 'What the node may do', isSequence: false, gates: permissions(pod, node) },
   ].filter(({ gates }) => gates.length > 0);
+}
+
+export function podGatesOf(historyIndex: HistoryIndex, track: PodTrack): PodGates {
+  const gates: Change<GateGroup[]>[] = [];
+  replayPod(historyIndex, track, {
+    look: (pod, node, moment) => noteChange(gates, moment, gatesOf(pod, node)),
+  });
+  return { id: track.id, gates };
 }

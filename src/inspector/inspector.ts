@@ -16,6 +16,7 @@ import { CHARTS } from './charts.js';
 import { coverageLanes, gapsIn, skipsIn, sourceView, type UnreadInput } from './coverage.js';
 import { eventView } from './event-view.js';
 import { excerptOf } from './excerpts.js';
+import { podGatesOf } from './gates.js';
 import { HistoryIndex, type PodTrack } from './history-index.js';
 import { podTimelineOf, presenceOf } from './pod-timeline.js';
 import { search } from './view/search.js';
@@ -26,6 +27,7 @@ import type {
   Matches,
   NodeLane,
   Overview,
+  PodGates,
   PodId,
   PodRow,
   PodTimeline,
@@ -83,10 +85,11 @@ export class Inspector {
   }
 
   timelines(ids: readonly PodId[]): PodTimeline[] {
-    return ids.flatMap((id) => {
-      const track = this.historyIndex.tracks.get(id);
-      return track ? [podTimelineOf(this.historyIndex, track)] : [];
-    });
+    return this.tracksOf(ids).map((track) => podTimelineOf(this.historyIndex, track));
+  }
+
+  gates(ids: readonly PodId[]): PodGates[] {
+    return this.tracksOf(ids).map((track) => podGatesOf(this.historyIndex, track));
   }
 
   finding(id: string): FindingDetail | null {
@@ -116,6 +119,10 @@ export class Inspector {
     const { node } = this.historyIndex;
     const { sources, containerLogs } = this.history;
     return { node, sources, containerLogs, causes: this.causes, now: endOfEvidence(node, sources) };
+  }
+
+  private tracksOf(ids: readonly PodId[]): PodTrack[] {
+    return ids.flatMap((id) => this.historyIndex.tracks.get(id) ?? []);
   }
 
   private start(): Micros | undefined {

@@ -89,6 +89,7 @@ export function reportOf(inspector: Inspector, options: ReportOptions): SavedPag
   return {
     overview: { ...whole, findings, pods: whole.pods.filter(({ id }) => kept.has(id)) },
     timelines: inspector.timelines([...kept]),
+    gates: inspector.gates([...kept]),
     findings: findings.flatMap(({ id }) => inspector.finding(id) ?? []),
     events,
     omitted: Object.values(omitted).some((count) => count > 0) ? omitted : null,

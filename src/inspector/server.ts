@@ -49,6 +49,7 @@ const ROUTES = new Map<string, Route>(
   Object.entries<Route>({
     '/api/overview': served,
     '/api/stories': ({ inspector }, query) => inspector.timelines(query.getAll('pod')),
+    '/api/gates': ({ inspector }, query) => inspector.gates(query.getAll('pod')),
     '/api/finding': ({ inspector }, query) => inspector.finding(query.get('id') ?? ''),
     '/api/search': ({ inspector }, query) => inspector.search(query.get('text') ?? ''),
     '/api/events': ({ inspector }, query) =>

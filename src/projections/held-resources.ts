@@ -88,11 +88,10 @@ export function disagreementsOf(pod: Pod, node: NodeState): Disagreement[] {
   const found: Disagreement[] = [];
   const [running] = pod.containers.filter(isRunning);
   const phase = pod.removal ? undefined : pod.reportedStatus?.phase;
-  const held = heldResourcesOf(pod, node).filter(
-    ({ kind, isCertain }) => isCertain && kind !== 'sandbox',
-  );
+  const outlasting = pod.removal && !isStatic(pod) ? heldResourcesOf(pod, node) : [];
+  const held = outlasting.filter(({ kind, isCertain }) => isCertain && kind !== 'sandbox');
 
-  if (pod.removal && !isStatic(pod) && held.length > 0) {
+  if (held.length > 0) {
     const named = held.slice(0, NAMED_MAX).map(({ label }) => label);
     const labels = `${named.join(', ')}${held.length > NAMED_MAX ? ' and more' : ''}`;
     const detail = `the pod is gone from the API, but the node still holds ${labels}`;

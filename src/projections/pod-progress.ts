@@ -5,7 +5,7 @@ import { teardownOf } from './delayed-deletion.js';
 import { mirrorDeletionOf } from './mirror-deletion.js';
 import { startUpOf } from './pod-start-up.js';
 import { statusWriteOf } from './pod-status.js';
-import { kubeletPolicies } from './policies.js';
+import { kubeletRuleContext } from './policies.js';
 import { sandboxCollectionOf } from './sandbox-gc.js';
 import type { LifecycleStep } from './steps.js';
 import type { Verdict } from './verdict.js';
@@ -25,7 +25,7 @@ export interface PodProgress {
 }
 
 export function progressOf(pod: Pod, node: NodeState, at: Micros): PodProgress {
-  const context = { node, at, policies: kubeletPolicies };
+  const context = kubeletRuleContext(node, at);
   const isStarting = pod.stop === null || (pod.stop.type === 'pod.rejected' && !pod.deletion);
   // A mirror pod has nothing on the node to start or to tear down.
   const stepsOf = pod.mirrorOf === null && isStarting ? startUpOf : teardownOf;
@@ -45,7 +45,7 @@ export function progressOf(pod: Pod, node: NodeState, at: Micros): PodProgress {
 
 /** The steps that go on beside that sequence: its status, its mirror's deletion, its sandboxes' GC. */
 export function sideStepsOf(pod: Pod, node: NodeState, at: Micros): LifecycleStep[] {
-  const context = { node, at, policies: kubeletPolicies };
+  const context = kubeletRuleContext(node, at);
   return [statusWriteOf, mirrorDeletionOf, sandboxCollectionOf].flatMap(
     (stepsOf) => stepsOf(pod, context)?.steps ?? [],
   );

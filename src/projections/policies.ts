@@ -1,8 +1,8 @@
 // The kubelet's answers to the questions of a pod's lifecycle that an embedder can answer otherwise.
 import { SECOND, type Micros, type PodUid } from '../events/index.js';
-import { isStatic, type Pod } from '../machines/index.js';
+import { isStatic, type NodeState, type Pod } from '../machines/index.js';
 import { mayDeletePod } from './delayed-deletion.js';
-import type { LifecyclePolicies, RetriedWork } from './projection.js';
+import type { LifecyclePolicies, RetriedWork, RuleContext } from './projection.js';
 import { collectSandbox, mayCreateSandbox } from './sandbox-gc.js';
 import { GRACE_SECONDS_DEFAULT } from './spec/containers.js';
 
@@ -51,3 +51,10 @@ export const kubeletPolicies: LifecyclePolicies = {
   restartDelay: (streak) => (streak === 0 ? 0 : doubling(10 * SECOND, 300 * SECOND, streak)),
   retryDelay,
 };
+
+/** For whoever explains a history, which does not say what policies its node had. */
+export const kubeletRuleContext = (node: NodeState, at: Micros): RuleContext => ({
+  node,
+  at,
+  policies: kubeletPolicies,
+});

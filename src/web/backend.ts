@@ -3,7 +3,7 @@ import { signal } from '@preact/signals';
 import { search } from '../inspector/view/search.js';
 import { countPast } from '../inspector/view/seek.js';
 import type { EventQuery, EventWindow, FindingDetail, PodId } from '../inspector/view/types.js';
-import type { Matches, SavedPage, Served, PodTimeline } from '../inspector/view/types.js';
+import type { Matches, SavedPage, Served, PodGates, PodTimeline } from '../inspector/view/types.js';
 
 /** How much of the history the page has already. */
 export interface Known {
@@ -14,6 +14,7 @@ export interface Known {
 interface Backend {
   overview(have?: Known): Promise<Served>;
   timelines(pods: readonly PodId[]): Promise<readonly PodTimeline[]>;
+  gates(pods: readonly PodId[]): Promise<readonly PodGates[]>;
   finding(id: string): Promise<FindingDetail | null>;
   events(query: EventQuery): Promise<EventWindow>;
   search(text: string): Promise<Matches>;
@@ -56,16 +57,18 @@ async function ask<Answer>(route: string, parameters: Parameters): Promise<Answe
 const server: Backend = {
   overview: (have) => ask('overview', { ...have }),
   timelines: (pod) => ask('stories', { pod }),
+  gates: (pod) => ask('gates', { pod }),
   finding: (id) => ask('finding', { id }),
   events: ({ cursor, reach, pod }) => ask('events', { at: cursor.at, seq: cursor.seq, reach, pod }),
   search: (text) => ask('search', { text }),
 };
 
-function embedded({ overview, timelines, findings, events }: SavedPage): Backend {
+function embedded({ overview, timelines, gates, findings, events }: SavedPage): Backend {
   return {
     overview: () =>
       Promise.resolve({ nodes: [], edition: '', isFollowing: false, problem: null, overview }),
     timelines: (pods) => Promise.resolve(timelines.filter(({ id }) => pods.includes(id))),
+    gates: (pods) => Promise.resolve(gates.filter(({ id }) => pods.includes(id))),
     finding: (id) => Promise.resolve(findings.find((finding) => finding.id === id) ?? null),
     events({ cursor, reach, pod }) {
       const faults = timelines.find(({ id }) => id === pod)?.faults;

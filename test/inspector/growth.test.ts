@@ -139,7 +139,7 @@ describe.each(Object.keys(SHAPES))('with ever more %s', (shape) => {
       expect(heldAt(timelines[0].heldResources, { at: Infinity })).toHaveLength(
         heldResourcesOf(tracks.get(timelines[0].id).pod, node).length,
       );
-      return JSON.stringify(timelines).length;
+      return JSON.stringify([timelines, inspector.gates([...tracks.keys()])]).length;
     };
     expect(growthOf(measure)).toBeLessThan(5);
   });

@@ -98,8 +98,8 @@ describe('a seek', () => {
 
 describe('gates', () => {
   const blockedStep = (beats: Beat[], seconds: number) => {
-    const [timeline] = inspect(beats).timelines([web.uid]);
-    const [{ title, gates }] = listAt(timeline.gates, { at: at(seconds) });
+    const [pod] = inspect(beats).gates([web.uid]);
+    const [{ title, gates }] = listAt(pod.gates, { at: at(seconds) });
     const gate = gates.find(({ answer }) => answer === 'blocked');
     return `${title} / ${gate?.title}: ${gate?.waitingFor}`;
   };
@@ -126,8 +126,8 @@ describe('gates', () => {
   });
 
   const answers = (beats: Beat[], seconds: number): string => {
-    const [timeline] = inspect(beats).timelines([web.uid]);
-    const [{ gates }] = listAt(timeline.gates, { at: at(seconds) });
+    const [pod] = inspect(beats).gates([web.uid]);
+    const [{ gates }] = listAt(pod.gates, { at: at(seconds) });
     return gates.map(({ answer }) => answer).join(' ');
   };
 

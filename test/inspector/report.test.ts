@@ -28,10 +28,11 @@ describe('a report of a large history', () => {
     const seconds = Array.from({ length: 45_000 }, (_, index) => 3 + index);
     const probes = repeated(seconds, 'container.probe-failed', { ...app, probe: 'readiness' });
     const inspector = inspect([...started, ...probes, [22_000.5, 'pod.deletion-requested']]);
-    const { events, timelines, omitted } = reportOf(inspector, options);
+    const { events, timelines, gates, omitted } = reportOf(inspector, options);
     expect([events.length, omitted.events]).toEqual([40_000, 5005]);
     expect([events[0].seq, events.at(-1).seq]).toEqual([0, 45_004]);
     expect(timelines).toEqual(inspector.timelines([web.uid]));
+    expect(gates).toEqual(inspector.gates([web.uid]));
   });
 });
 

@@ -108,11 +108,16 @@ export interface PodTimeline {
   readonly presence: readonly Stretch[];
   /** The pulls of its first start. */
   readonly pulls: readonly Stretch[];
-  readonly gates: readonly Change<readonly GateGroup[]>[];
   readonly heldResources: readonly Spell<HeldResourceView>[];
   readonly disagreements: readonly Change<readonly DisagreementView[]>[];
   /** The `seq` of each injected fault that bears on it. */
   readonly faults: readonly number[];
+}
+
+/** Apart from its timeline: these cost as much again, and the page shows them for one pod at a time. */
+export interface PodGates {
+  readonly id: PodId;
+  readonly gates: readonly Change<readonly GateGroup[]>[];
 }
 
 export interface EventView extends Moment {
@@ -288,6 +293,7 @@ export interface Served {
 export interface SavedPage {
   readonly overview: Overview;
   readonly timelines: readonly PodTimeline[];
+  readonly gates: readonly PodGates[];
   readonly findings: readonly FindingDetail[];
   readonly events: readonly EventView[];
   readonly omitted: Omissions | null;

@@ -2,7 +2,7 @@ import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import { day } from '../../events/time.js';
 import { counted } from '../../events/words.js';
-import { listAt, titleOf } from '../../inspector/view/seek.js';
+import { titleOf } from '../../inspector/view/seek.js';
 import type {
   CauseView,
   FindingDetail,
@@ -18,7 +18,7 @@ import { splitSummary } from '../format.js';
 import { useAnswer } from '../hooks.js';
 import { chooseFinding } from '../state/actions.js';
 import { overview } from '../state/history.js';
-import { loadedTimeline } from '../state/pod-timelines.js';
+import { gatesAt } from '../state/pod-timelines.js';
 import { selectedFinding, selectedPod } from '../state/view.js';
 import { EvidenceExcerpt } from './evidence.js';
 import { Gates } from './gates.js';
@@ -41,7 +41,7 @@ function Command({ text }: { text: string }): JSX.Element {
 /** As of the last moment of the finding: when it begins, the pod may have steps to go before it. */
 function stepsOf(pod: PodRow, { resolvedAt }: FindingRow): GateGroup | undefined {
   const at = resolvedAt === null ? overview.value.to : resolvedAt - 1;
-  return listAt(loadedTimeline(pod)?.gates ?? [], { at }).find(({ isSequence }) => isSequence);
+  return gatesAt(pod, { at }).find(({ isSequence }) => isSequence);
 }
 
 const blockedIn = (group: GateGroup | undefined): Gate | undefined =>

@@ -1,10 +1,10 @@
 import type { JSX } from 'preact';
 import { formatDuration } from '../../events/time.js';
-import { countPast, isOpenAt, latest, listAt } from '../../inspector/view/seek.js';
+import { countPast, isOpenAt, latest } from '../../inspector/view/seek.js';
 import type { ChartEdge, EntityTrack, PodRow, PodTimeline } from '../../inspector/view/types.js';
 import { LineName, PodLabel, StateName, TimeLink } from '../components/names.js';
 import { findingRowsOf, overview } from '../state/history.js';
-import { loadedTimeline } from '../state/pod-timelines.js';
+import { gatesAt, loadedTimeline } from '../state/pod-timelines.js';
 import { cursor, entityId, selectedPod } from '../state/view.js';
 import { Gates } from './gates.js';
 import { exitsOf, Statechart } from './statechart.js';
@@ -94,7 +94,7 @@ export function PodState(): JSX.Element {
       <EntityList pod={pod} timeline={timeline} />
       <div>
         <Machine entity={entity} />
-        {listAt(timeline.gates, cursor.value).map((group) => (
+        {gatesAt(pod, cursor.value).map((group) => (
           <section key={group.title}>
             <h3>{group.title}</h3>
             <Gates group={group} isTroubled={isTroubled} />
