@@ -4,12 +4,15 @@ import { containerLifecycle, Fold, pathOf, sandboxLifecycle } from '../machines/
 import { volumeLifecycle, type EntityKind, type Position } from '../machines/index.js';
 import { podTable } from '../machines/pod.js';
 import { ALWAYS, type Decision, type TransitionTable } from '../machines/table.js';
+import { whyEvidenceOnly } from './evidence-only.js';
 
 export interface Coverage {
   readonly machine: EntityKind;
   /** Each as `FROM → TO`. */
   readonly covered: readonly string[];
   readonly missed: readonly string[];
+  /** Not made, and not counted as missed: only imported evidence can make them. */
+  readonly evidenceOnly: readonly { readonly transition: string; readonly why: string }[];
 }
 
 const nameOf = (from: Position, to: Position): string => `${pathOf(from)} → ${pathOf(to)}`;
@@ -44,9 +47,15 @@ export function coverageOf(made: ReadonlySet<string>): Coverage[] {
   const parts = [containerLifecycle, volumeLifecycle, sandboxLifecycle].map(
     ({ kind, table, machine }) => [kind, transitionsOf(table, machine.events)] as const,
   );
-  return [['pod', transitionsOf(podTable, [ALWAYS])] as const, ...parts].map(([machine, all]) => ({
-    machine,
-    covered: all.filter((name) => made.has(`${machine} ${name}`)),
-    missed: all.filter((name) => !made.has(`${machine} ${name}`)),
-  }));
+  return [['pod', transitionsOf(podTable, [ALWAYS])] as const, ...parts].map(([machine, all]) => {
+    const unmade = all
+      .filter((name) => !made.has(`${machine} ${name}`))
+      .map((transition) => ({ transition, why: whyEvidenceOnly(`${machine} ${transition}`) }));
+    return {
+      machine,
+      covered: all.filter((name) => made.has(`${machine} ${name}`)),
+      missed: unmade.flatMap(({ transition, why }) => (why ? [] : transition)),
+      evidenceOnly: unmade.flatMap(({ transition, why }) => (why ? { transition, why } : [])),
+    };
+  });
 }

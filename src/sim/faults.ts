@@ -133,11 +133,13 @@ export const FAULTS = {
   'container-death': fault(
     'container-death',
     { pod: PodName },
-    { ...opportune, container: t.string, exitCode: integerFrom(0, 255) },
+    { ...opportune, container: t.string, exitCode: integerFrom(0, 255), outOfMemory: t.boolean },
   ),
   'stray-pod': fault('stray-pod', { pod: PodName }, { volume: t.string, running: t.boolean }),
   /** The volume of that claim is staged, and nothing tells the node so. */
   'stray-device': fault('stray-device', { claim: PodName }),
+  'runtime-wipe': fault('runtime-wipe', {}),
+  revival: fault('revival', { part: oneOf('container', 'sandbox', 'volume') }),
 
   crash: fault(
     'crash',
@@ -148,7 +150,7 @@ export const FAULTS = {
       afterCommits: integerFrom(0, 1_000_000),
       /** That commit never reaches the tape. Otherwise it does, and its calls are never made. */
       losesCommit: t.boolean,
-      recoverFrom: oneOf('tape', 'baseline'),
+      recoverFrom: oneOf('tape', 'baseline', 'nothing'),
     },
   ),
   restart: fault('restart', {}, lasting),

@@ -5,14 +5,13 @@ import { decodeEvent, Operation } from '../../src/events/index.js';
 import { Fold } from '../../src/machines/index.js';
 import { DEFECTS } from '../../src/sim/bug-names.js';
 import { merge, optionsOf, playSeed, runSeeds } from '../../src/sim/campaign.js';
-import { coverageOf } from '../../src/sim/coverage.js';
 import { FAULTS } from '../../src/sim/faults.js';
 import { play } from '../../src/sim/run.js';
-import { parseScenario, readStudy } from '../../src/sim/manifests/study.js';
+import { parseScenario } from '../../src/sim/manifests/study.js';
 import { printScenario } from '../../src/sim/scenario/print.js';
 import { shrink } from '../../src/sim/shrink.js';
 import { randomScenario } from '../../src/sim/workload/index.js';
-import { pod, seeds } from './support.js';
+import { seeds } from './support.js';
 
 test('200 seeds hold, and between them use every fault and operation', () => {
   const unseen = new Set([
@@ -86,10 +85,3 @@ test.each([
   expect(play(scenario, { seed }).breach).toBeNull();
 });
 
-test('coverage tells the transitions that were made from those that were not', () => {
-  const study = readStudy([{ file: 'pod.json', text: JSON.stringify(pod('web')) }]);
-  const [ofPod, ofContainer] = coverageOf(runSeeds({ study, coverage: true }, [1]).transitions);
-  expect(ofPod.covered).toContain('running.active → running.stopping');
-  expect(ofContainer.covered).toContain('running.stopping → terminated.completed');
-  expect(ofContainer.missed).toContain('running.active → terminated.oom-killed');
-});

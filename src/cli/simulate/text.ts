@@ -53,10 +53,10 @@ export function* campaignText(result: Result, page: TextPage): Generator<string>
     yield '';
     yield* minimal.split('\n').map(printable);
   }
-  for (const { machine, covered, missed } of result.coverage ?? []) {
+  for (const { machine, covered, missed, evidenceOnly } of result.coverage ?? []) {
     const share = `${covered.length} of ${counted(covered.length + missed.length, 'transition')}`;
-    yield `${colors.bold(machine)}: ${share}${missed.length > 0 ? ', and not:' : ''}`;
-    yield* missed.map((transition) => `  ${transition}`);
+    yield `${colors.bold(machine)}: ${share}, besides ${evidenceOnly.length} that only evidence makes`;
+    yield* missed.map((transition) => `  missed  ${transition}`);
     yield '';
   }
   yield totals(tally);

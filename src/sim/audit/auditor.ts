@@ -44,7 +44,7 @@ const IN_PLAIN_SIGHT: ReadonlySet<FaultName> = new Set([
 /** Does the node learn the whole truth of it, and at once? */
 function isInPlainSight(fault: Fault): boolean {
   if (fault.fault === 'error') return REFUSABLE.some((kind) => kind === fault.call);
-  return IN_PLAIN_SIGHT.has(fault.fault) && !('removed' in fault);
+  return IN_PLAIN_SIGHT.has(fault.fault);
 }
 
 interface Subject {

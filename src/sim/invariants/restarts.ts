@@ -17,6 +17,7 @@ export function restartAfter(run: Run): RestartExpectation {
   const { pod, role, exit } = run;
   const policy = pod.spec.restartPolicy ?? 'Always';
   if (role === 'sidecar') return 'required';
+  if (run.isEndUntold) return 'optional';
   if (role === 'ephemeral' || policy === 'Never') return 'forbidden';
   if (exit?.code !== 0 || (role === 'app' && policy === 'Always')) return 'required';
   return mayHaveBeenGivenUp(run) ? 'optional' : 'forbidden';

@@ -35,7 +35,7 @@ function forbidsRestart({ pod, role, image, sandbox }: Run, previous: Run): bool
 /** The first restart is immediate. A program that then fails again by itself must wait. */
 function isRestartedTooSoon(run: Run, previous: Run, { clock, contact }: World): boolean {
   const { exit, startedAt, followsFailure } = previous;
-  if (exit?.cause !== 'finished' || !followsFailure) return false;
+  if (exit?.cause !== 'finished' || !followsFailure || previous.isEndUntold) return false;
   if (previous.image !== run.image || previous.sandbox !== run.sandbox) return false;
   // A new size starts the back-off afresh too.
   if (run.pod.earlierSizes.length > 0) return false;
@@ -83,9 +83,11 @@ export const STARTING_INVARIANTS: readonly Invariant[] = [
     },
   }),
   invariant('static-pods-take-turns', {
-    'container-started': ({ pod }) => {
+    'container-started': ({ pod }, { contact }) => {
       if (pod.kind !== 'static') return;
       for (let earlier = pod.predecessor; earlier; earlier = earlier.predecessor) {
+        // Without a tape it is an orphan, known as such only once the API, which may be this pod, is up.
+        if (earlier.areInvariantsWaived || earlier.createdAt <= contact.tapeLostAt) continue;
         if (earlier.runs.some(isAlive)) return `two versions of ${pod.fullName} are running`;
       }
       return undefined;

@@ -63,6 +63,8 @@ function causesToStop(run: Run, world: World): Cause[] {
   const period = SHUTDOWN_SECONDS[stopsLast(pod) ? 'critical' : 'regular'];
   add(SHUTDOWN, world.contact.shutdownAt, Math.min(graceSeconds, period));
   if (mayRestartToResize(run)) add('a resize', pod.createdAt);
+  // Without its tape a node admits each pod anew, and takes one that has gone for an orphan.
+  if (pod.createdAt <= world.contact.tapeLostAt) add('the loss of the tape', startedAt, 1);
   if (isEvictable(run, world)) add('an eviction', startedAt, 0);
   if (!isCriticalPod(pod)) add('a preemption', world.contact.preemptionPossibleAt);
   if (hasFailedCheck(run, world)) {

@@ -106,6 +106,17 @@ export class SimulatedDriver {
     if (this.engine) this.recovery = { baseline: this.engine.baseline(), from: this.tape.length };
   }
 
+  loseTape(): void {
+    this.tape.length = 0;
+    // Nothing tells the next engine to wait for these.
+    for (const pod of this.wire.podsWithCallsOnTheirWay()) pod.areInvariantsWaived = true;
+    this.recovery = { baseline: [], from: 0 };
+    this.world.contact.tapeLostAt = this.world.clock.now;
+    for (const pod of this.world.pods.values()) {
+      for (const run of pod.lastRuns.values()) run.isEndUntold = true;
+    }
+  }
+
   /** Puts a fact on the tape, as soon as the node is there to write it. */
   record(fact: Fact): void {
     if (!this.engine) return void this.unrecorded.push(fact);

@@ -2,10 +2,11 @@
 import { InputError, MILLISECOND, SECOND } from '../../events/index.js';
 import type { ActiveFault, Fault, FaultName, FaultOf } from '../faults.js';
 import { qualified, spanOf } from '../scenario/values.js';
-import { isAlive, Refusal } from '../world/records.js';
 import { SHUTDOWN_SECONDS } from '../world/shutdown.js';
+import { isAlive } from '../world/records.js';
 import type { World } from '../world/world.js';
 import type { SimulatedDriver } from './driver.js';
+import { revive, startBehindItsBack, wipeRuntime } from './meddling.js';
 
 type Outage = FaultOf<'crash' | 'restart' | 'reboot'>;
 type Death = FaultOf<'sandbox-death' | 'container-death'>;
@@ -63,6 +64,12 @@ export class Injector {
       case 'stray-device':
         this.note(fault);
         return this.world.devices.leaveStaged(qualified(fault.claim));
+      case 'runtime-wipe':
+        this.note(fault);
+        return wipeRuntime(this.world);
+      case 'revival':
+        this.note(fault);
+        return revive(fault, this.world);
       case 'clock-step':
         this.stepClock(fault);
         return this.note(fault);
@@ -151,6 +158,7 @@ export class Injector {
     outage.onEnd.push(() => world.clock.after(MILLISECOND, startAgain));
     if (fault.fault === 'restart') driver.stop();
     else driver.crash();
+    if (fault.fault === 'crash' && fault.recoverFrom === 'nothing') driver.loseTape();
     if (fault.fault !== 'reboot') return;
     driver.wire.cutPower();
     world.host.reboot();
@@ -173,19 +181,18 @@ export class Injector {
       for (const sandbox of victims) runtime.killSandbox(sandbox);
       return;
     }
-    const { container, exitCode = DEATH_EXIT_CODE } = fault;
+    const { container, exitCode = DEATH_EXIT_CODE, outOfMemory } = fault;
     const victims = runs
       .filter(isAlive)
       .filter(({ spec }) => !container || spec.name === container);
     if (victims.length === 0)
       return miss(fault, container ? `container ${container}` : 'container');
-    for (const run of victims) runtime.end(run, 'accident', exitCode);
+    for (const run of victims) runtime.end(run, outOfMemory ? 'out-of-memory' : 'accident', exitCode);
   }
 
   /** What a node that has lost its records, or another kubelet, would leave behind. */
   private leaveStrayPod({ pod: podName, volume, running }: FaultOf<'stray-pod'>): void {
     const { world } = this;
-    const { runtime } = world;
     const [namespace = '', name = ''] = qualified(podName).split('/');
     const container = { name: 'app', image: STRAY_IMAGE };
     const volumes = volume === undefined ? [] : [{ name: volume, emptyDir: {} }];
@@ -195,10 +202,6 @@ export class Injector {
     pod.hasDirectory = pod.hasCgroup = true;
     if (volume !== undefined) pod.mounts.add(volume);
 
-    const sandbox = running ? runtime.runSandbox(pod, 0) : undefined;
-    if (!sandbox || sandbox instanceof Refusal) return;
-    runtime.images.pull({ image: STRAY_IMAGE, policy: 'IfNotPresent' });
-    const run = runtime.createContainer(pod, { ...container, attempt: 0, sandboxId: sandbox.id });
-    if (!(run instanceof Refusal)) runtime.startContainer(run);
+    if (running) startBehindItsBack(pod, container, world);
   }
 }

@@ -53,8 +53,6 @@ interface Exchange {
   readonly checked: Run | undefined;
   holdsNetwork: boolean;
   heldDevice: WorldDevice | undefined;
-  /** It has been sent, and will take effect even if its caller gives up. */
-  isOnItsWay: boolean;
   context: Pick<Context<unknown>, 'onAbort'> | null;
 }
 
@@ -62,6 +60,8 @@ export class Wire {
   readonly lockstep: Lockstep<Exchange>;
   private readonly open = new Map<number, Exchange>();
   private readonly random: Random;
+  /** They have been sent, and will take effect even if their caller gives up. */
+  private readonly onTheirWay = new Set<Exchange>();
   private boots = 0;
 
   constructor(
@@ -87,7 +87,6 @@ export class Wire {
       checked: isCheck && pod ? runOf(pod, request.id) : undefined,
       holdsNetwork: request.kind === 'run-sandbox' || request.kind === 'stop-sandbox',
       heldDevice: this.deviceWorkedOn(request, pod),
-      isOnItsWay: false,
       context: null,
     };
     this.open.set(call.id, exchange);
@@ -112,6 +111,10 @@ export class Wire {
   abandonAll(): void {
     this.lastingErrors.clear();
     for (const exchange of this.open.values()) this.close(exchange);
+  }
+
+  podsWithCallsOnTheirWay(): WorldPod[] {
+    return [...this.onTheirWay].flatMap(({ pod }) => pod ?? []);
   }
 
   /** Calls that were on their way never take effect. */
@@ -225,9 +228,9 @@ export class Wire {
 
   private serveAfter(delay: Micros, exchange: Exchange, answerLag: Micros): void {
     const { boots } = this;
-    exchange.isOnItsWay = true;
+    this.onTheirWay.add(exchange);
     this.world.clock.after(delay, () => {
-      exchange.isOnItsWay = false;
+      this.onTheirWay.delete(exchange);
       this.releaseHolds(exchange);
       if (boots !== this.boots) return;
       const { request } = exchange.call;
@@ -293,7 +296,7 @@ export class Wire {
     this.open.delete(exchange.call.id);
     this.lockstep.abandon(exchange);
     exchange.context?.onAbort?.();
-    if (!exchange.isOnItsWay) this.releaseHolds(exchange);
+    if (!this.onTheirWay.has(exchange)) this.releaseHolds(exchange);
   }
 
   private releaseHolds(exchange: Exchange): void {

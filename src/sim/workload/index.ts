@@ -6,6 +6,7 @@ import { auditedScenario } from './audited.js';
 import { ScenarioDraft } from './draft.js';
 import { WORKLOAD_IMAGES } from './pods.js';
 import {
+  addPileUp,
   FIXTURES,
   longHang,
   randomFault,
@@ -39,6 +40,7 @@ export function randomScenario(seed: number): Scenario {
       inject: randomFault(draft, pods, WORKLOAD_IMAGES),
     });
   }
+  if (random.chance(0.5)) addPileUp(draft, pods, arrival());
   if (random.chance(0.15)) draft.add(draft.span(10, 40), { inject: randomPressure(draft) });
   for (const [change, undo] of CLUSTER_CHANGES.filter(() => random.chance(0.15))) {
     const at = arrival();

@@ -6,6 +6,7 @@ import type { ScenarioDraft } from './draft.js';
 
 export const SECRET = 'credentials';
 export const CONFIG_MAP = 'settings';
+export const CLAIMS = ['disk-a', 'disk-b'];
 export const WORKLOAD_IMAGES = ['app:1', 'app:2', 'tools:latest'];
 export const TAINT = { key: 'dedicated', value: 'batch', effect: 'NoExecute' };
 
@@ -134,4 +135,16 @@ export function randomSpec(draft: ScenarioDraft, pod: string): PodSpec {
     ...draft.maybe(0.3, () => ({ tolerations: [{ key: TAINT.key, operator: 'Exists' }] })),
     ...draft.maybe(0.02, () => ({ nodeSelector: { disk: 'ssd' } })),
   };
+}
+
+/** The same, now and then with a claim that other pods may share. */
+export function randomSpecWithClaim(draft: ScenarioDraft, pod: string): PodSpec {
+  const spec = randomSpec(draft, pod);
+  if (!draft.random.chance(0.15)) return spec;
+  const claim = { name: 'disk', persistentVolumeClaim: { claimName: draft.random.pick(CLAIMS) } };
+  const containers = spec.containers.map((container) => ({
+    ...container,
+    volumeMounts: [...(container.volumeMounts ?? []), { name: claim.name }],
+  }));
+  return { ...spec, containers, volumes: [...(spec.volumes ?? []), claim] };
 }

@@ -1,8 +1,9 @@
 // Faults that strike at random, whatever is going on.
-import { CallName, type Fault } from '../faults.js';
+import type { Micros } from '../../events/index.js';
+import { CallName, subjectsOf, type Fault } from '../faults.js';
 import type { ScenarioStep } from '../scenario/format.js';
 import type { ScenarioDraft } from './draft.js';
-import { CONFIG_MAP, SECRET, TAINT } from './pods.js';
+import { CLAIMS, CONFIG_MAP, SECRET, TAINT } from './pods.js';
 
 type RandomFault = (
   draft: ScenarioDraft,
@@ -23,7 +24,7 @@ const crash: RandomFault = (draft) => ({
   fault: 'crash',
   afterCommits: draft.random.integer(0, 20),
   losesCommit: draft.random.chance(0.5),
-  recoverFrom: draft.random.pick(['tape', 'baseline'] as const),
+  recoverFrom: draft.random.pick(['tape', 'tape', 'baseline', 'baseline', 'nothing'] as const),
   for: draft.duration(0, 8),
 });
 
@@ -40,6 +41,7 @@ export function randomDeath({ random }: ScenarioDraft, pods: readonly string[]):
     { fault: 'sandbox-death', ...victim },
     { fault: 'container-death', ...victim },
     { fault: 'container-death', ...victim, exitCode: 0 },
+    { fault: 'container-death', ...victim, outOfMemory: true },
   ]);
 }
 
@@ -88,6 +90,34 @@ const RANDOM_FAULTS: readonly RandomFault[] = [
 export const randomFault: RandomFault = (draft, pods, images) =>
   draft.random.pick(RANDOM_FAULTS)(draft, pods, images);
 
+/** The single calls that are about a pod. */
+const OPERATIONS = CALLS.filter((call) => subjectsOf(call).length > 0 && call.includes('-'));
+
+/** Each strikes every pod at once. */
+const BLOWS: readonly ((draft: ScenarioDraft, pods: readonly string[]) => Fault[])[] = [
+  () => [{ fault: 'runtime-wipe' }],
+  ({ random }) => [{ fault: 'revival', part: random.pick(['container', 'sandbox', 'volume'] as const) }],
+  (draft, pods) => pods.map((pod) => randomDeath(draft, [pod])),
+  (draft, pods) => [crash(draft, pods, [])],
+  () => [{ fault: 'reboot' }],
+];
+
+/**
+ * A pod passes through most states too quickly for chance to find it there. So some kinds of call
+ * are held up until pods have gathered behind them, and then something happens to them all.
+ */
+export function addPileUp(draft: ScenarioDraft, pods: readonly string[], at: Micros): void {
+  const { random } = draft;
+  const holdUp = (from: Micros, seconds: number) => {
+    const fault = random.pick(['error', 'error', 'hang', 'lost-reply'] as const);
+    draft.add(from, { inject: { fault, call: random.pick(OPERATIONS), for: `${seconds}s` } });
+  };
+  for (let kinds = 3; kinds > 0; kinds--) holdUp(at, 20);
+  const struckAt = at + draft.span(10, 18);
+  for (let kinds = 3; kinds > 0; kinds--) holdUp(struckAt, 5);
+  for (const inject of random.pick(BLOWS)(draft, pods)) draft.add(struckAt, { inject });
+}
+
 export const randomPressure = (draft: ScenarioDraft): Fault => ({
   fault: 'pressure',
   resource: draft.random.pick(['memory', 'disk', 'pid'] as const),
@@ -120,4 +150,5 @@ export const CLUSTER_CHANGES: readonly (readonly [ScenarioStep, ScenarioStep])[]
 export const FIXTURES: readonly ScenarioStep[] = [
   dataOf('Secret', SECRET),
   dataOf('ConfigMap', CONFIG_MAP),
+  ...CLAIMS.map((name): ScenarioStep => ({ apply: { kind: 'PersistentVolumeClaim', metadata: { name }, spec: {} } })),
 ];

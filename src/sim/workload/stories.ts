@@ -3,8 +3,8 @@
 import { SECOND, type Micros, type PodSpec } from '../../events/index.js';
 import { staticNameOf } from '../scenario/names.js';
 import type { ScenarioDraft } from './draft.js';
-import { WORKLOAD_IMAGES, manifestOf, randomSpec, SECRET_ENV } from './pods.js';
 import { resizedPod } from './resizes.js';
+import { WORKLOAD_IMAGES, manifestOf, randomSpec, randomSpecWithClaim, SECRET_ENV } from './pods.js';
 
 /** Returns the name of the pod that it is about. */
 export type Story = (draft: ScenarioDraft, name: string, at: Micros) => string;
@@ -48,7 +48,7 @@ export const lifeOf =
     return name;
   };
 
-export const ordinaryLife = lifeOf(randomSpec, 30);
+export const ordinaryLife = lifeOf(randomSpecWithClaim, 30);
 
 const neverScheduled: Story = (draft, name, at) => {
   const schedulingGates = [{ name: 'example.com/quota' }];

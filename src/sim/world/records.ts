@@ -43,6 +43,8 @@ export interface Run {
   startedAt: Micros | null;
   signalledAt: Micros | null;
   exit: Exit | null;
+  /** The runtime's record of it, or the node's, was lost, so the node may not know how it ended. */
+  isEndUntold: boolean;
   /** Liveness and startup probes and postStart hooks that the node has not heard pass. */
   unpassedChecks: number;
   /** Its latest liveness or startup probe, if that failed. */

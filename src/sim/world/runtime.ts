@@ -122,6 +122,7 @@ export class SimulatedRuntime {
       startedAt: null,
       signalledAt: null,
       exit: null,
+      isEndUntold: false,
       unpassedChecks: 0,
       failedProbe: null,
       fate: null,

@@ -29,6 +29,7 @@ export interface WorldSettings {
 /** When things last happened between the node and the world, as the world saw them. */
 export interface Contact {
   nodeStartedAt: Micros;
+  tapeLostAt: Micros;
   runtimeListedAt: Micros;
   reportHinderedAt: Micros;
   shortageReportedAt: Micros;

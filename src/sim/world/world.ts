@@ -63,6 +63,7 @@ export class World implements Surroundings {
   readonly latest = new Map<string, WorldPod>();
   readonly contact: Contact = {
     nodeStartedAt: this.clock.now,
+    tapeLostAt: -Infinity,
     runtimeListedAt: -Infinity,
     reportHinderedAt: -Infinity,
     shortageReportedAt: -Infinity,
