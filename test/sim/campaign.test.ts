@@ -84,4 +84,3 @@ test.each([
   expect(play(scenario, options).breach?.invariant).toBe(CAUGHT_BY[bug]);
   expect(play(scenario, { seed }).breach).toBeNull();
 });
-

@@ -78,7 +78,8 @@ function launchTrouble(run: Container | undefined): Waiting | undefined {
 function troubleOf(pod: Pod, next: Container, name: string, at: Micros): Waiting | undefined {
   const { pullFailures, backOffs } = next;
   const { substate } = next.position;
-  if (pullFailures && (substate === 'pull-failing' || substate === 'pulling')) {
+  const isStillFailing = (pullFailures?.last.at ?? 0) > (next.launchFailures?.last.at ?? 0);
+  if (pullFailures && (substate === 'pull-failing' || (substate === 'pulling' && isStillFailing))) {
     const { reason = 'ErrImagePull', error, image = '', at: failedAt } = pullFailures.last;
     if (reason !== 'ErrImagePull' || at < failedAt + PULL_ERROR_SHOWN) {
       return { reason, message: error };
@@ -118,6 +119,12 @@ function hasHadItsTurn(pod: Pod, member: Member): boolean {
 export const isFinalExit = (restartPolicy: unknown, exitCode: number | undefined): boolean =>
   restartPolicy === 'Never' || (restartPolicy === 'OnFailure' && exitCode === 0);
 
+/** Even in a pod that is stopping, a creation that has not answered may yet bring another run. */
+const isCreating = ({ live }: Pod, { name }: Member): boolean =>
+  live.inFlight.some(
+    ({ operation }) => operation.kind === 'create-container' && operation.name === name,
+  );
+
 /** Its present state, and the run before that. */
 function statesOf(
   pod: Pod,
@@ -138,7 +145,7 @@ function statesOf(
   const trouble = next && troubleOf(pod, next, member.name, at);
   const terminated = terminationOf(run, node);
   if (run && terminated) {
-    const isRestarting = node.isLive && willRestart(pod, member, run);
+    const isRestarting = node.isLive && (willRestart(pod, member, run) || isCreating(pod, member));
     if (trouble && (isRestarting || !node.isLive || member.role === 'init')) {
       return [{ waiting: trouble }, run];
     }

@@ -20,7 +20,7 @@ import { TIMING_AUDIT } from './timing.js';
 /** Longer than any call's latency, and than the second for which a status is held back. */
 const REST = 1200 * MILLISECOND;
 /** A pod that stays at rest is looked at again after this many of those. */
-const RESTS_PER_AUDIT = 8;
+const RESTS_PER_AUDIT = 25;
 
 /** The calls whose plain refusal leaves the node in no doubt. */
 export const REFUSABLE: readonly RequestKind[] = [

@@ -187,7 +187,8 @@ export class Injector {
       .filter(({ spec }) => !container || spec.name === container);
     if (victims.length === 0)
       return miss(fault, container ? `container ${container}` : 'container');
-    for (const run of victims) runtime.end(run, outOfMemory ? 'out-of-memory' : 'accident', exitCode);
+    for (const run of victims)
+      runtime.end(run, outOfMemory ? 'out-of-memory' : 'accident', exitCode);
   }
 
   /** What a node that has lost its records, or another kubelet, would leave behind. */

@@ -47,7 +47,8 @@ export function revive({ part }: FaultOf<'revival'>, world: World): void {
     pod.areInvariantsWaived = true;
     if (part === 'volume') {
       for (const { name, emptyDir } of pod.spec.volumes ?? []) if (emptyDir) pod.mounts.add(name);
-    } else startBehindItsBack(pod, part === 'container' ? pod.spec.containers[0] : undefined, world);
+    } else
+      startBehindItsBack(pod, part === 'container' ? pod.spec.containers[0] : undefined, world);
     world.runtime.onDeath?.(pod);
   }
 }

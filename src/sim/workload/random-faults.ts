@@ -96,7 +96,9 @@ const OPERATIONS = CALLS.filter((call) => subjectsOf(call).length > 0 && call.in
 /** Each strikes every pod at once. */
 const BLOWS: readonly ((draft: ScenarioDraft, pods: readonly string[]) => Fault[])[] = [
   () => [{ fault: 'runtime-wipe' }],
-  ({ random }) => [{ fault: 'revival', part: random.pick(['container', 'sandbox', 'volume'] as const) }],
+  ({ random }) => [
+    { fault: 'revival', part: random.pick(['container', 'sandbox', 'volume'] as const) },
+  ],
   (draft, pods) => pods.map((pod) => randomDeath(draft, [pod])),
   (draft, pods) => [crash(draft, pods, [])],
   () => [{ fault: 'reboot' }],
@@ -150,5 +152,7 @@ export const CLUSTER_CHANGES: readonly (readonly [ScenarioStep, ScenarioStep])[]
 export const FIXTURES: readonly ScenarioStep[] = [
   dataOf('Secret', SECRET),
   dataOf('ConfigMap', CONFIG_MAP),
-  ...CLAIMS.map((name): ScenarioStep => ({ apply: { kind: 'PersistentVolumeClaim', metadata: { name }, spec: {} } })),
+  ...CLAIMS.map((name): ScenarioStep => ({
+    apply: { kind: 'PersistentVolumeClaim', metadata: { name }, spec: {} },
+  })),
 ];

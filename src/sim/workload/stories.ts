@@ -4,7 +4,13 @@ import { SECOND, type Micros, type PodSpec } from '../../events/index.js';
 import { staticNameOf } from '../scenario/names.js';
 import type { ScenarioDraft } from './draft.js';
 import { resizedPod } from './resizes.js';
-import { WORKLOAD_IMAGES, manifestOf, randomSpec, randomSpecWithClaim, SECRET_ENV } from './pods.js';
+import {
+  WORKLOAD_IMAGES,
+  manifestOf,
+  randomSpec,
+  randomSpecWithClaim,
+  SECRET_ENV,
+} from './pods.js';
 
 /** Returns the name of the pod that it is about. */
 export type Story = (draft: ScenarioDraft, name: string, at: Micros) => string;
