@@ -1,5 +1,6 @@
 // Gives a UID, or an alias, to every event that names its pod and no more.
-import { countBefore, MINUTE, type PodRef, type PodUid } from '../../events/index.js';
+import { countBefore, type PodRef, type PodUid } from '../../events/index.js';
+import { adoptNamespaces } from './bare-names.js';
 import { NameResolver, sight, type Lifetime } from './lifetimes.js';
 import { mirrorOfIn, sourceIn, type PodObservation } from './observations.js';
 import { append, isStaticUid } from './pod-event.js';
@@ -16,58 +17,6 @@ export const fullName = ({ namespace = '', name = '' }: PodRef): string => `${na
 function showsStaticPod(observation: PodObservation): boolean {
   const source = sourceIn(observation);
   return observation.traits.family === 'mirror' || source === 'file' || source === 'http';
-}
-
-/** Pods of one name are told apart by time if they are mentioned this far apart. */
-const SAME_TIME = MINUTE;
-
-/** Of several namespaces with a pod of its name, a lifetime is in the only one that has one at its time. */
-function namespaceAtTheTime(
-  { firstSeen, lastSeen }: Lifetime,
-  names: readonly string[],
-  byName: ReadonlyMap<string, readonly PodObservation[]>,
-): string | undefined {
-  const [only, other] = names.filter((name) => {
-    const mentions = byName.get(name) ?? [];
-    return (
-      countBefore(mentions, lastSeen + SAME_TIME) > countBefore(mentions, firstSeen - SAME_TIME)
-    );
-  });
-  return other === undefined ? only : undefined;
-}
-
-/** Old volume lines give a name without its namespace. That will do if only one pod has it. */
-function adoptNamespaces(
-  byName: Map<string, PodObservation[]>,
-  lives: Map<string, Lifetime[]>,
-): void {
-  const names = [...byName.keys(), ...lives.keys()];
-  const bare = [...new Set(names.filter((name) => name.startsWith('/')))];
-  if (bare.length === 0) return;
-  const qualified = new Map<string, string[]>();
-  for (const name of new Set(names)) {
-    if (!name.startsWith('/')) append(qualified, name.slice(name.indexOf('/')), name);
-  }
-  const adopt = (lifetime: Lifetime, name: string): void => {
-    lifetime.ref.namespace = name.slice(0, name.indexOf('/'));
-    append(lives, name, lifetime);
-    lives.get(name)?.sort((a, b) => a.firstSeen - b.firstSeen);
-  };
-  for (const name of bare) {
-    const candidates = qualified.get(name) ?? [];
-    const only = candidates.length === 1 ? candidates[0] : undefined;
-    for (const lifetime of lives.get(name) ?? []) {
-      const home = only ?? namespaceAtTheTime(lifetime, candidates, byName);
-      if (home) adopt(lifetime, home);
-    }
-    if (only === undefined) continue;
-    const observations = [...(byName.get(only) ?? []), ...(byName.get(name) ?? [])];
-    byName.set(
-      only,
-      observations.sort((a, b) => a.at - b.at),
-    );
-    byName.delete(name);
-  }
 }
 
 function resolveName(
@@ -103,7 +52,7 @@ function resolveName(
 }
 
 /** Sets the `pod` of each mention that gives a UID or a name. */
-export function identifyPods(observations: readonly PodObservation[]): PodIdentities {
+export function identifyPods(observations: readonly PodObservation[], hasEveryPod: boolean): PodIdentities {
   const lifetimes = new Map<PodUid, Lifetime>();
   const byName = new Map<string, PodObservation[]>();
   const staticNames = new Set<string>();
@@ -123,7 +72,7 @@ export function identifyPods(observations: readonly PodObservation[]): PodIdenti
     append(lives, fullName(lifetime.ref), lifetime);
     if (isStaticUid(uid)) staticNames.add(fullName(lifetime.ref));
   }
-  adoptNamespaces(byName, lives);
+  adoptNamespaces(byName, lives, hasEveryPod);
 
   for (const [name, ofName] of byName) {
     resolveName(name, ofName, lives.get(name) ?? [], staticNames.has(name));

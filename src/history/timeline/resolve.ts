@@ -12,8 +12,8 @@ import { withDeferredResizes } from './resizes.js';
 import { RuntimeIds } from './runtime-ids.js';
 import { dropFalseTasks, givesExitCode, guessTaskKinds } from './tasks.js';
 
-/** How a node's logs are seen to tell things, which stays known when their lines have been let go. */
-export class LoggingHabits {
+/** What stays known of a node's logs when their lines have been let go. */
+export class LogMemory {
   /** The types of failure that some line reports together with its pod. */
   readonly attributedFailures = new Set<FactType>();
   namesExitedContainers = false;
@@ -25,19 +25,18 @@ export interface ResolvedTimeline {
   readonly events: readonly NodeEvent[];
 }
 
-export function resolveTimeline(
-  unordered: readonly NodeEvent[],
-  habits = new LoggingHabits(),
-): ResolvedTimeline {
+/** With `earlier`, the observations are only a window of the evidence. */
+export function resolveTimeline(unordered: readonly NodeEvent[], earlier?: LogMemory): ResolvedTimeline {
+  const memory = earlier ?? new LogMemory();
   const observations = inOrder(unordered);
   const ofPods = observations.filter(namesPod);
-  const pods = identifyPods(ofPods);
+  const pods = identifyPods(ofPods, earlier === undefined);
   const ids = new RuntimeIds(ofPods);
-  attribute(ofPods, habits.attributedFailures);
+  attribute(ofPods, memory.attributedFailures);
   dropFalseTasks(ofPods);
   dropFalseReleases(ofPods);
-  habits.namesExitedContainers ||= ofPods.some(givesExitCode);
-  guessTaskKinds(ofPods, habits.namesExitedContainers);
+  memory.namesExitedContainers ||= ofPods.some(givesExitCode);
+  guessTaskKinds(ofPods, memory.namesExitedContainers);
   const events = filedEvents(withDeferredResizes(observations), pods, ids);
   const isCoarse = observations.some(({ mayBeCoarse }) => mayBeCoarse);
   return { observations, events: isCoarse ? sharpenTimes(events) : events };

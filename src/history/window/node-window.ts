@@ -5,7 +5,7 @@ import type { FactType, Micros, NodeEvent, PodKey } from '../../events/index.js'
 import { Misread, type Evidence } from '../../importers/entry.js';
 import type { TimelineObservation } from '../timeline/observations.js';
 import { fullName } from '../timeline/pod-names.js';
-import { LoggingHabits, resolveTimeline } from '../timeline/resolve.js';
+import { LogMemory, resolveTimeline } from '../timeline/resolve.js';
 import { anchorsAmong } from './anchors.js';
 import { Barriers } from './barriers.js';
 import { Forgotten } from './forgotten.js';
@@ -39,7 +39,7 @@ interface Resolved {
 
 export class NodeWindow<Folded extends Past> {
   private progress = new Map<PodKey, Progress>();
-  private readonly habits = new LoggingHabits();
+  private readonly memory = new LogMemory();
   private readonly forgotten = new Forgotten();
   private readonly barriers = new Barriers();
 
@@ -85,7 +85,7 @@ export class NodeWindow<Folded extends Past> {
   }
 
   private resolve(held: readonly NodeEvent[], cut: Micros): Resolved {
-    const { observations, events } = resolveTimeline(held, this.habits);
+    const { observations, events } = resolveTimeline(held, this.memory);
     const threads = threadsOf(observations);
     for (const [key, { until, anchors }] of this.progress) {
       const early = threads.get(key)?.observations.filter(({ at }) => at < until) ?? [];

@@ -1,0 +1,211 @@
+import { appendFileSync, createReadStream, writeFileSync } from 'node:fs';
+import { spawnSync } from 'node:child_process';
+import { join } from 'node:path';
+import { gzipSync } from 'node:zlib';
+import fc from 'fast-check';
+import { describe, expect, it, onTestFinished } from 'vitest';
+import { ByteSpool } from '../../src/importers/files/spool.js';
+import { explanationOf } from '../../src/library/explain-json.js';
+import { reportsOf } from '../../src/library/follow.js';
+import { readReport } from '../../src/library/report.js';
+import { save } from '../importers/readers/support.js';
+import { longLogs, recorded, RECORDINGS } from '../support/long-logs.js';
+
+const SMALL = {
+  batchSizes: { whole: 50, head: 10, batch: 20 },
+  windowSizes: { window: 100, lookAhead: 20, pod: 40, finished: 2 },
+};
+const WHOLE = { batchSizes: { whole: Infinity, head: Infinity, batch: Infinity } };
+const JANUARY = new Date('2026-01-31T00:00:00Z');
+
+const rounds = (name, count, more = {}) =>
+  Array.from({ length: count }, () => ({ recording: recorded(name), pauseSeconds: 400, ...more }));
+const kubeletLog = (...lists) => longLogs(lists.flat())['kubelet.log'];
+const linesOf = (text) => text.split(/^(?=[IWEF]\d{4} )/m);
+
+const BUSY_NODE = kubeletLog(rounds('healthy', 12), rounds('volume-busy', 1), rounds('healthy', 12));
+
+/** Checks that the stream gives the answer of the whole sorted set, and returns the stream's. */
+async function streamed(paths, options = {}) {
+  const whole = await readReport(paths, { ...options, ...WHOLE });
+  const report = await readReport(paths.toReversed(), { ...options, ...SMALL });
+  expect(explanationOf(report)).toEqual(explanationOf(whole));
+  expect(whole.nodes[0].context.dropped).toBeUndefined();
+  const { context, findings } = report.nodes[0];
+  return { dropped: context.dropped?.pods, held: context.node.pods.size, findings, report };
+}
+
+const explainFiles = (files, options) => streamed(save(files, JANUARY).paths, options);
+
+describe('a long input', () => {
+  it('gives the findings of a fold of the whole sorted set', async () => {
+    const names = RECORDINGS.map(({ name }) => name);
+    const healthy = names.filter((name) => /^healthy|^same-name/.test(name));
+    const round = fc.record({
+      name: fc.oneof(fc.constantFrom(...names), fc.constantFrom(...healthy)),
+      pauseSeconds: fc.constantFrom(5, 120, 900),
+    });
+    const story = fc.array(round, { minLength: 8, maxLength: 12 });
+    const dropped = [];
+    await fc.assert(
+      fc.asyncProperty(story, fc.boolean(), fc.nat(2), async (played, keepsNames, more) => {
+        const logs = longLogs(played.map((each) => ({ ...each, recording: recorded(each.name), keepsNames })));
+        const files = Object.entries(logs).slice(0, 1 + more);
+        dropped.push((await explainFiles(Object.fromEntries(files))).dropped);
+      }),
+      { seed: 20, numRuns: 15, endOnFailure: true },
+    );
+    // Read whole, it could not have differed.
+    expect(dropped.filter((pods) => pods !== undefined).length).toBeGreaterThan(12);
+  }, 120_000);
+
+  it('holds the pods that live or have findings, and counts the rest', async () => {
+    const short = await explainFiles({ 'kubelet.log': BUSY_NODE });
+    const longer = kubeletLog(rounds('healthy', 12), rounds('volume-busy', 1), rounds('healthy', 36));
+    const long = await explainFiles({ 'kubelet.log': longer });
+    expect(long.findings[0].code).toBe('volume-teardown-failed');
+    expect(long.dropped - short.dropped).toBeGreaterThan(2 * (long.held - short.held));
+  });
+
+  it('counts every attempt of a flood', async () => {
+    const retry = linesOf(recorded('volume-busy').kubelet).filter((line) => /UnmountVolume/.test(line));
+    const again = { ...recorded('volume-busy'), kubelet: retry.join('') };
+    const flood = Array.from({ length: 100 }, () => ({ recording: again, keepsPods: true }));
+    const { dropped, findings } = await explainFiles({
+      'kubelet.log': kubeletLog(rounds('volume-busy', 1), flood),
+    });
+    expect(dropped).toBeDefined();
+    expect(findings[0].attempts).toBeGreaterThan(500);
+  });
+
+  it.each([
+    { at: '+1h' },
+    { at: '-45m' },
+    { since: '1h' },
+    { pod: 'shop-3/*' },
+    { isShared: true },
+  ])('answers %j as a short one does', async (options) => {
+    expect((await explainFiles({ 'kubelet.log': BUSY_NODE }, options)).dropped).toBeDefined();
+  });
+
+  it('merges rotated and compressed logs, in an archive too', async () => {
+    const lines = linesOf(BUSY_NODE);
+    const third = Math.floor(lines.length / 3);
+    const { folder, paths } = save(
+      {
+        'logs/kubelet.log': lines.slice(2 * third).join(''),
+        // The two overlap.
+        'logs/kubelet.log.1': lines.slice(third, 2 * third + 50).join(''),
+        'logs/kubelet.log.2.gz': gzipSync(lines.slice(0, third).join('')),
+      },
+      JANUARY,
+    );
+    expect((await streamed(paths)).dropped).toBeGreaterThan(20);
+    spawnSync('tar', ['czf', 'logs.tgz', 'logs'], { cwd: folder });
+    expect((await streamed([join(folder, 'logs.tgz')])).dropped).toBeGreaterThan(20);
+  });
+
+  it('keeps the logs of two nodes apart', async () => {
+    const journal = (host, log) => log.replace(/^(?=.)/gm, `Jan 01 00:00:00 ${host} kubelet[1]: `);
+    const other = kubeletLog(rounds('oom', 1), rounds('same-name', 20)).replaceAll('node-1', 'node-2');
+    const { report } = await explainFiles({
+      'a.log': journal('node-1', BUSY_NODE),
+      'b.log': journal('node-2', other),
+    });
+    expect(report.nodes.map(({ context }) => context.dropped?.pods > 0)).toEqual([true, true]);
+  });
+
+  it('finds the zone of a log from another program’s, however far in they meet', async () => {
+    const logs = longLogs([...rounds('healthy', 20), ...rounds('volume-busy', 1)]);
+    const ahead = longLogs([...rounds('healthy', 20), ...rounds('volume-busy', 1)], Date.UTC(2026, 0, 1, 8));
+    const { dropped, report } = await explainFiles({
+      'kubelet.log': ahead['kubelet.log'].replaceAll(' m=+', ' '),
+      'containerd.log': logs['containerd.log'].split('\n').slice(-150).join('\n'),
+    });
+    expect(dropped).toBeGreaterThan(20);
+    expect(explanationOf(report).sources.map(({ assumedZone }) => assumedZone)).toContain('+08:00');
+  });
+
+  it('is still streamed if its zone shows only late', async () => {
+    const lines = linesOf(BUSY_NODE);
+    const log = lines.map((line, index) =>
+      index < lines.length / 2 ? line.replaceAll(' m=+', ' ') : line.replaceAll('+0000 UTC', '+0800 CST'),
+    );
+    expect((await explainFiles({ 'kubelet.log': log.join('') })).dropped).toBeGreaterThan(20);
+  });
+
+  it('is read again, whole, if it is out of order', async () => {
+    const lines = linesOf(BUSY_NODE);
+    const half = Math.floor(lines.length / 2);
+    const swapped = [...lines.slice(half), ...lines.slice(0, half)].join('');
+    const { dropped, findings } = await explainFiles({ 'kubelet.log': swapped });
+    expect(dropped).toBeUndefined();
+    expect(findings[0].code).toBe('volume-teardown-failed');
+  });
+
+  describe('with a late line about a pod that is long gone', () => {
+    const [, uid] = /Cleaned up orphaned pod volumes dir" podUID="([\w-]+)"/.exec(BUSY_NODE);
+    const withLast = (message) => ({
+      'kubelet.log': `${BUSY_NODE}E0102 00:00:00.000000 1 kubelet_volumes.go:1] ${message}\n`,
+    });
+
+    it('does not take it for a new pod', async () => {
+      const late = `"Cleaned up orphaned pod volumes dir" podUID="${uid}" path="/var/lib/kubelet/pods/${uid}/volumes"`;
+      expect((await explainFiles(withLast(late))).dropped).toBeGreaterThan(20);
+    });
+
+    it('names the pod if the line is a failure', async () => {
+      const late = `"There were many similar errors. Turn up verbosity to see them." err="orphaned pod \\"${uid}\\" found, but volume paths are still present on disk" numErrs=1`;
+      const { findings } = await explainFiles(withLast(late));
+      const orphan = findings.find(({ code }) => code === 'orphaned-pod-directory');
+      expect(orphan.pods[0].ref).toMatchObject({ uid, name: expect.any(String) });
+    });
+  });
+});
+
+describe('following a long log', () => {
+  const lines = linesOf(kubeletLog(rounds('healthy', 24), rounds('volume-released', 1), rounds('volume-busy', 1)));
+  const codesOf = ({ nodes }) => nodes[0].findings.map(({ code, state }) => `${code} ${state}`);
+
+  async function follow(first, rest) {
+    const [path] = save({ 'kubelet.log': first.join('') }, JANUARY).paths;
+    const stop = new AbortController();
+    onTestFinished(() => stop.abort());
+    const options = { ...SMALL, intervalMs: 5, year: 2026 };
+    const reports = reportsOf([path], options, stop.signal)[Symbol.asyncIterator]();
+    let report = (await reports.next()).value;
+    expect(codesOf(report)).toEqual([]);
+    appendFileSync(path, rest.join(''));
+    const end = (await readReport([path], { ...options, ...WHOLE })).nodes[0];
+    while (report.nodes[0].context.now < end.context.now) report = (await reports.next()).value;
+    expect(codesOf(report)).toEqual(codesOf({ nodes: [end] }));
+    expect(codesOf(report)).toContain('volume-teardown-failed open');
+    return report.nodes[0].context;
+  }
+
+  it('ends with the answer for the whole, having let the early pods go', async () => {
+    const { dropped } = await follow(lines.slice(0, 2000), lines.slice(2000));
+    expect(dropped.pods).toBeGreaterThan(40);
+  });
+
+  it('sorts what was out of order when it began, and streams from there', async () => {
+    const first = [...lines.slice(1000, 2000), ...lines.slice(0, 1000)];
+    expect((await follow(first, lines.slice(2000))).dropped.pods).toBeGreaterThan(40);
+  });
+});
+
+it('spools a pipe to be read again, past what it keeps in memory', async () => {
+  const bytes = Buffer.from(fc.sample(fc.uint8Array({ minLength: 4096, maxLength: 4096 }), { seed: 1, numRuns: 1 })[0]);
+  const noise = Buffer.concat(Array.from({ length: 400 }, (_, round) => bytes.map((byte) => byte ^ round)));
+  const path = join(save({}).folder, 'noise');
+  writeFileSync(path, noise);
+  const spool = new ByteSpool(createReadStream(path, { highWaterMark: 4096 }));
+  onTestFinished(() => spool.close());
+  const read = async (most) => {
+    const chunks = [];
+    for await (const chunk of spool) if (chunks.push(chunk) === most) break;
+    return Buffer.concat(chunks);
+  };
+  expect((await read(350)).equals(noise.subarray(0, 350 * 4096))).toBe(true);
+  expect((await read(Infinity)).equals(noise)).toBe(true);
+});
