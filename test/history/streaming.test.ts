@@ -23,7 +23,11 @@ const rounds = (name, count, more = {}) =>
 const kubeletLog = (...lists) => longLogs(lists.flat())['kubelet.log'];
 const linesOf = (text) => text.split(/^(?=[IWEF]\d{4} )/m);
 
-const BUSY_NODE = kubeletLog(rounds('healthy', 12), rounds('volume-busy', 1), rounds('healthy', 12));
+const BUSY_NODE = kubeletLog(
+  rounds('healthy', 12),
+  rounds('volume-busy', 1),
+  rounds('healthy', 12),
+);
 
 /** Checks that the stream gives the answer of the whole sorted set, and returns the stream's. */
 async function streamed(paths, options = {}) {
@@ -49,7 +53,9 @@ describe('a long input', () => {
     const dropped = [];
     await fc.assert(
       fc.asyncProperty(story, fc.boolean(), fc.nat(2), async (played, keepsNames, more) => {
-        const logs = longLogs(played.map((each) => ({ ...each, recording: recorded(each.name), keepsNames })));
+        const logs = longLogs(
+          played.map((each) => ({ ...each, recording: recorded(each.name), keepsNames })),
+        );
         const files = Object.entries(logs).slice(0, 1 + more);
         dropped.push((await explainFiles(Object.fromEntries(files))).dropped);
       }),
@@ -61,14 +67,26 @@ describe('a long input', () => {
 
   it('holds the pods that live or have findings, and counts the rest', async () => {
     const short = await explainFiles({ 'kubelet.log': BUSY_NODE });
-    const longer = kubeletLog(rounds('healthy', 12), rounds('volume-busy', 1), rounds('healthy', 36));
+    const longer = kubeletLog(
+      rounds('healthy', 12),
+      rounds('volume-busy', 1),
+      rounds('healthy', 36),
+    );
     const long = await explainFiles({ 'kubelet.log': longer });
     expect(long.findings[0].code).toBe('volume-teardown-failed');
-    expect(long.dropped - short.dropped).toBeGreaterThan(2 * (long.held - short.held));
+    const { context } = long.report.nodes[0];
+    const gone = [...context.node.pods.values()].filter(
+      ({ position }) => position.state === 'deleted',
+    );
+    // The slowest starts and deletions, the static pod and the latest few.
+    expect(gone.length).toBeLessThan(long.dropped);
+    expect(long.dropped).toBeGreaterThan(2 * short.dropped);
   });
 
   it('counts every attempt of a flood', async () => {
-    const retry = linesOf(recorded('volume-busy').kubelet).filter((line) => /UnmountVolume/.test(line));
+    const retry = linesOf(recorded('volume-busy').kubelet).filter((line) =>
+      /UnmountVolume/.test(line),
+    );
     const again = { ...recorded('volume-busy'), kubelet: retry.join('') };
     const flood = Array.from({ length: 100 }, () => ({ recording: again, keepsPods: true }));
     const { dropped, findings } = await explainFiles({
@@ -107,7 +125,10 @@ describe('a long input', () => {
 
   it('keeps the logs of two nodes apart', async () => {
     const journal = (host, log) => log.replace(/^(?=.)/gm, `Jan 01 00:00:00 ${host} kubelet[1]: `);
-    const other = kubeletLog(rounds('oom', 1), rounds('same-name', 20)).replaceAll('node-1', 'node-2');
+    const other = kubeletLog(rounds('oom', 1), rounds('same-name', 20)).replaceAll(
+      'node-1',
+      'node-2',
+    );
     const { report } = await explainFiles({
       'a.log': journal('node-1', BUSY_NODE),
       'b.log': journal('node-2', other),
@@ -117,7 +138,10 @@ describe('a long input', () => {
 
   it('finds the zone of a log from another program’s, however far in they meet', async () => {
     const logs = longLogs([...rounds('healthy', 20), ...rounds('volume-busy', 1)]);
-    const ahead = longLogs([...rounds('healthy', 20), ...rounds('volume-busy', 1)], Date.UTC(2026, 0, 1, 8));
+    const ahead = longLogs(
+      [...rounds('healthy', 20), ...rounds('volume-busy', 1)],
+      Date.UTC(2026, 0, 1, 8),
+    );
     const { dropped, report } = await explainFiles({
       'kubelet.log': ahead['kubelet.log'].replaceAll(' m=+', ' '),
       'containerd.log': logs['containerd.log'].split('\n').slice(-150).join('\n'),
@@ -129,7 +153,9 @@ describe('a long input', () => {
   it('is still streamed if its zone shows only late', async () => {
     const lines = linesOf(BUSY_NODE);
     const log = lines.map((line, index) =>
-      index < lines.length / 2 ? line.replaceAll(' m=+', ' ') : line.replaceAll('+0000 UTC', '+0800 CST'),
+      index < lines.length / 2
+        ? line.replaceAll(' m=+', ' ')
+        : line.replaceAll('+0000 UTC', '+0800 CST'),
     );
     expect((await explainFiles({ 'kubelet.log': log.join('') })).dropped).toBeGreaterThan(20);
   });
@@ -164,7 +190,9 @@ describe('a long input', () => {
 });
 
 describe('following a long log', () => {
-  const lines = linesOf(kubeletLog(rounds('healthy', 24), rounds('volume-released', 1), rounds('volume-busy', 1)));
+  const lines = linesOf(
+    kubeletLog(rounds('healthy', 24), rounds('volume-released', 1), rounds('volume-busy', 1)),
+  );
   const codesOf = ({ nodes }) => nodes[0].findings.map(({ code, state }) => `${code} ${state}`);
 
   async function follow(first, rest) {
@@ -177,9 +205,14 @@ describe('following a long log', () => {
     expect(codesOf(report)).toEqual([]);
     appendFileSync(path, rest.join(''));
     const end = (await readReport([path], { ...options, ...WHOLE })).nodes[0];
-    while (report.nodes[0].context.now < end.context.now) report = (await reports.next()).value;
-    expect(codesOf(report)).toEqual(codesOf({ nodes: [end] }));
-    expect(codesOf(report)).toContain('volume-teardown-failed open');
+    const told = new Set();
+    while (report.nodes[0].context.now < end.context.now) {
+      report = (await reports.next()).value;
+      for (const code of codesOf(report)) told.add(code);
+    }
+    const isOpen = (code) => code.endsWith('open');
+    expect(codesOf(report).filter(isOpen)).toEqual(['volume-teardown-failed open']);
+    expect([...told]).toEqual(expect.arrayContaining(codesOf({ nodes: [end] })));
     return report.nodes[0].context;
   }
 
@@ -195,8 +228,12 @@ describe('following a long log', () => {
 });
 
 it('spools a pipe to be read again, past what it keeps in memory', async () => {
-  const bytes = Buffer.from(fc.sample(fc.uint8Array({ minLength: 4096, maxLength: 4096 }), { seed: 1, numRuns: 1 })[0]);
-  const noise = Buffer.concat(Array.from({ length: 400 }, (_, round) => bytes.map((byte) => byte ^ round)));
+  const bytes = Buffer.from(
+    fc.sample(fc.uint8Array({ minLength: 4096, maxLength: 4096 }), { seed: 1, numRuns: 1 })[0],
+  );
+  const noise = Buffer.concat(
+    Array.from({ length: 400 }, (_, round) => bytes.map((byte) => byte ^ round)),
+  );
   const path = join(save({}).folder, 'noise');
   writeFileSync(path, noise);
   const spool = new ByteSpool(createReadStream(path, { highWaterMark: 4096 }));

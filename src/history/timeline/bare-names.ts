@@ -1,64 +1,60 @@
 // Old kubelets give some pods' names without their namespaces.
-import { countBefore, MINUTE, type Micros } from '../../events/index.js';
+import { countBefore, countWhile, MINUTE, type Micros } from '../../events/index.js';
 import type { Lifetime } from './lifetimes.js';
 import type { PodObservation } from './observations.js';
 import { append } from './pod-event.js';
 
-/** Pods of one name are told apart by time if they are mentioned this far apart. */
-const SAME_TIME = MINUTE;
+/** Two mentions this close are at one time. */
+const SLACK = 5 * MINUTE;
 
-/** Of several namespaces with a pod of its name, a lifetime is in the only one that has one at its time. */
-function namespaceAtTheTime(
-  { firstSeen, lastSeen }: Lifetime,
-  names: readonly string[],
-  byName: ReadonlyMap<string, readonly PodObservation[]>,
-): string | undefined {
-  const [only, other] = names.filter((name) => {
-    const mentions = byName.get(name) ?? [];
-    return (
-      countBefore(mentions, lastSeen + SAME_TIME) > countBefore(mentions, firstSeen - SAME_TIME)
-    );
-  });
-  return other === undefined ? only : undefined;
-}
+/** A name that more namespaces use tells nothing. */
+const CANDIDATES_MAX = 32;
 
-/** A bare name will do if only one namespace has a pod of that name. The maps are by full name. */
+/**
+ * A bare name will do if only one namespace has a pod of that name at the time. `byName` has the
+ * observations that give no UID. Both maps are by full name, and their lists are in order.
+ */
 export function adoptNamespaces(
   byName: Map<string, PodObservation[]>,
   lives: Map<string, Lifetime[]>,
-  hasEveryPod: boolean,
 ): void {
-  const names = [...byName.keys(), ...lives.keys()];
-  const bare = [...new Set(names.filter((name) => name.startsWith('/')))];
+  const names = new Set([...byName.keys(), ...lives.keys()]);
+  const bare = [...names].filter((name) => name.startsWith('/'));
   if (bare.length === 0) return;
   const qualified = new Map<string, string[]>();
-  for (const name of new Set(names)) {
+  for (const name of names) {
     if (!name.startsWith('/')) append(qualified, name.slice(name.indexOf('/')), name);
   }
-  const firstHeardOf = (name: string): Micros =>
-    Math.min(byName.get(name)?.[0]?.at ?? Infinity, lives.get(name)?.[0]?.firstSeen ?? Infinity);
-  const adopt = (lifetime: Lifetime, name: string): void => {
-    lifetime.ref.namespace = name.slice(0, name.indexOf('/'));
-    append(lives, name, lifetime);
-    lives.get(name)?.sort((a, b) => a.firstSeen - b.firstSeen);
-  };
-  for (const name of bare) {
-    const candidates = qualified.get(name) ?? [];
-    const [sole] = candidates.length === 1 ? candidates : [];
-    // In a window, the pod that really had the name may have gone, and this one come since.
-    const isLater = sole !== undefined && firstHeardOf(sole) > firstHeardOf(name) + SAME_TIME;
-    const only = hasEveryPod || !isLater ? sole : undefined;
-    for (const lifetime of lives.get(name) ?? []) {
-      const home = only ?? namespaceAtTheTime(lifetime, candidates, byName);
-      if (home) adopt(lifetime, home);
-    }
-    if (only === undefined) continue;
-    const observations = [...(byName.get(only) ?? []), ...(byName.get(name) ?? [])];
-    byName.set(
-      only,
-      observations.sort((a, b) => a.at - b.at),
-    );
-    byName.delete(name);
-  }
-}
 
+  const isThere = (name: string, at: Micros): boolean => {
+    const [mentions, all] = [byName.get(name) ?? [], lives.get(name) ?? []];
+    const mention = mentions[countBefore(mentions, at + SLACK) - 1];
+    const life = all[countWhile(all.length, (i) => (all[i]?.firstSeen ?? 0) < at + SLACK) - 1];
+    // A dump tells only when its pod last changed.
+    if (mention?.isFromApi || (life?.isFirstSeenInApi && !life.endedAt)) return true;
+    return Math.max(life?.lastSeen ?? -Infinity, mention?.at ?? -Infinity) > at - SLACK;
+  };
+  const homeOf = (name: string, at: Micros): string | undefined => {
+    const candidates = qualified.get(name) ?? [];
+    if (candidates.length > CANDIDATES_MAX) return undefined;
+    const [only, other] = candidates.filter((each) => isThere(each, at));
+    return other === undefined ? only : undefined;
+  };
+
+  const lifetimes = bare
+    .flatMap((name) => (lives.get(name) ?? []).map((life) => ({ name, life })))
+    .map(({ name, life }) => ({ life, home: homeOf(name, life.firstSeen) }));
+  const mentions = bare
+    .flatMap((name) => (byName.get(name) ?? []).map((mention) => ({ name, mention })))
+    .map(({ name, mention }) => ({ mention, home: homeOf(name, mention.at) ?? name }));
+
+  for (const { life, home } of lifetimes) {
+    if (home === undefined) continue;
+    life.ref.namespace = home.slice(0, home.indexOf('/'));
+    append(lives, home, life);
+  }
+  for (const name of bare) byName.delete(name);
+  for (const { mention, home } of mentions) append(byName, home, mention);
+  for (const list of lives.values()) list.sort((a, b) => a.firstSeen - b.firstSeen);
+  for (const list of byName.values()) list.sort((a, b) => a.at - b.at);
+}

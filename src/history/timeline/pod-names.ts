@@ -52,7 +52,7 @@ function resolveName(
 }
 
 /** Sets the `pod` of each mention that gives a UID or a name. */
-export function identifyPods(observations: readonly PodObservation[], hasEveryPod: boolean): PodIdentities {
+export function identifyPods(observations: readonly PodObservation[]): PodIdentities {
   const lifetimes = new Map<PodUid, Lifetime>();
   const byName = new Map<string, PodObservation[]>();
   const staticNames = new Set<string>();
@@ -72,7 +72,7 @@ export function identifyPods(observations: readonly PodObservation[], hasEveryPo
     append(lives, fullName(lifetime.ref), lifetime);
     if (isStaticUid(uid)) staticNames.add(fullName(lifetime.ref));
   }
-  adoptNamespaces(byName, lives, hasEveryPod);
+  adoptNamespaces(byName, lives);
 
   for (const [name, ofName] of byName) {
     resolveName(name, ofName, lives.get(name) ?? [], staticNames.has(name));

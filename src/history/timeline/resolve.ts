@@ -25,12 +25,13 @@ export interface ResolvedTimeline {
   readonly events: readonly NodeEvent[];
 }
 
-/** With `earlier`, the observations are only a window of the evidence. */
-export function resolveTimeline(unordered: readonly NodeEvent[], earlier?: LogMemory): ResolvedTimeline {
-  const memory = earlier ?? new LogMemory();
+export function resolveTimeline(
+  unordered: readonly NodeEvent[],
+  memory = new LogMemory(),
+): ResolvedTimeline {
   const observations = inOrder(unordered);
   const ofPods = observations.filter(namesPod);
-  const pods = identifyPods(ofPods, earlier === undefined);
+  const pods = identifyPods(ofPods);
   const ids = new RuntimeIds(ofPods);
   attribute(ofPods, memory.attributedFailures);
   dropFalseTasks(ofPods);

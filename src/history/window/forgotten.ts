@@ -1,10 +1,11 @@
 // The pods and containers whose observations have been let go, in case a line returns to one.
 import type { TimelineObservation } from '../timeline/observations.js';
 import { fullName } from '../timeline/pod-names.js';
+import { shortId } from '../timeline/runtime-ids.js';
 import type { Thread } from './threads.js';
 
-/** Some five thousand pods. A line about an older one is taken to be a new pod's. */
-const GENERATION_MAX = 25_000;
+/** Some two thousand pods. A line about an older one is taken to be a new pod's. */
+const GENERATION_MAX = 10_000;
 
 export class Forgotten {
   private recent = new Set<string>();
@@ -17,13 +18,16 @@ export class Forgotten {
   }
 
   addObjects(observations: readonly TimelineObservation[]): void {
-    for (const { object } of observations) if (object) this.add(object.id);
+    for (const { object } of observations) if (object) this.add(shortId(object.id));
   }
 
   /** Whether these are late lines about something that was forgotten, rather than a new pod's. */
   has({ pod, observations }: Thread): boolean {
     if (!pod || observations.some(({ type }) => type === 'pod.added')) return false;
-    const handles = [pod.uid ?? fullName(pod), ...observations.flatMap(({ id }) => id ?? [])];
+    const handles = [
+      pod.uid ?? fullName(pod),
+      ...observations.flatMap(({ id }) => (id ? shortId(id) : [])),
+    ];
     return handles.some((handle) => this.recent.has(handle) || this.older.has(handle));
   }
 

@@ -4,14 +4,14 @@ import { countBefore, MINUTE } from '../../events/index.js';
 import type { FactType, Micros, NodeEvent, PodKey } from '../../events/index.js';
 import { Misread, type Evidence } from '../../importers/entry.js';
 import type { TimelineObservation } from '../timeline/observations.js';
-import { fullName } from '../timeline/pod-names.js';
 import { LogMemory, resolveTimeline } from '../timeline/resolve.js';
 import { anchorsAmong } from './anchors.js';
 import { Barriers } from './barriers.js';
 import { Forgotten } from './forgotten.js';
 import type { Past } from './past.js';
+import type { Bundle } from './shelf.js';
 import type { WindowSizes } from './sizes.js';
-import { NOBODY, NODE, threadKeyOf, threadsOf, type Thread } from './threads.js';
+import { byName, NOBODY, NODE, threadKeyOf, threadsOf, type Thread } from './threads.js';
 
 /** Longer than a kubelet waits before any retry, or before it collects a dead container. */
 const QUIET = 6 * MINUTE;
@@ -22,13 +22,16 @@ const ENDS: readonly FactType[] = ['pod.removed', 'pod.finished', 'pod.directory
 const isAftermath = ({ type, traits }: TimelineObservation): boolean =>
   !traits.isFailure && (traits.isTeardown || type.endsWith('.seen'));
 
+const eventsOf = (observations: readonly TimelineObservation[]): NodeEvent[] =>
+  observations.map(({ event }) => event);
+
 interface Progress {
   /** Its events before this time have been settled. */
   until: Micros;
-  /** Those of their observations that are still held. */
-  anchors: ReadonlySet<NodeEvent>;
-  /** Its last observation, when the past last said that it is not over. */
-  unfinishedAt?: Micros;
+  /** How many of their observations are still held. */
+  anchors: number;
+  /** Its last observation, when the past was last asked whether it is over. */
+  concludedAt: Micros;
 }
 
 interface Resolved {
@@ -37,8 +40,15 @@ interface Resolved {
   readonly events: readonly NodeEvent[];
 }
 
+export interface Remainder {
+  readonly held: NodeEvent[];
+  readonly idle: Bundle[];
+}
+
 export class NodeWindow<Folded extends Past> {
   private progress = new Map<PodKey, Progress>();
+  /** Of the pods that have left the window until they are mentioned again. */
+  private readonly idle = new Map<PodKey, Progress>();
   private readonly memory = new LogMemory();
   private readonly forgotten = new Forgotten();
   private readonly barriers = new Barriers();
@@ -49,54 +59,78 @@ export class NodeWindow<Folded extends Past> {
   ) {}
 
   /** The events that the past lacks, were the evidence to end with these observations. */
-  unsettled(held: readonly NodeEvent[]): readonly NodeEvent[] {
-    return this.resolve(held, Infinity).events;
+  unsettled(observations: readonly NodeEvent[]): readonly NodeEvent[] {
+    return this.resolve(observations, Infinity).events;
   }
 
-  /** Settles what it can of the time before `cut`, and returns the observations to go on holding. */
-  settle({ observations: held, sources }: Evidence, cut: Micros): NodeEvent[] {
-    const { threads, events } = this.resolve(held, cut);
+  /** Settles what it can of the time before `cut`. Returns the observations that are still needed. */
+  settle({ observations, sources }: Evidence, cut: Micros): Remainder {
+    const { threads, events } = this.resolve(observations, cut);
     const begun = [...threads.values()].filter(({ first }) => first < cut);
-    const leased = new Set(
-      events.flatMap((event) => (event.type === 'lease.listed' && event.pod?.uid) || []),
-    );
-    const hasEnded = ({ pod, last, observations }: Thread): boolean =>
-      last < cut - QUIET &&
-      observations.some(({ type }) => ENDS.includes(type)) &&
-      !(pod?.uid && leased.has(pod.uid));
-    const ended = new Set(begun.filter(hasEnded));
+    const newPods = begun.filter(({ key, pod }) => pod && !this.progressOf(key));
+    this.progress = new Map(begun.map(({ key }) => [key, this.wake(key)]));
 
-    const newPods = begun.filter(({ key, pod }) => pod && !this.progress.has(key));
-    this.advance(begun, ended, cut, this.barriers.among(events, cut));
+    // A listing of leases is about the sandboxes that it names, however long ago they ran.
+    const leased = new Set(events.flatMap((e) => (e.type === 'lease.listed' && e.pod?.uid) || []));
+    const isQuiet = ({ pod, last }: Thread): boolean =>
+      pod !== undefined && last < cut - QUIET && !(pod.uid && leased.has(pod.uid));
+    const ended = new Set(
+      begun.filter(
+        (each) => isQuiet(each) && each.observations.some(({ type }) => ENDS.includes(type)),
+      ),
+    );
+    const barrierOf = this.barriers.among(events, cut);
+    // Pods of one name move together: a mirror's or a successor's lines give facts about the other.
+    for (const namesakes of byName(begun)) {
+      const times = namesakes.map((thread) =>
+        Math.max(
+          ended.has(thread) ? thread.last + 1 : this.overflowOf(thread, cut),
+          barrierOf(thread) + 1,
+        ),
+      );
+      this.advance(
+        namesakes,
+        times.reduce((a, b) => Math.max(a, b)),
+      );
+    }
     this.past.add(
       events.filter((event) => event.at < this.untilOf(threadKeyOf(event))),
       newPods.map(({ key }) => key),
     );
-    for (const thread of this.conclude(ended, sources)) {
-      threads.delete(thread.key);
-      this.progress.delete(thread.key);
-      this.forgotten.addPod(thread);
-    }
-    return [...threads.values()].flatMap((thread) => this.keep(thread, cut));
+    for (const thread of this.conclude([...ended], sources)) threads.delete(thread.key);
+    return this.remainderOf([...threads.values()], cut, isQuiet);
+  }
+
+  private progressOf(key: PodKey): Progress | undefined {
+    return this.progress.get(key) ?? this.idle.get(key);
   }
 
   private untilOf(key: PodKey): Micros {
-    return this.progress.get(key)?.until ?? -Infinity;
+    return this.progressOf(key)?.until ?? -Infinity;
+  }
+
+  private wake(key: PodKey): Progress {
+    const progress = this.progressOf(key) ?? {
+      until: -Infinity,
+      anchors: 0,
+      concludedAt: -Infinity,
+    };
+    this.idle.delete(key);
+    return progress;
   }
 
   private resolve(held: readonly NodeEvent[], cut: Micros): Resolved {
     const { observations, events } = resolveTimeline(held, this.memory);
     const threads = threadsOf(observations);
-    for (const [key, { until, anchors }] of this.progress) {
-      const early = threads.get(key)?.observations.filter(({ at }) => at < until) ?? [];
-      if (early.length !== anchors.size || !early.every(({ event }) => anchors.has(event))) {
-        throw new Misread();
-      }
+    for (const key of [...this.progress.keys(), ...threads.keys()]) {
+      const early = countBefore(threads.get(key)?.observations ?? [], this.untilOf(key));
+      // An observation has changed hands, and the past has it under the wrong pod or none.
+      if (early !== (this.progressOf(key)?.anchors ?? 0)) throw new Misread();
     }
     const late = new Set<PodKey>();
     for (const thread of threads.values()) {
-      if (thread.first >= cut || this.progress.has(thread.key)) continue;
-      if (!this.forgotten.has(thread)) continue;
+      if (thread.first >= cut || this.progressOf(thread.key) || !this.forgotten.has(thread))
+        continue;
       if (!thread.observations.every(isAftermath)) throw new Misread();
       threads.delete(thread.key);
       late.add(thread.key);
@@ -108,67 +142,69 @@ export class NodeWindow<Folded extends Past> {
     return { threads, events: events.filter(isUnsettled) };
   }
 
-  private advance(
-    threads: readonly Thread[],
-    ended: ReadonlySet<Thread>,
-    cut: Micros,
-    barrierOf: (pod: Thread) => Micros,
-  ): void {
-    const wanted = (thread: Thread): Micros => {
-      if (thread.key === NODE) return cut;
-      if (thread.key === NOBODY) return -Infinity;
-      // A pod that floods the log cannot wait for its end, and has only its latest lines held.
-      const overflow = thread.observations.at(-this.sizes.pod)?.at ?? -Infinity;
-      const own = ended.has(thread) ? thread.last + 1 : Math.min(overflow, cut);
-      return Math.max(own, barrierOf(thread) + 1);
-    };
-    // Pods of one name move together: a mirror's or a successor's lines give facts about the other.
-    const nameOf = ({ key, pod }: Thread): string => (pod?.name ? fullName(pod) : key);
-    const byName = new Map<string, Micros>();
-    for (const thread of threads) {
-      const name = nameOf(thread);
-      byName.set(name, Math.max(byName.get(name) ?? -Infinity, wanted(thread)));
-    }
-    this.progress = new Map(
-      threads.map((thread) => {
-        const earlier = this.progress.get(thread.key) ?? { anchors: new Set(), until: -Infinity };
-        const until = Math.max(earlier.until, byName.get(nameOf(thread)) ?? -Infinity);
-        return [thread.key, { ...earlier, until }];
-      }),
-    );
+  /** A pod that floods the log cannot wait for its end, and has only its latest lines held. */
+  private overflowOf({ key, observations }: Thread, cut: Micros): Micros {
+    if (key === NODE) return cut;
+    return Math.min(observations.at(-this.sizes.pod)?.at ?? -Infinity, cut);
   }
 
-  /** Those of the pods that are over. */
-  private conclude(ended: ReadonlySet<Thread>, sources: Evidence['sources']): Thread[] {
-    const asked = [...ended].filter(
-      ({ key, last }) => this.progress.get(key)?.unfinishedAt !== last,
-    );
+  private advance(threads: readonly Thread[], until: Micros): void {
+    for (const { key } of threads) {
+      const progress = this.progress.get(key);
+      if (progress && key !== NOBODY) progress.until = Math.max(progress.until, until);
+    }
+  }
+
+  /** Forgets those of the pods that are over, and returns them. */
+  private conclude(ended: readonly Thread[], sources: Evidence['sources']): Thread[] {
+    const asked = ended.filter(({ key, last }) => this.progress.get(key)?.concludedAt !== last);
     const over = this.past.conclude(
       asked.map(({ key }) => key),
       sources,
     );
-    for (const { key, last } of asked) {
-      const progress = this.progress.get(key);
-      if (progress) progress.unfinishedAt = last;
+    for (const thread of asked) {
+      const progress = this.progress.get(thread.key);
+      if (progress) progress.concludedAt = thread.last;
+      if (!over.has(thread.key)) continue;
+      this.progress.delete(thread.key);
+      this.forgotten.addPod(thread);
     }
     return asked.filter(({ key }) => over.has(key));
   }
 
-  private keep({ key, observations }: Thread, cut: Micros): NodeEvent[] {
-    const eventsOf = (some: readonly TimelineObservation[]): NodeEvent[] =>
-      some.map(({ event }) => event);
-    if (key === NOBODY) {
-      return eventsOf(
-        observations.slice(Math.max(0, countBefore(observations, cut) - this.sizes.pod)),
-      );
+  private remainderOf(
+    threads: readonly Thread[],
+    cut: Micros,
+    isQuiet: (thread: Thread) => boolean,
+  ): Remainder {
+    const remainder: Remainder = { held: [], idle: [] };
+    for (const namesakes of byName(threads)) {
+      const observations = namesakes.flatMap((thread) => this.stillNeeded(thread, cut));
+      if (!namesakes.every(isQuiet)) {
+        for (const observation of observations) remainder.held.push(observation);
+        continue;
+      }
+      const isSettled = namesakes.every(({ key, last }) => last < this.untilOf(key));
+      remainder.idle.push({ observations, isSettled });
+      for (const { key } of namesakes) {
+        this.idle.set(key, this.wake(key));
+        this.progress.delete(key);
+      }
     }
+    return remainder;
+  }
+
+  private stillNeeded({ key, observations }: Thread, cut: Micros): NodeEvent[] {
+    const { pod: most } = this.sizes;
+    // The line that ties an id to its pod seldom comes much later.
+    if (key === NOBODY)
+      return eventsOf(observations.slice(Math.max(0, countBefore(observations, cut) - most)));
     const progress = this.progress.get(key);
     if (!progress) return eventsOf(observations);
     const settled = observations.slice(0, countBefore(observations, progress.until));
-    const isLong = settled.length > this.sizes.pod;
-    if (isLong) this.forgotten.addObjects(settled);
-    const anchors = eventsOf(isLong ? anchorsAmong(settled, progress.until) : settled);
-    progress.anchors = new Set(anchors);
-    return [...anchors, ...eventsOf(observations.slice(settled.length))];
+    if (settled.length > most) this.forgotten.addObjects(settled);
+    const anchors = settled.length > most ? anchorsAmong(settled, progress.until) : settled;
+    progress.anchors = anchors.length;
+    return eventsOf([...anchors, ...observations.slice(settled.length)]);
   }
 }

@@ -7,7 +7,8 @@ import {
   type PodRef,
 } from '../../events/index.js';
 import { namesPod, type TimelineObservation } from '../timeline/observations.js';
-import { isAboutPod } from '../timeline/pod-event.js';
+import { append, isAboutPod } from '../timeline/pod-event.js';
+import { fullName } from '../timeline/pod-names.js';
 
 /** The keys of the node's own thread, and of what is about no known pod. No pod has either. */
 export const NODE = ' node';
@@ -41,4 +42,11 @@ export function threadsOf(observations: readonly TimelineObservation[]): Map<Pod
     }
   }
   return threads;
+}
+
+export function byName(threads: readonly Thread[]): Iterable<Thread[]> {
+  const groups = new Map<string, Thread[]>();
+  for (const thread of threads)
+    append(groups, thread.pod?.name ? fullName(thread.pod) : thread.key, thread);
+  return groups.values();
 }

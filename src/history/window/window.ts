@@ -7,6 +7,7 @@ import { NodeSurvey, splitByNode, type NodeEvidence } from '../timeline/nodes.js
 import { isFromApi } from '../timeline/pod-event.js';
 import { NodeWindow } from './node-window.js';
 import type { Past } from './past.js';
+import { Shelf } from './shelf.js';
 import { WINDOW_SIZES } from './sizes.js';
 
 /** However busy a log is, its lines may be this far out of order. */
@@ -17,6 +18,7 @@ export class EvidenceWindow<Folded extends Past> {
   /** How many were kept, the last time that any were settled. */
   private kept = 0;
   private cut: Micros = -Infinity;
+  private readonly shelf = new Shelf();
   private readonly survey = new NodeSurvey();
   private readonly byLabel = new Map<string, NodeWindow<Folded>>();
 
@@ -27,15 +29,16 @@ export class EvidenceWindow<Folded extends Past> {
 
   take({ observations, sources, readUntil }: EvidenceBatch): void {
     this.checkOrder(observations);
-    this.held = this.held.concat(observations);
-    // Pods that stay are gone through each time, so the window grows in step with them.
+    this.held = this.shelf.take(observations).concat(this.held, observations);
+    // Pods that stay busy are gone through each time, so the window grows in step with them.
     if (this.held.length >= Math.max(this.sizes.window, 2 * this.kept))
       this.settle(sources, readUntil);
   }
 
   /** The evidence, were it to end with `rest`. The nodes with a past have their remaining events. */
   endingWith<Rest extends Evidence>(rest: Rest): Rest & SplitEvidence<Folded> {
-    const evidence = { ...rest, observations: this.held.concat(rest.observations) };
+    const idle = this.shelf.neededWith(rest.observations);
+    const evidence = { ...rest, observations: idle.concat(this.held, rest.observations) };
     if (this.byLabel.size === 0) return evidence;
     // What has no date is placed by the end, and may reach far back.
     this.checkOrder(rest.observations.filter(({ origin }) => !origin?.undated));
@@ -63,7 +66,9 @@ export class EvidenceWindow<Folded extends Past> {
       const window = known ?? new NodeWindow(this.newPast(node.sources), sizes);
       for (const label of node.labels) this.byLabel.set(label, window);
       for (const event of node.observations) if (isFromApi(event)) placed.add(event);
-      for (const event of window.settle(node, this.cut)) kept.add(event);
+      const remainder = window.settle(node, this.cut);
+      for (const event of remainder.held) kept.add(event);
+      for (const bundle of remainder.idle) this.shelf.put(bundle);
     }
     this.held = held.filter((event) => kept.has(event) || (isFromApi(event) && !placed.has(event)));
     this.kept = this.held.length;

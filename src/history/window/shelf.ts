@@ -1,0 +1,72 @@
+// The observations of pods that are still there, and of which nothing is being said. They stay out of
+// the window until a line mentions one, so that a window's work does not grow with them.
+import type { NodeEvent } from '../../events/index.js';
+import { detailsOf } from '../timeline/observations.js';
+import { append } from '../timeline/pod-event.js';
+import { fullName } from '../timeline/pod-names.js';
+import { shortId } from '../timeline/runtime-ids.js';
+
+/** The observations of the pods of one name. */
+export interface Bundle {
+  readonly observations: readonly NodeEvent[];
+  /** The past has them all, so they are needed only to understand a later one. */
+  readonly isSettled: boolean;
+}
+
+function handlesOf(event: NodeEvent): (string | undefined)[] {
+  const { pod, id, sandboxId, uniqueName } = detailsOf({ event });
+  const name = pod?.name && fullName(pod);
+  return [
+    pod?.uid,
+    name,
+    pod?.alias,
+    id && shortId(id),
+    sandboxId && shortId(sandboxId),
+    uniqueName,
+  ];
+}
+
+const handlesIn = (events: readonly NodeEvent[]): Set<string> =>
+  new Set(events.flatMap(handlesOf).filter((handle) => handle !== undefined));
+
+export class Shelf {
+  private readonly bundles = new Set<Bundle>();
+  private readonly byHandle = new Map<string, Bundle[]>();
+
+  put(bundle: Bundle): void {
+    this.bundles.add(bundle);
+    for (const handle of handlesIn(bundle.observations)) append(this.byHandle, handle, bundle);
+  }
+
+  /** Removes what those observations may be about, and returns it. */
+  take(fresh: readonly NodeEvent[]): NodeEvent[] {
+    const wanted = this.mentionedIn(fresh);
+    for (const bundle of wanted) {
+      this.bundles.delete(bundle);
+      for (const handle of handlesIn(bundle.observations)) {
+        const others = this.byHandle.get(handle)?.filter((each) => each !== bundle) ?? [];
+        if (others.length > 0) this.byHandle.set(handle, others);
+        else this.byHandle.delete(handle);
+      }
+    }
+    return [...wanted].flatMap(({ observations }) => observations);
+  }
+
+  /** What an answer needs, if those are the last observations. It stays on the shelf. */
+  neededWith(last: readonly NodeEvent[]): NodeEvent[] {
+    const mentioned = this.mentionedIn(last);
+    return [...this.bundles]
+      .filter((bundle) => !bundle.isSettled || mentioned.has(bundle))
+      .flatMap(({ observations }) => observations);
+  }
+
+  private mentionedIn(events: readonly NodeEvent[]): Set<Bundle> {
+    const found = new Set<Bundle>();
+    for (const event of events) {
+      for (const handle of handlesOf(event)) {
+        for (const bundle of (handle && this.byHandle.get(handle)) || []) found.add(bundle);
+      }
+    }
+    return found;
+  }
+}
