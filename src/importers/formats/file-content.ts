@@ -58,6 +58,10 @@ export class FileContent {
     for (const { wrapper } of layers) this.wrappers.add(wrapper.name);
   }
 
+  addCommand(line: number, pod: PodRef | undefined): void {
+    if (this.commands.size < UNRELATED_LINES_MAX) this.commands.set(line, { pod });
+  }
+
   /** Returns false if there is no room for it. */
   addStatus(piece: Piece): boolean {
     if (this.statuses.length >= UNRELATED_LINES_MAX) return false;

@@ -74,6 +74,10 @@ export class TextReader {
     if (this.partial) this.readPeeled(this.partial);
     this.partial = undefined;
     this.logs.flush();
+    // A last line's text would hold a chunk of the file, and a bundle has thousands of files.
+    for (const stream of this.content.streams.all()) {
+      stream.lastLine &&= new WrappedLine('', stream.lastLine.number);
+    }
   }
 
   private readLine(line: WrappedLine): boolean {
@@ -113,7 +117,7 @@ export class TextReader {
     const text = line.text.trim();
     const isCommand = isKubectlCommand(text);
     const described = isCommand ? podDescribedBy(text) : undefined;
-    if (isCommand) this.content.commands.set(line.number, { pod: described });
+    if (isCommand) this.content.addCommand(line.number, described);
     const isAside = text === '' || isCommand || isFurniture(text);
     if (isAside && !line.stamp) this.logs.lastBreak = line.number;
     // Under such a heading of `tail` or minikube, another file begins.
