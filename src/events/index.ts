@@ -7,7 +7,7 @@ export * from './facts/live.js';
 export { Inventory, isRuntimeDown, Pressure, Source, Subsystem } from './facts/node.js';
 export { Phase, PodSourceName } from './facts/pod.js';
 export { SandboxFailureCause, sandboxFailureCause } from './facts/sandbox.js';
-export { Device, Staging } from './facts/volume.js';
+export { Device, DeviceMountState } from './facts/volume.js';
 export * from './ids.js';
 export * from './json.js';
 export * from './operations.js';

@@ -20,7 +20,7 @@ import type {
   Pressure,
   ResizeInProgress,
   SandboxId,
-  Staging,
+  DeviceMountState,
   Subsystem,
 } from '../events/index.js';
 import type { ContainerContext } from './container.js';
@@ -98,7 +98,7 @@ export interface LivePod extends Worklog {
 
 /** From when a pod first asks for it, or a listing finds it, until it is released. */
 export interface HeldDevice extends Device {
-  staging: Staging;
+  staging: DeviceMountState;
   /** The Node has listed it as in use since the last start. */
   isReported: boolean;
   /** The pods whose claims led to it, whether or not they still need it. */

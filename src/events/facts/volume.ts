@@ -21,9 +21,9 @@ export const Device = struct({
 });
 export type Device = t.TypeOf<typeof Device>;
 
-/** The kubelet's DeviceMountState. Only what is `unstaged` needs no unstaging. */
-export const Staging = oneOf('unstaged', 'uncertain', 'staged');
-export type Staging = t.TypeOf<typeof Staging>;
+/** As in the kubelet, only what is `unstaged` needs no unstaging. */
+export const DeviceMountState = oneOf('unstaged', 'uncertain', 'staged');
+export type DeviceMountState = t.TypeOf<typeof DeviceMountState>;
 
 /** At most one holds. With none, it was the mount for the pod that failed, or nothing says. */
 const failedStage = {
@@ -59,7 +59,7 @@ export const volumeFacts = [
 
   // Only a live tape has these. A device outlives the pods that used it, so they name none.
   /** A listing or a baseline shows that the node holds it. */
-  fact('device.found', { device: Device, staging: Staging }),
+  fact('device.found', { device: Device, staging: DeviceMountState }),
   /** The Node's `volumesInUse` has it. */
   fact('device.reported', ofDevice),
   /** It is no longer in use, so its controller may detach it. */
