@@ -7,7 +7,7 @@ export const preciseClock = (at: number): string => formatTime(at).slice(11, 23)
 export const leafOf = (path: string): string => path.slice(path.indexOf('.') + 1);
 
 export const isFailing = (path: string): boolean =>
-  /(-failing|\.failed|oom-killed|\.lost|leaked|unhealthy|backing-off)$/.test(path);
+  /(-failing|\.failed|oom-killed|\.lost|leaked|overdue|unhealthy|backing-off)$/.test(path);
 
 /** A summary says what is wrong and then, after a colon, the error that caused it. */
 export function splitSummary(summary: string): readonly [what: string, cause: string] {

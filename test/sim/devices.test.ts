@@ -90,8 +90,9 @@ describe('a claim’s device', () => {
   });
 
   test('is not attached until the Node lists it', () => {
-    const { count, play, runs } = node([WAIT, failing('report-node'), A, WAIT]);
+    const { count, play, runs, open } = node([WAIT, failing('report-node'), A, { wait: '6m' }]);
     expect(count('await-attachment')).toBe(0);
+    expect(open()).toEqual([expect.stringContaining('is not in the Node’s volumesInUse yet')]);
     play({ heal: 'all' }, WAIT);
     expect(runs('a')).toBe(true);
   });

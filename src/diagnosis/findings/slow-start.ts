@@ -17,6 +17,15 @@ import { runtimeLog } from '../services.js';
 /** Longer than the kubelet waits for a volume or a sandbox before it reports a failure. */
 const OVERDUE = 5 * MINUTE;
 
+/** By a volume's substate. A kubelet logs the end of each stage, and not its beginning. */
+const UNDER_WAY: Readonly<Record<string, string>> = {
+  attaching: 'is still being attached',
+  attached: 'is attached, and still being staged or mounted',
+  staging: 'is still being staged',
+  staged: 'is staged, and still being mounted',
+  mounting: 'is still being mounted',
+};
+
 interface Wait {
   readonly what: string;
   readonly began: Input;
@@ -34,9 +43,19 @@ function stepInProgress(pod: Pod, context: DiagnosisContext): Wait | undefined {
   const sandbox = pod.sandboxes.find(({ position }) => position.substate === 'creating');
   if (sandbox) return { what: 'its sandbox is still being created', began: sandbox.entered };
 
-  const volume = pod.volumes.find(({ position }) => position.substate === 'mounting');
+  const volume = pod.volumes.find(({ position }) => (position.substate ?? '') in UNDER_WAY);
   if (volume && (context.node.isLive || (kubeletVerbosity(context) ?? 0) >= 2)) {
-    return { what: `${volumeName(volume)} is still being mounted`, began: volume.entered };
+    const what = `${volumeName(volume)} ${UNDER_WAY[volume.position.substate ?? '']}`;
+    return { what, began: volume.entered };
+  }
+  const unlisted = pod.volumes.find(
+    ({ position, resolution }) => position.substate === 'wanted' && resolution?.device?.attachable,
+  );
+  if (unlisted?.resolution) {
+    return {
+      what: `${volumeName(unlisted)} is not in the Node’s volumesInUse yet`,
+      began: unlisted.resolution,
+    };
   }
   return undefined;
 }

@@ -8,7 +8,7 @@ import { Pseudonyms } from './pseudonyms.js';
 /** Fields whose words are kubetape's or Kubernetes' own, and on which the fold depends. */
 const ENUM_FIELDS = new Set(
   `type program source phase probe hook scope cause subsystem pressure inventory status until on
-  outcome signal sources kind format wrappers fault imagePullPolicy restartPolicy protocol operator effect medium`.split(
+  staging outcome signal sources kind format wrappers fault imagePullPolicy restartPolicy protocol operator effect medium`.split(
     /\s+/,
   ),
 );
