@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { filter, Subject } from 'rxjs';
+import { filter, Subject, tap } from 'rxjs';
 import { deviceOf, podKey } from '../events/index.js';
 import type { Fact, Micros, NodeEvent, Operation, PodKey } from '../events/index.js';
 import { deviceOfOperation, Fold, isDeviceBusy, podOfOperation } from '../machines/index.js';
@@ -68,8 +68,8 @@ export class Core {
     // Once one has a fact to record, the rest would judge an outdated state.
     const settledTurns = this.turns.pipe(filter(() => this.facts.length === 0));
     for (const controller of controllers) {
-      settledTurns.pipe(controller).subscribe({
-        next: (desired) => this.collect(desired),
+      const collect = tap((desired: readonly Desired[]) => this.collect(desired));
+      settledTurns.pipe(controller, collect).subscribe({
         error: (cause: unknown) => (this.failure = { cause }),
       });
     }

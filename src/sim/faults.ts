@@ -161,11 +161,11 @@ export const FAULTS = {
 } as const;
 
 /** Chooses one of the calls that `lockstep` holds. It is served, unless `with` says otherwise. */
-export const Answer = struct(
+export const AnswerStep = struct(
   { call: new EnumType(Object.keys(SERVER_OF).filter(isRequestKind)) },
   { name: t.string, skip: integerFrom(0, 1000), with: oneOf('error', 'broken-connection') },
 );
-export type Answer = t.TypeOf<typeof Answer>;
+export type AnswerStep = t.TypeOf<typeof AnswerStep>;
 
 export type FaultName = keyof typeof FAULTS;
 export type FaultOf<Name extends FaultName> = t.TypeOf<(typeof FAULTS)[Name]>;

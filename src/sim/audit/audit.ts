@@ -6,7 +6,7 @@ import type { World } from '../world/world.js';
 import type { CallRecord, Diary } from './diary.js';
 
 /** One pod, as the world has it and as the node believes it to be. */
-export interface AuditedPod {
+export interface PodUnderAudit {
   readonly pod: WorldPod;
   readonly diary: Diary;
   readonly belief: Pod;
@@ -19,14 +19,14 @@ export interface AuditedPod {
 export type Problems = Iterable<string | undefined | false>;
 
 /** An invariant that is exact, and so holds only for a node that nothing keeps in the dark. */
-export interface Audit {
+export interface ExactInvariant {
   readonly name: string;
   /** Nothing has happened to the pod for long enough that the node has had its say. */
-  readonly atRest?: (audited: AuditedPod) => Problems;
+  readonly atRest?: (audited: PodUnderAudit) => Problems;
   /** The call is not in the diary yet. */
-  readonly onCall?: (call: CallRecord, audited: AuditedPod) => Problems;
-  readonly onRecord?: (record: NodeEvent, audited: AuditedPod) => Problems;
-  readonly onceGone?: (audited: AuditedPod) => Problems;
+  readonly onCall?: (call: CallRecord, audited: PodUnderAudit) => Problems;
+  readonly onRecord?: (record: NodeEvent, audited: PodUnderAudit) => Problems;
+  readonly onceGone?: (audited: PodUnderAudit) => Problems;
 }
 
 export function differs(what: string, found: unknown, expected: unknown): string | undefined {
@@ -36,7 +36,11 @@ export function differs(what: string, found: unknown, expected: unknown): string
 }
 
 /** What the API shows of it, unless the node's last write was refused. */
-export function publishedStatus({ pod, diary, world }: AuditedPod): PodStatus | null | undefined {
+export function publishedStatus({
+  pod,
+  diary,
+  world,
+}: PodUnderAudit): PodStatus | null | undefined {
   const object = world.api.pods.get(pod.fullName);
   const isOwn = pod.removedAt === null && [object?.pod.uid, object?.pod.mirrorOf].includes(pod.uid);
   const isGoing = pod.kind === 'static' && object?.deletion;

@@ -6,7 +6,7 @@ import type { NodeState, Pod } from '../../machines/index.js';
 import { kubernetesEvents } from '../../projections/kubernetes-events.js';
 import type { Fault, FaultName } from '../faults.js';
 import type { World } from '../world/world.js';
-import type { Audit, AuditedPod, Problems } from './audit.js';
+import type { ExactInvariant, PodUnderAudit, Problems } from './audit.js';
 import { Diary, type CallRecord } from './diary.js';
 import { EVENTS_AUDIT } from './events.js';
 import { HOLDINGS_AUDIT, STEPS_AUDIT } from './explanations.js';
@@ -60,7 +60,7 @@ export class Auditor {
   private readonly subjects = new Map<string, Subject>();
   private readonly open = new Map<number, { readonly call: CallRecord; readonly diary: Diary }>();
   private readonly pressure: PressureAudit;
-  private readonly audits: readonly Audit[];
+  private readonly audits: readonly ExactInvariant[];
 
   constructor(
     private readonly world: World,
@@ -167,7 +167,7 @@ export class Auditor {
 
   private check(
     { diary, belief }: Subject,
-    ask: (audit: Audit, audited: AuditedPod) => Problems | undefined,
+    ask: (audit: ExactInvariant, audited: PodUnderAudit) => Problems | undefined,
   ): void {
     const { node, world } = this;
     const { pod } = diary;
@@ -176,7 +176,7 @@ export class Auditor {
     for (const audit of this.audits) this.tell(audit, pod.fullName, ask(audit, audited));
   }
 
-  private tell({ name }: Audit, about: string, problems: Problems = []): void {
+  private tell({ name }: ExactInvariant, about: string, problems: Problems = []): void {
     for (const problem of problems) if (problem) this.report(name, `${about}: ${problem}`);
   }
 }

@@ -4,7 +4,7 @@ import type { ContainerStatus, Termination } from '../../projections/status/shap
 import { simulatedImageRef } from '../world/images.js';
 import { reportExit } from '../world/listing.js';
 import { isAlive, type Run } from '../world/records.js';
-import { differs, type AuditedPod, type Problems } from './audit.js';
+import { differs, type PodUnderAudit, type Problems } from './audit.js';
 import {
   containersInTurn,
   isPastPostStart,
@@ -22,17 +22,17 @@ const REASONS: Readonly<Record<string, string>> = {
 const PULL_ERROR_SHOWN = 2 * SECOND;
 
 /** The API keeps whole seconds, and the node may stamp a thing as it hears of it. */
-export const isAbout = (text: string | undefined, at: Micros): boolean =>
+export const isSecondOf = (text: string | undefined, at: Micros): boolean =>
   Math.abs(Date.parse(text ?? '') * 1000 + SECOND / 2 - at) <= SECOND;
 
-function* ofEnd(shown: Termination | undefined, run: Run | undefined, { world }: AuditedPod) {
+function* ofEnd(shown: Termination | undefined, run: Run | undefined, { world }: PodUnderAudit) {
   const exit = run?.exit ? reportExit(run.exit, world.clock) : undefined;
   yield differs('the run that ended', shown?.containerID, exit && `containerd://${run?.id}`);
   yield differs('its end', [shown?.exitCode, shown?.reason], [exit?.exitCode, exit?.reason]);
   yield differs('the message of its end', shown?.message, undefined);
   if (!run?.exit) return;
-  yield !isAbout(shown?.startedAt, run.startedAt ?? 0) && 'its start has the wrong time';
-  yield !isAbout(shown?.finishedAt, run.exit.at) && 'its end has the wrong time';
+  yield !isSecondOf(shown?.startedAt, run.startedAt ?? 0) && 'its start has the wrong time';
+  yield !isSecondOf(shown?.finishedAt, run.exit.at) && 'its end has the wrong time';
 }
 
 function* ofObstacle({ state: { waiting } }: ContainerStatus, call: CallRecord, now: Micros) {
@@ -45,7 +45,7 @@ function* ofObstacle({ state: { waiting } }: ContainerStatus, call: CallRecord, 
 }
 
 /** A pod that has ended says so of each container whose turn had come. */
-function hadItsTurn({ name }: ContainerSpec, { pod, diary }: AuditedPod): boolean | undefined {
+function hadItsTurn({ name }: ContainerSpec, { pod, diary }: PodUnderAudit): boolean | undefined {
   const { initContainers = [] } = pod.spec;
   const last = initContainers.at(-1);
   if (!last || name === initContainers[0]?.name) return true;
@@ -55,7 +55,7 @@ function hadItsTurn({ name }: ContainerSpec, { pod, diary }: AuditedPod): boolea
   return diary.isStopping(run) ? undefined : run.exit?.code === 0;
 }
 
-function* ofState(spec: ContainerSpec, status: ContainerStatus, audited: AuditedPod): Problems {
+function* ofState(spec: ContainerSpec, status: ContainerStatus, audited: PodUnderAudit): Problems {
   const { pod, diary, belief, now } = audited;
   const { running, waiting, terminated } = status.state;
   const [run, earlier] = diary.runsOf(spec.name).reverse();
@@ -79,7 +79,7 @@ function* ofState(spec: ContainerSpec, status: ContainerStatus, audited: Audited
     const isHeld = !isPastPostStart(run, diary) && !diary.isStopping(run);
     if (isHeld && (belief.stop || belief.reportedStatus?.phase === 'Running')) return;
     if (isHeld) yield differs('its reason to wait', waiting?.reason, notYet);
-    else yield !isAbout(running?.startedAt, run.startedAt ?? 0) && 'it runs, since another time';
+    else yield !isSecondOf(running?.startedAt, run.startedAt ?? 0) && 'it runs, since another time';
   } else if (belief.finish) {
     const isLost = terminated?.reason === 'ContainerStatusUnknown';
     yield differs('being given up for lost', isLost, hadItsTurn(spec, audited) ?? isLost);
@@ -91,7 +91,7 @@ function* ofState(spec: ContainerSpec, status: ContainerStatus, audited: Audited
   else if (!belief.stop) yield differs('its reason to wait', waiting?.reason, notYet);
 }
 
-function expectedReadiness(run: Run | undefined, { diary }: AuditedPod): boolean | undefined {
+function expectedReadiness(run: Run | undefined, { diary }: PodUnderAudit): boolean | undefined {
   if (!run || run.role === 'ephemeral') return false;
   if (run.role === 'init') return run.exit?.code === 0;
   if (!isStartedUp(run, diary)) return false;
@@ -102,7 +102,7 @@ function expectedReadiness(run: Run | undefined, { diary }: AuditedPod): boolean
 export function* auditContainer(
   spec: ContainerSpec,
   status: ContainerStatus,
-  audited: AuditedPod,
+  audited: PodUnderAudit,
 ): Problems {
   const runs = audited.diary.runsOf(spec.name);
   const run = runs.at(-1);

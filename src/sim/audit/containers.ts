@@ -2,13 +2,13 @@
 import { SECOND, type ContainerSpec, type Micros } from '../../events/index.js';
 import { restartAfter } from '../invariants/restarts.js';
 import { isAlive, roleOf, type Run } from '../world/records.js';
-import type { AuditedPod } from './audit.js';
-import { hasWorked, refusalOf, type CallRecord, type Diary } from './diary.js';
+import type { PodUnderAudit } from './audit.js';
+import { wasServed, refusalOf, type CallRecord, type Diary } from './diary.js';
 
 const STABLE = 600 * SECOND;
 
 export const isPastPostStart = (run: Run, diary: Diary): boolean =>
-  !run.spec.lifecycle?.postStart || diary.hooksOf(run, 'postStart').some(hasWorked);
+  !run.spec.lifecycle?.postStart || diary.hooksOf(run, 'postStart').some(wasServed);
 
 export const isStartedUp = (run: Run | undefined, diary: Diary): boolean =>
   run !== undefined &&
@@ -28,7 +28,7 @@ export function obstacleTo(name: string, diary: Diary): CallRecord | undefined {
 }
 
 /** Undefined where it depends on a race, or on a new image or sandbox. */
-export function isToRestart(run: Run, { belief, pod }: AuditedPod): boolean | undefined {
+export function isToRestart(run: Run, { belief, pod }: PodUnderAudit): boolean | undefined {
   if (belief.stop) return false;
   const isChanged =
     run.sandbox.state !== 'ready' ||
@@ -55,7 +55,7 @@ export function backOffEnd({ name, image }: ContainerSpec, diary: Diary): Micros
 }
 
 /** Those that nothing before them holds up, in a pod with a sandbox. */
-export function containersInTurn({ pod, diary }: AuditedPod): ContainerSpec[] {
+export function containersInTurn({ pod, diary }: PodUnderAudit): ContainerSpec[] {
   const { initContainers = [], containers, ephemeralContainers = [] } = pod.spec;
   const inSandbox = ({ name }: ContainerSpec) =>
     diary.runsOf(name).findLast(({ sandbox }) => sandbox.state === 'ready');
@@ -71,7 +71,7 @@ export function containersInTurn({ pod, diary }: AuditedPod): ContainerSpec[] {
   return [...inOrder.slice(0, last < 0 ? undefined : last + 1), ...ephemeralContainers];
 }
 
-export const volumesInUseBy = ({ pod: { spec } }: AuditedPod): string[] =>
+export const volumesInUseBy = ({ pod: { spec } }: PodUnderAudit): string[] =>
   [...(spec.initContainers ?? []), ...spec.containers, ...(spec.ephemeralContainers ?? [])]
     .flatMap(({ volumeMounts = [] }) => volumeMounts)
     .map(({ name }) => name);

@@ -23,13 +23,13 @@ export interface ProbeResults {
 /** No probe of the audited workload needs more results than this to settle. */
 const THRESHOLD_MAX = 3;
 
-export const hasWorked = (call: CallRecord): boolean => call.answer?.type === 'replied';
+export const wasServed = (call: CallRecord): boolean => call.answer?.type === 'replied';
 
 export const refusalOf = (call: CallRecord | undefined): Failure | undefined =>
   call?.answer?.type === 'failed' ? call.answer : undefined;
 
 /** The container, sandbox or volume that it is about. */
-export const subjectOf = (request: Request): string =>
+export const partOfCall = (request: Request): string =>
   'id' in request ? request.id : 'name' in request ? request.name : '';
 
 export class Diary {
@@ -58,7 +58,7 @@ export class Diary {
       const { request } = call;
       if (request.kind !== kind) return false;
       return (
-        !about || subjectOf(request) === about || ('name' in request && request.name === about)
+        !about || partOfCall(request) === about || ('name' in request && request.name === about)
       );
     });
   }
@@ -75,7 +75,7 @@ export class Diary {
   /** The last call of that kind about each thing, where it was refused. */
   failing<Kind extends RequestKind>(kind: Kind, about?: string): CallRecord<RequestOf<Kind>>[] {
     const latest = new Map(
-      this.callsOf(kind, about).map((each) => [subjectOf(each.request), each]),
+      this.callsOf(kind, about).map((each) => [partOfCall(each.request), each]),
     );
     return [...latest.values()].filter(refusalOf);
   }

@@ -2,7 +2,7 @@
 import type { KubernetesEvent } from '../../projections/kubernetes-events.js';
 import { containerSpecNamed } from '../scenario/manifest.js';
 import { roleOf, type Run } from '../world/records.js';
-import { differs, type Audit, type AuditedPod } from './audit.js';
+import { differs, type ExactInvariant, type PodUnderAudit } from './audit.js';
 import { refusalOf, type CallRecord } from './diary.js';
 
 const FIELDS = {
@@ -42,12 +42,12 @@ function wordsOf(call: CallRecord): string[] {
   }
 }
 
-function fieldPathOf({ request }: CallRecord, { pod }: AuditedPod): string | undefined {
+function fieldPathOf({ request }: CallRecord, { pod }: PodUnderAudit): string | undefined {
   if (!('name' in request) || request.kind === 'mount-volume') return undefined;
   return `spec.${FIELDS[roleOf(pod.spec, request.name)]}{${request.name}}`;
 }
 
-function whyKilled(run: Run, { pod, diary, belief }: AuditedPod): string {
+function whyKilled(run: Run, { pod, diary, belief }: PodUnderAudit): string {
   const { name } = run.spec;
   const probe = (['startup', 'liveness'] as const).find(
     (kind) => diary.verdictOf(run, kind) === false,
@@ -65,7 +65,7 @@ function whyKilled(run: Run, { pod, diary, belief }: AuditedPod): string {
 const countOf = (events: readonly KubernetesEvent[], reason: string): number =>
   events.filter((event) => event.reason === reason).length;
 
-export const EVENTS_AUDIT: Audit = {
+export const EVENTS_AUDIT: ExactInvariant = {
   name: 'events-are-true',
   *atRest(audited) {
     const { diary, belief } = audited;

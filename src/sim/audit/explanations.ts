@@ -5,7 +5,7 @@ import { progressOf, sideStepsOf } from '../../projections/pod-progress.js';
 import type { LifecycleStep, StepName } from '../../projections/steps.js';
 import { blockersOf } from '../../projections/verdict.js';
 import { isAlive, isFinalPhase } from '../world/records.js';
-import { differs, type Audit, type AuditedPod, type Problems } from './audit.js';
+import { differs, type ExactInvariant, type PodUnderAudit, type Problems } from './audit.js';
 import { obstacleTo, volumesInUseBy } from './containers.js';
 import { refusalOf, type CallRecord } from './diary.js';
 
@@ -18,10 +18,10 @@ interface Truth {
   readonly names?: readonly string[];
 }
 
-const refused = ({ diary }: AuditedPod, ...kinds: RequestKind[]): CallRecord[] =>
+const refused = ({ diary }: PodUnderAudit, ...kinds: RequestKind[]): CallRecord[] =>
   kinds.flatMap((kind) => diary.failing(kind));
 
-const obstacles = ({ pod, diary }: AuditedPod, kind: RequestKind): CallRecord[] =>
+const obstacles = ({ pod, diary }: PodUnderAudit, kind: RequestKind): CallRecord[] =>
   diary.failing(kind).filter((call) => {
     const name = 'name' in call.request ? call.request.name : '';
     return (
@@ -32,7 +32,7 @@ const obstacles = ({ pod, diary }: AuditedPod, kind: RequestKind): CallRecord[] 
 
 const nameIn = ({ request }: CallRecord): string => ('name' in request ? request.name : '');
 
-const TRUTHS: Readonly<Partial<Record<StepName, (audited: AuditedPod) => Truth>>> = {
+const TRUTHS: Readonly<Partial<Record<StepName, (audited: PodUnderAudit) => Truth>>> = {
   admit: ({ belief }) => ({ isDone: belief.admission !== null }),
   'mount-volumes': (audited) => {
     const names = volumesInUseBy(audited).filter((name) => !audited.pod.mounts.has(name));
@@ -113,7 +113,7 @@ function* auditStep(step: LifecycleStep, { isDone, names = [], refused: calls }:
   yield (!failures || !calls.some(isQuoted)) && `${name} does not give its error`;
 }
 
-export const STEPS_AUDIT: Audit = {
+export const STEPS_AUDIT: ExactInvariant = {
   name: 'steps-are-true',
   *atRest(audited) {
     const { pod, diary, belief, node, now } = audited;
@@ -139,7 +139,7 @@ export const STEPS_AUDIT: Audit = {
   },
 };
 
-export const HOLDINGS_AUDIT: Audit = {
+export const HOLDINGS_AUDIT: ExactInvariant = {
   name: 'holdings-are-true',
   *atRest({ pod, belief, node }) {
     const held = heldResourcesOf(belief, node).filter(({ isCertain }) => isCertain);

@@ -3,7 +3,7 @@ import type { CgroupLimits, ContainerSpec, PodSpec, QosClass } from '../../event
 import { containerSpecNamed } from '../scenario/manifest.js';
 import { quantityOf } from '../scenario/values.js';
 import { roleOf } from '../world/records.js';
-import { differs, type Audit, type AuditedPod } from './audit.js';
+import { differs, type ExactInvariant, type PodUnderAudit } from './audit.js';
 
 import { volumesInUseBy } from './containers.js';
 
@@ -66,7 +66,7 @@ function podCgroup(spec: PodSpec): CgroupLimits {
   return cgroupOf(millicores, (name) => (isLimited(name) ? totalOf(spec, limitOf, name) : 0));
 }
 
-function oomScoreOf(container: ContainerSpec, { pod: { spec }, world }: AuditedPod): number {
+function oomScoreOf(container: ContainerSpec, { pod: { spec }, world }: PodUnderAudit): number {
   const qosClass = expectedQosClass(spec);
   if (qosClass === 'Guaranteed' || spec.priorityClassName === 'system-node-critical') return -997;
   if (qosClass === 'BestEffort') return 1000;
@@ -77,7 +77,7 @@ function oomScoreOf(container: ContainerSpec, { pod: { spec }, world }: AuditedP
   return Math.min(999, Math.max(3, 1000 - Math.floor(1000 * share)));
 }
 
-export const LIMITS_AUDIT: Audit = {
+export const LIMITS_AUDIT: ExactInvariant = {
   name: 'calls-follow-the-spec',
   *onCall({ request }, audited) {
     const { spec } = audited.pod;

@@ -3,9 +3,9 @@ import { formatDuration, SECOND, type Micros } from '../../events/index.js';
 import type { Request } from '../../engine/index.js';
 import { containerSpecNamed } from '../scenario/manifest.js';
 import { graceSecondsOf, isAlive, type Run } from '../world/records.js';
-import { differs, type Audit, type AuditedPod, type Problems } from './audit.js';
+import { differs, type ExactInvariant, type PodUnderAudit, type Problems } from './audit.js';
 import { backOffEnd, containersInTurn } from './containers.js';
-import { hasWorked, refusalOf, subjectOf, type CallRecord, type Diary } from './diary.js';
+import { wasServed, refusalOf, partOfCall, type CallRecord, type Diary } from './diary.js';
 
 const SLACK = SECOND / 10;
 const STOP_SECONDS_MIN = 2;
@@ -23,7 +23,7 @@ const variantOf = (request: Request): string =>
 
 const triesOf = (request: Request, diary: Diary): CallRecord[] =>
   diary
-    .callsOf(request.kind, subjectOf(request))
+    .callsOf(request.kind, partOfCall(request))
     .filter(
       (call) =>
         request.kind === 'create-container' || variantOf(call.request) === variantOf(request),
@@ -44,7 +44,7 @@ export function retryDueAt(request: Request, diary: Diary): Micros | undefined {
 }
 
 /** The grace period that a run is due, if it is told to stop now. */
-function graceDueTo(run: Run, { pod, diary, belief }: AuditedPod): number {
+function graceDueTo(run: Run, { pod, diary, belief }: PodUnderAudit): number {
   const { deletion, disruption, stop } = belief;
   const evicted = disruption?.type === 'pod.evicted' ? disruption.graceSeconds : undefined;
   const overrides = [deletion?.graceSeconds, evicted].filter((seconds) => seconds !== undefined);
@@ -60,7 +60,7 @@ function graceDueTo(run: Run, { pod, diary, belief }: AuditedPod): number {
   );
 }
 
-function* auditStop(graceSeconds: number, run: Run, audited: AuditedPod): Problems {
+function* auditStop(graceSeconds: number, run: Run, audited: PodUnderAudit): Problems {
   const { diary, belief, now } = audited;
   const [hook] = diary.hooksOf(run, 'preStop');
   const owesHook = run.spec.lifecycle?.preStop !== undefined;
@@ -75,7 +75,7 @@ function* auditStop(graceSeconds: number, run: Run, audited: AuditedPod): Proble
   yield `${run.spec.name} gets ${graceSeconds}s to stop, and has ${Math.round(left)}s left`;
 }
 
-function* auditLaunch(name: string, audited: AuditedPod): Problems {
+function* auditLaunch(name: string, audited: PodUnderAudit): Problems {
   const { pod, diary, now } = audited;
   const spec = containerSpecNamed(pod.spec, name);
   if (!spec || diary.wasEdited) return;
@@ -89,17 +89,17 @@ function* auditLaunch(name: string, audited: AuditedPod): Problems {
   );
 }
 
-export const PACE_AUDIT: Audit = {
+export const PACE_AUDIT: ExactInvariant = {
   name: 'calls-keep-their-pace',
   *onCall({ request }, audited) {
     const { pod, diary, now } = audited;
     const { kind } = request;
     const early = kind === 'run-hook' ? 0 : (retryDueAt(request, diary) ?? 0) - now;
     yield early > SLACK && `${kind} is tried again ${formatDuration(early)} too soon`;
-    const isDone = !REPEATABLE.includes(kind) && triesOf(request, diary).some(hasWorked);
-    yield isDone && `${kind} ${subjectOf(request)} is done twice`;
+    const isDone = !REPEATABLE.includes(kind) && triesOf(request, diary).some(wasServed);
+    yield isDone && `${kind} ${partOfCall(request)} is done twice`;
 
-    const run = diary.runs.find(({ id }) => id === subjectOf(request));
+    const run = diary.runs.find(({ id }) => id === partOfCall(request));
     if (request.kind === 'stop-container' && run)
       yield* auditStop(request.graceSeconds, run, audited);
     if (request.kind === 'run-hook' && run) {
@@ -108,7 +108,7 @@ export const PACE_AUDIT: Audit = {
     if (kind === 'pull-image') yield* auditLaunch(request.name, audited);
     if (kind === 'create-container') {
       const [pull, create] = [diary.callsOf('pull-image', request.name), triesOf(request, diary)];
-      const isPulled = (pull.findLast(hasWorked)?.at ?? 0) > (create.at(-1)?.at ?? 0);
+      const isPulled = (pull.findLast(wasServed)?.at ?? 0) > (create.at(-1)?.at ?? 0);
       yield !isPulled && `${request.name} is created without a look at its image`;
     }
     if (kind === 'remove-container' && run && !audited.belief.stop) {

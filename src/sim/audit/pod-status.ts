@@ -3,10 +3,16 @@ import type { Phase } from '../../events/index.js';
 import type { ContainerStatus, PodStatus } from '../../projections/status/shape.js';
 import { containerSpecsOf } from '../scenario/manifest.js';
 import { isAlive, isFinalPhase, roleOf } from '../world/records.js';
-import { differs, publishedStatus, type Audit, type AuditedPod, type Problems } from './audit.js';
-import { auditContainer, isAbout } from './container-status.js';
+import {
+  differs,
+  publishedStatus,
+  type ExactInvariant,
+  type PodUnderAudit,
+  type Problems,
+} from './audit.js';
+import { auditContainer, isSecondOf } from './container-status.js';
 import { isPastPostStart } from './containers.js';
-import { hasWorked } from './diary.js';
+import { wasServed } from './diary.js';
 import { expectedQosClass } from './limits.js';
 
 const statusesIn = (status: PodStatus): ContainerStatus[] => [
@@ -16,14 +22,14 @@ const statusesIn = (status: PodStatus): ContainerStatus[] => [
 ];
 
 /** Why the node itself ended it. Whether it had cause is for other invariants to say. */
-function reasonOf({ belief: { disruption, stop } }: AuditedPod): string | undefined {
+function reasonOf({ belief: { disruption, stop } }: PodUnderAudit): string | undefined {
   if (disruption?.type === 'pod.rejected') return disruption.reason;
   if (disruption) return disruption.type === 'pod.evicted' ? 'Evicted' : 'Preempting';
   const isLate = stop?.type === 'pod.teardown-started' && stop.reason === 'deadline';
   return isLate ? 'DeadlineExceeded' : undefined;
 }
 
-function expectedPhase(audited: AuditedPod): Phase | undefined {
+function expectedPhase(audited: PodUnderAudit): Phase | undefined {
   const { pod, diary, belief } = audited;
   const runsOfApps = pod.spec.containers.map(({ name }) => diary.runsOf(name));
   const isReleased = pod.sandboxes.every(({ state }) => state === 'stopped');
@@ -38,7 +44,7 @@ function expectedPhase(audited: AuditedPod): Phase | undefined {
   return belief.stop || diary.runs.some((run) => diary.isStopping(run)) ? undefined : 'Pending';
 }
 
-function* auditConditions(status: PodStatus, { pod, diary, belief }: AuditedPod): Problems {
+function* auditConditions(status: PodStatus, { pod, diary, belief }: PodUnderAudit): Problems {
   const { phase, conditions } = status;
   const check = (type: string, holds: boolean, reason?: string, names: string[] = []) => {
     const found = conditions.find((condition) => condition.type === type);
@@ -80,7 +86,7 @@ function* auditConditions(status: PodStatus, { pod, diary, belief }: AuditedPod)
   yield differs('DisruptionTarget', isTarget, isNodesFault);
 }
 
-function* auditStatus(audited: AuditedPod): Problems {
+function* auditStatus(audited: PodUnderAudit): Problems {
   const { pod, diary, belief } = audited;
   const status = publishedStatus(audited);
   if (status === null) yield 'it has no status';
@@ -94,7 +100,7 @@ function* auditStatus(audited: AuditedPod): Problems {
     return yield differs('a rejected pod', [...status.conditions, ...statusesIn(status)], []);
   }
 
-  const sandbox = diary.callsOf('run-sandbox').findLast(hasWorked)?.answer;
+  const sandbox = diary.callsOf('run-sandbox').findLast(wasServed)?.answer;
   const leased =
     sandbox && 'kind' in sandbox && sandbox.kind === 'run-sandbox' ? sandbox.value.ip : undefined;
   const ip = pod.spec.hostNetwork ? status.hostIP : leased;
@@ -111,7 +117,7 @@ function* auditStatus(audited: AuditedPod): Problems {
   }
 }
 
-export const STATUS_AUDIT: Audit = {
+export const STATUS_AUDIT: ExactInvariant = {
   name: 'status-is-true',
   atRest: auditStatus,
   *onCall({ request, at }, { diary }) {
@@ -119,13 +125,13 @@ export const STATUS_AUDIT: Audit = {
     if (request.kind !== 'write-status' || !last) return;
     const before = last.request.status;
     const isRepeat = request.uid === last.request.uid && !differs('', request.status, before);
-    yield isRepeat && hasWorked(last) && 'the same status was written twice';
+    yield isRepeat && wasServed(last) && 'the same status was written twice';
     for (const { type, status, lastTransitionTime } of request.status.conditions) {
       const earlier = before.conditions.find((condition) => condition.type === type);
       if (earlier?.status === status) {
         yield differs(`the time of ${type}`, lastTransitionTime, earlier.lastTransitionTime);
       } else if (earlier)
-        yield !isAbout(lastTransitionTime, at) && `${type} flipped at another time`;
+        yield !isSecondOf(lastTransitionTime, at) && `${type} flipped at another time`;
     }
   },
 };

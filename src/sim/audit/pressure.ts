@@ -5,7 +5,7 @@ import type { NodeState, Pod } from '../../machines/index.js';
 import { quantityOf } from '../scenario/values.js';
 import { isCriticalPod, isAlive, type WorldPod } from '../world/records.js';
 import type { World } from '../world/world.js';
-import { differs, type Audit, type AuditedPod, type Problems } from './audit.js';
+import { differs, type ExactInvariant, type PodUnderAudit, type Problems } from './audit.js';
 import { expectedQosClass, requestedBy } from './limits.js';
 
 /** In the order in which they are relieved. */
@@ -40,7 +40,7 @@ function rankOf(pod: WorldPod, pressure: Pressure, { pods }: NodeStats): number[
 const precedes = (a: readonly number[], b: readonly number[]): boolean =>
   (a.map((key, i) => key - (b[i] ?? 0)).find(Boolean) ?? 0) < 0;
 
-export class PressureAudit implements Audit {
+export class PressureAudit implements ExactInvariant {
   readonly name = 'pressure-is-heeded';
   /** When each shortage began, and when the first reading came that no longer showed it. */
   private readonly episodes = new Map<Pressure, { since: Micros; relievedAt: Micros }>();
@@ -64,7 +64,7 @@ export class PressureAudit implements Audit {
     yield* this.auditEvictions(stats, records, node);
   }
 
-  *onRecord(record: NodeEvent, { pod }: AuditedPod): Problems {
+  *onRecord(record: NodeEvent, { pod }: PodUnderAudit): Problems {
     const isRefused = record.type === 'pod.rejected' && record.reason === 'Evicted';
     if (record.type !== 'pod.admitted' && !isRefused) return;
     const [memory, disk, pid] = SHORTAGES.map(({ pressure }) => this.isUnder(pressure));

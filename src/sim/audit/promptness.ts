@@ -3,7 +3,7 @@ import { SECOND, type ContainerSpec } from '../../events/index.js';
 import type { RequestKind } from '../../engine/index.js';
 import { containerSpecNamed } from '../scenario/manifest.js';
 import { isAlive, isWanted, unreleasedResources, type Run } from '../world/records.js';
-import type { Audit, AuditedPod, Problems } from './audit.js';
+import type { ExactInvariant, PodUnderAudit, Problems } from './audit.js';
 import {
   backOffEnd,
   containersInTurn,
@@ -17,12 +17,12 @@ import { retryDueAt } from './pace.js';
 const SLACK = SECOND / 2;
 
 /** Is a call of one of these kinds under way, or waiting to be tried again? */
-function awaits({ diary, now }: AuditedPod, ...kinds: RequestKind[]): boolean {
+function awaits({ diary, now }: PodUnderAudit, ...kinds: RequestKind[]): boolean {
   const calls = kinds.flatMap((kind) => diary.failing(kind));
   return calls.some(({ request }) => now < (retryDueAt(request, diary) ?? 0) + SLACK);
 }
 
-function causeToStop(run: Run, audited: AuditedPod): string | false {
+function causeToStop(run: Run, audited: PodUnderAudit): string | false {
   const { pod, diary, belief } = audited;
   const isOutdated = containerSpecNamed(pod.spec, run.spec.name)?.image !== run.image;
   const probe = (['startup', 'liveness'] as const).find(
@@ -37,7 +37,7 @@ function causeToStop(run: Run, audited: AuditedPod): string | false {
   );
 }
 
-function* auditStop(run: Run, audited: AuditedPod): Problems {
+function* auditStop(run: Run, audited: PodUnderAudit): Problems {
   const { pod, diary } = audited;
   const cause = causeToStop(run, audited);
   const stops = [...diary.hooksOf(run, 'preStop'), ...diary.callsOf('stop-container', run.id)];
@@ -49,7 +49,7 @@ function* auditStop(run: Run, audited: AuditedPod): Problems {
   yield !isUnderWay && !outlivesOthers && cause && `${run.spec.name} runs on, though ${cause}`;
 }
 
-function* auditStart(spec: ContainerSpec, audited: AuditedPod): Problems {
+function* auditStart(spec: ContainerSpec, audited: PodUnderAudit): Problems {
   const { pod, diary, now } = audited;
   const run = diary.runsOf(spec.name).at(-1);
   if (run && (isAlive(run) || run.role === 'ephemeral' || (run.exit && !isToRestart(run, audited))))
@@ -63,7 +63,7 @@ function* auditStart(spec: ContainerSpec, audited: AuditedPod): Problems {
   yield now > dueAt + SLACK && !lacksVolume && `${spec.name} should have been started`;
 }
 
-function* auditStartUp(audited: AuditedPod): Problems {
+function* auditStartUp(audited: PodUnderAudit): Problems {
   const { pod, diary, belief, node, now } = audited;
   const { activeDeadlineSeconds = Infinity, hostNetwork } = pod.spec;
   yield !isWanted(pod) && 'it has not been told to stop';
@@ -88,7 +88,7 @@ function* auditStartUp(audited: AuditedPod): Problems {
   yield !mayWait && 'it should have a sandbox';
 }
 
-function* auditTeardown(audited: AuditedPod): Problems {
+function* auditTeardown(audited: PodUnderAudit): Problems {
   const { pod, belief } = audited;
   const [held] = unreleasedResources(pod);
   if (pod.runs.some(isAlive) || awaits(audited, 'stop-sandbox', 'unmount-volume', 'remove-cgroup'))
@@ -101,7 +101,7 @@ function* auditTeardown(audited: AuditedPod): Problems {
   yield !!isDiscarded && pod.sandboxes.length > 0 && 'its sandbox should have been removed';
 }
 
-function* auditCollection(audited: AuditedPod): Problems {
+function* auditCollection(audited: PodUnderAudit): Problems {
   const { pod } = audited;
   for (const sandbox of pod.sandboxes) {
     const inside = pod.runs.filter((run) => run.sandbox === sandbox);
@@ -117,7 +117,7 @@ function* auditCollection(audited: AuditedPod): Problems {
   }
 }
 
-export const PROMPTNESS_AUDIT: Audit = {
+export const PROMPTNESS_AUDIT: ExactInvariant = {
   name: 'nothing-waits-needlessly',
   *atRest(audited) {
     const { pod, belief, world } = audited;

@@ -3,8 +3,8 @@ import { MILLISECOND, type Micros } from '../../events/index.js';
 import type { RequestKind } from '../../engine/index.js';
 import { startUpTiming, teardownTiming, type Timing } from '../../projections/timing/index.js';
 import type { Run } from '../world/records.js';
-import { differs, type Audit, type AuditedPod, type Problems } from './audit.js';
-import { hasWorked, type CallRecord, type Diary } from './diary.js';
+import { differs, type ExactInvariant, type PodUnderAudit, type Problems } from './audit.js';
+import { wasServed, type CallRecord, type Diary } from './diary.js';
 
 /** A reply or a watch event may take this long to reach the node. */
 const TOLERANCE = 110 * MILLISECOND;
@@ -22,7 +22,7 @@ const lastDone = (diary: Diary, kind: RequestKind): Instant =>
   latest(
     diary
       .callsOf(kind)
-      .filter(hasWorked)
+      .filter(wasServed)
       .map(({ endedAt }) => endedAt),
   );
 
@@ -61,7 +61,7 @@ const hasPulled = ({ answer }: CallRecord): boolean =>
 
 function spansOfRun({ spec: { name }, image, role, startedAt, exit }: Run, diary: Diary): Span[] {
   const pulls = diary.callsOf('pull-image', name);
-  const pull = pulls.find(hasWorked);
+  const pull = pulls.find(wasServed);
   return [
     ['pull-image', image, pulls[0]?.at, pull && hasPulled(pull) ? pull.endedAt : undefined],
     ['start-container', name, diary.callsOf('create-container', name)[0]?.endedAt, startedAt],
@@ -75,7 +75,7 @@ function spansOfRun({ spec: { name }, image, role, startedAt, exit }: Run, diary
 }
 
 /** Only a start that went straight through is judged, since the engine forgets old runs. */
-function* auditStartUp({ pod, diary, belief }: AuditedPod): Problems {
+function* auditStartUp({ pod, diary, belief }: PodUnderAudit): Problems {
   const sandboxes = diary.callsOf('run-sandbox');
   const isFirstOfAll = [...diary.runs, ...pod.sandboxes].every((part) => part.attempt === 0);
   if (!isFirstOfAll || belief.stop || diary.wasEdited || diary.runs.some((run) => !run.startedAt))
@@ -92,7 +92,7 @@ function* auditStartUp({ pod, diary, belief }: AuditedPod): Problems {
   const running = latest(apps.map(({ startedAt }) => startedAt));
   const passes = diary.runs.map((run) => diary.resultsOf(run, 'readiness')?.firstPassAt);
   const ready = latest(passes.filter(Boolean));
-  const mounts = diary.callsOf('mount-volume').filter(hasWorked);
+  const mounts = diary.callsOf('mount-volume').filter(wasServed);
   const lastMount = mounts.find(({ endedAt }) => endedAt === lastDone(diary, 'mount-volume'));
   const spans: Span[] = [
     ['schedule', undefined, pod.kind === 'static' ? undefined : pod.createdAt, arrival],
@@ -118,7 +118,7 @@ function* auditStartUp({ pod, diary, belief }: AuditedPod): Problems {
   yield !isNear(timing?.whole?.to, latest([running, ready])) && 'its start ends at another time';
 }
 
-function* auditTeardown({ pod, diary, belief }: AuditedPod): Problems {
+function* auditTeardown({ pod, diary, belief }: PodUnderAudit): Problems {
   const { stop, deletion } = belief;
   const asked = stop?.at ?? 0;
   const runs = diary.runs.filter(({ exit }) => (exit?.at ?? 0) > asked);
@@ -158,7 +158,7 @@ function* auditTeardown({ pod, diary, belief }: AuditedPod): Problems {
   );
 }
 
-export const TIMING_AUDIT: Audit = {
+export const TIMING_AUDIT: ExactInvariant = {
   name: 'timings-are-true',
   atRest: auditStartUp,
   onceGone: auditTeardown,

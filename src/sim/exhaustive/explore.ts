@@ -4,8 +4,8 @@ import type { RunOptions } from '../run.js';
 import type { Scenario } from '../scenario/format.js';
 import type { Breach } from '../simulation.js';
 import type { Life } from './lives.js';
-import type { Move } from './moves.js';
-import { START, Walk, type Path } from './walk.js';
+import type { Happening } from './moves.js';
+import { START, Walk, type Trail } from './walk.js';
 
 export interface Exploration {
   readonly life: string;
@@ -23,8 +23,8 @@ export interface ExploreOptions extends RunOptions {
 
 /** A move that is yet to be tried, and the way to it. */
 interface Branch {
-  readonly path: Path;
-  readonly move: Move;
+  readonly path: Trail;
+  readonly move: Happening;
 }
 
 const STATES_MAX = 1_000_000;
@@ -40,8 +40,8 @@ export function explore(
   let withAnotherFault: Branch[] = [];
 
   /** Goes on from a branch for as long as the states are new. */
-  function follow(walk: Walk, first: Move): void {
-    for (let move: Move | undefined = first; move;) {
+  function follow(walk: Walk, first: Happening): void {
+    for (let move: Happening | undefined = first; move;) {
       walk.make(move);
       moves += 1;
       const { simulation, path, state } = walk;

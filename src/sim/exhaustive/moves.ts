@@ -3,16 +3,16 @@ import type { ScenarioStep } from '../scenario/format.js';
 import type { Simulation } from '../simulation.js';
 import { isAlive } from '../world/records.js';
 
-export interface Move {
+export interface Happening {
   /** Without one, time passes until something happens. */
   readonly step?: ScenarioStep;
   readonly is: 'ordinary' | 'scripted' | 'fault';
 }
 
-const ordinary = (step?: ScenarioStep): Move => ({ step, is: 'ordinary' });
-const fault = (step?: ScenarioStep): Move => ({ step, is: 'fault' });
+const ordinary = (step?: ScenarioStep): Happening => ({ step, is: 'ordinary' });
+const fault = (step?: ScenarioStep): Happening => ({ step, is: 'fault' });
 
-const ofCalls = ({ driver }: Simulation): Move[] =>
+const ofCalls = ({ driver }: Simulation): Happening[] =>
   driver.wire.lockstep.calls().flatMap(({ choice, isAbandoned }) => {
     const answer = ordinary({ answer: choice });
     if (isAbandoned) return [answer];
@@ -22,13 +22,13 @@ const ofCalls = ({ driver }: Simulation): Move[] =>
   });
 
 /** A call that is left waiting is a slow one, and may time out. */
-function waiting({ driver }: Simulation): Move[] {
+function waiting({ driver }: Simulation): Happening[] {
   if (!driver.engine) return [];
   const isIdle = driver.wire.lockstep.calls().every(({ isAbandoned }) => isAbandoned);
   return [isIdle ? ordinary() : fault()];
 }
 
-const ofNode = ({ driver }: Simulation): Move[] =>
+const ofNode = ({ driver }: Simulation): Happening[] =>
   driver.engine
     ? [
         fault({ inject: { fault: 'crash', for: 'never' } }),
@@ -36,7 +36,7 @@ const ofNode = ({ driver }: Simulation): Move[] =>
       ]
     : [ordinary({ heal: 'crash' })];
 
-const deaths = ({ world }: Simulation): Move[] =>
+const deaths = ({ world }: Simulation): Happening[] =>
   [...world.latest.values()].flatMap(({ fullName: pod, runs, sandboxes }) => [
     ...runs
       .filter(isAlive)
@@ -48,7 +48,10 @@ const deaths = ({ world }: Simulation): Move[] =>
       : []),
   ]);
 
-export const movesOf = (simulation: Simulation, scripted: ScenarioStep | undefined): Move[] => [
+export const movesOf = (
+  simulation: Simulation,
+  scripted: ScenarioStep | undefined,
+): Happening[] => [
   ...ofCalls(simulation),
   ...(scripted ? [{ step: scripted, is: 'scripted' } as const] : []),
   ...waiting(simulation),

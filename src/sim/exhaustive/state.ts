@@ -48,7 +48,7 @@ class Outline {
 }
 
 /** `node` is the engine's state, or while the node is down the one that its tape will give. */
-export function stateOf({ world, driver }: Simulation, node: NodeState): string {
+export function stateKeyOf({ world, driver }: Simulation, node: NodeState): string {
   const calls = driver.wire.lockstep
     .calls()
     .map(({ exchange, isAbandoned }) => ({ request: exchange.call.request, isAbandoned }));

@@ -7,11 +7,11 @@ import type { Scenario, ScenarioStep } from '../scenario/format.js';
 import { Simulation } from '../simulation.js';
 import { durationText } from '../workload/draft.js';
 import type { Life } from './lives.js';
-import { movesOf, type Move } from './moves.js';
-import { stateOf } from './state.js';
+import { movesOf, type Happening } from './moves.js';
+import { stateKeyOf } from './state.js';
 
-export interface Path {
-  readonly before: Path | null;
+export interface Trail {
+  readonly before: Trail | null;
   readonly step: ScenarioStep | undefined;
   /** The time since the start at its end. */
   readonly elapsed: Micros;
@@ -19,7 +19,7 @@ export interface Path {
   readonly scripted: number;
 }
 
-export const START: Path = {
+export const START: Trail = {
   before: null,
   step: undefined,
   elapsed: 20 * MILLISECOND,
@@ -31,9 +31,10 @@ const REACTION = 10 * MILLISECOND;
 /** Longer than any back-off. */
 const WAIT_MAX = 6 * MINUTE;
 
-function scenarioOf({ node, programs, setUp }: Life, path: Path): Scenario {
+function scenarioOf({ node, programs, setUp }: Life, path: Trail): Scenario {
   const steps: ScenarioStep[] = [{ at: durationText(path.elapsed) }];
-  for (let last: Path | null = path; last; last = last.before) if (last.step) steps.push(last.step);
+  for (let last: Trail | null = path; last; last = last.before)
+    if (last.step) steps.push(last.step);
   return {
     node: { ...node, runtimeEvents: true, timing: 'engine' },
     programs,
@@ -48,7 +49,7 @@ export class Walk {
 
   constructor(
     private readonly life: Life,
-    public path: Path,
+    public path: Trail,
     options: RunOptions,
   ) {
     const { node, programs, steps } = scenarioOf(life, path);
@@ -65,14 +66,14 @@ export class Walk {
 
   get state(): string {
     assert(this.node, 'the node has been up');
-    return `${this.path.scripted} ${stateOf(this.simulation, this.node)}`;
+    return `${this.path.scripted} ${stateKeyOf(this.simulation, this.node)}`;
   }
 
-  get moves(): Move[] {
+  get moves(): Happening[] {
     return movesOf(this.simulation, this.life.script[this.path.scripted]);
   }
 
-  make({ step, is }: Move): void {
+  make({ step, is }: Happening): void {
     const { simulation, path: before } = this;
     if (step) {
       simulation.perform(step);

@@ -1,12 +1,12 @@
 // Under the `lockstep` fault, a scenario's steps say which call is answered when.
 import type { Request } from '../../engine/index.js';
 import { InputError, LATE_EFFECT, SECOND, type Micros } from '../../events/index.js';
-import type { Answer } from '../faults.js';
+import type { AnswerStep } from '../faults.js';
 
 export interface HeldCall<Exchange> {
   readonly exchange: Exchange;
   /** What a step says to choose it. */
-  readonly choice: Answer;
+  readonly choice: AnswerStep;
   /** Its caller has given up on it, so it can only take effect, unheard. */
   readonly isAbandoned: boolean;
 }
@@ -62,7 +62,7 @@ export class Lockstep<Exchange extends { readonly call: { readonly request: Requ
     return calls;
   }
 
-  choose({ call, name, skip = 0 }: Answer): Exchange {
+  choose({ call, name, skip = 0 }: AnswerStep): Exchange {
     const calls = this.calls();
     const chosen = calls.filter(
       ({ choice }) => choice.call === call && (name === undefined || choice.name === name),

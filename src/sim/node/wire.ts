@@ -10,7 +10,7 @@ import type {
 } from '../../engine/index.js';
 import { MILLISECOND, MINUTE, SECOND, type Micros } from '../../events/index.js';
 import { isCallFault, SERVER_OF, strikes } from '../faults.js';
-import type { ActiveFault, Answer, CallFault } from '../faults.js';
+import type { ActiveFault, AnswerStep, CallFault } from '../faults.js';
 import { Random } from '../random.js';
 import { spanOf } from '../scenario/values.js';
 import { Refusal, type Run, type WorldDevice, type WorldPod } from '../world/records.js';
@@ -130,7 +130,7 @@ export class Wire {
     }
   }
 
-  answer(answer: Answer): void {
+  answer(answer: AnswerStep): void {
     const exchange = this.lockstep.choose(answer);
     if (answer.with === 'broken-connection') return this.fail(exchange, CONNECTION_LOST);
     this.lockstep.release(exchange);

@@ -3,7 +3,7 @@ import * as t from 'io-ts';
 import { unknownWord } from '../../engine/index.js';
 import { EnumType, isRecord, oneOf, Phase, struct, Taint } from '../../events/index.js';
 import { FINDING_CODES } from '../../diagnosis/finding.js';
-import { Answer, FAULTS, isCallFault, isFaultName, subjectsOf } from '../faults.js';
+import { AnswerStep, FAULTS, isCallFault, isFaultName, subjectsOf } from '../faults.js';
 import type { CallFault, Fault, FaultName } from '../faults.js';
 import { ADDRESSES_MAX } from '../world/addresses.js';
 import { Program } from '../world/programs.js';
@@ -89,7 +89,7 @@ export interface Actions {
   readonly scrape: string;
   readonly inject: Fault;
   readonly heal: FaultName | 'all';
-  readonly answer: Answer;
+  readonly answer: AnswerStep;
   readonly expect: Expectation;
   /** For a duration, or until every pod's probes and back-offs have `settled`. */
   readonly wait: string;
@@ -172,7 +172,7 @@ const ACTIONS: { readonly [Name in keyof Actions]: Reader<Actions[Name]> } = {
   scrape: exactly(t.string),
   inject: readFault,
   heal: exactly(Healable),
-  answer: exactly(Answer),
+  answer: exactly(AnswerStep),
   expect: readExpectation,
   wait: (value, path) => (value === 'settled' ? value : read(Duration, value, path)),
 };

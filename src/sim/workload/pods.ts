@@ -6,7 +6,7 @@ import type { ScenarioDraft } from './draft.js';
 
 export const SECRET = 'credentials';
 export const CONFIG_MAP = 'settings';
-export const CLAIMS = ['disk-a', 'disk-b'];
+export const SHARED_CLAIMS = ['disk-a', 'disk-b'];
 export const WORKLOAD_IMAGES = ['app:1', 'app:2', 'tools:latest'];
 export const TAINT = { key: 'dedicated', value: 'batch', effect: 'NoExecute' };
 
@@ -141,7 +141,10 @@ export function randomSpec(draft: ScenarioDraft, pod: string): PodSpec {
 export function randomSpecWithClaim(draft: ScenarioDraft, pod: string): PodSpec {
   const spec = randomSpec(draft, pod);
   if (!draft.random.chance(0.15)) return spec;
-  const claim = { name: 'disk', persistentVolumeClaim: { claimName: draft.random.pick(CLAIMS) } };
+  const claim = {
+    name: 'disk',
+    persistentVolumeClaim: { claimName: draft.random.pick(SHARED_CLAIMS) },
+  };
   const containers = spec.containers.map((container) => ({
     ...container,
     volumeMounts: [...(container.volumeMounts ?? []), { name: claim.name }],

@@ -3,7 +3,7 @@ import type { Micros } from '../../events/index.js';
 import { CallName, subjectsOf, type Fault } from '../faults.js';
 import type { ScenarioStep } from '../scenario/format.js';
 import type { ScenarioDraft } from './draft.js';
-import { CLAIMS, CONFIG_MAP, SECRET, TAINT } from './pods.js';
+import { SHARED_CLAIMS, CONFIG_MAP, SECRET, TAINT } from './pods.js';
 
 type RandomFault = (
   draft: ScenarioDraft,
@@ -152,7 +152,7 @@ export const CLUSTER_CHANGES: readonly (readonly [ScenarioStep, ScenarioStep])[]
 export const FIXTURES: readonly ScenarioStep[] = [
   dataOf('Secret', SECRET),
   dataOf('ConfigMap', CONFIG_MAP),
-  ...CLAIMS.map((name): ScenarioStep => ({
+  ...SHARED_CLAIMS.map((name): ScenarioStep => ({
     apply: { kind: 'PersistentVolumeClaim', metadata: { name }, spec: {} },
   })),
 ];
