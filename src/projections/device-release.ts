@@ -36,6 +36,19 @@ const forgetting = (uses: readonly DeviceUse[]): Intent[] =>
     name: volume.name ?? undefined,
   }));
 
+/** Nearly every device is, nearly all the time, and this is asked at every turn. */
+function isSimplyInUse({ uniqueName, users }: HeldDevice): boolean {
+  let isHeld = false;
+  for (const { volumes } of users) {
+    for (const volume of volumes) {
+      if (volume.uniqueName !== uniqueName) continue;
+      if (isUnstaging(volume)) return false;
+      isHeld ||= holdsDevice(volume);
+    }
+  }
+  return isHeld;
+}
+
 function nextRelease(device: HeldDevice, node: NodeState): readonly Intent[] {
   const { uniqueName } = device;
   if (isDeviceBusy(node, uniqueName)) return NOTHING;
@@ -53,7 +66,9 @@ function nextRelease(device: HeldDevice, node: NodeState): readonly Intent[] {
 export function deviceReleases(node: NodeState): readonly Intent[] {
   const { devices } = node.live;
   if (devices.size === 0 || !INVENTORIES.every((one) => node.listed.has(one))) return NOTHING;
-  const byName = [...devices.values()].sort((a, b) => (a.uniqueName < b.uniqueName ? -1 : 1));
+  const byName = [...devices.values()]
+    .filter((device) => !isSimplyInUse(device))
+    .sort((a, b) => (a.uniqueName < b.uniqueName ? -1 : 1));
   return intentsOfEach(byName, (device) => nextRelease(device, node));
 }
 

@@ -214,5 +214,5 @@ export const STORIES: readonly (readonly [string, Story, number])[] = [
   ['elastic', resizedPod, 0.5],
   ['hoarder', overflowingDisk, 0.15],
   ['gated', neverScheduled, 0.15],
-  ['db', sharedClaim, 0.6],
+  ['db', sharedClaim, 0.4],
 ];
