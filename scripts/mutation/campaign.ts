@@ -26,8 +26,13 @@ function run({ flipped, seeds }: Job): Outcome {
     const { node, programs, steps } = randomScenario(seed);
     const simulation = new Simulation({ seed, node, programs });
     simulation.watch = () => (mutation.sinceProgress = 0);
-    playSteps(simulation, steps);
-    if (!simulation.breach) simulation.converge();
+    try {
+      playSteps(simulation, steps);
+      if (!simulation.breach) simulation.converge();
+    } catch (error) {
+      // The simulated API server reads sizes with the engine's code, and may now refuse a step.
+      simulation.fail('a step is refused', String(error));
+    }
     if (simulation.breach) return { caught: { seed, ...simulation.breach }, evaluated };
     evaluated.set(seed, mutation.evaluated);
   }

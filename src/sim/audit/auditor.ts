@@ -16,6 +16,7 @@ import { STATUS_AUDIT } from './pod-status.js';
 import { PressureAudit } from './pressure.js';
 import { PROMPTNESS_AUDIT } from './promptness.js';
 import { TIMING_AUDIT } from './timing.js';
+import { WeightAudit } from './weights.js';
 
 /** Longer than any call's latency, and than the second for which a status is held back. */
 const REST = 1200 * MILLISECOND;
@@ -27,6 +28,7 @@ export const REFUSABLE: readonly RequestKind[] = [
   ...(['create-cgroup', 'mount-volume', 'run-sandbox', 'pull-image', 'create-container'] as const),
   ...(['start-container', 'stop-container', 'stop-sandbox', 'unmount-volume'] as const),
   ...(['remove-cgroup', 'remove-container', 'remove-sandbox', 'remove-directory'] as const),
+  ...(['resolve-volume', 'await-attachment', 'stage-volume'] as const),
   ...(['write-status', 'delete-pod', 'create-mirror'] as const),
 ];
 
@@ -60,6 +62,7 @@ export class Auditor {
   private readonly subjects = new Map<string, Subject>();
   private readonly open = new Map<number, { readonly call: CallRecord; readonly diary: Diary }>();
   private readonly pressure: PressureAudit;
+  private readonly weights: WeightAudit;
   private readonly audits: readonly ExactInvariant[];
 
   constructor(
@@ -67,6 +70,7 @@ export class Auditor {
     private readonly report: (invariant: string, message: string) => void,
   ) {
     this.pressure = new PressureAudit(world);
+    this.weights = new WeightAudit(world);
     this.audits = [
       ...[STATUS_AUDIT, PROMPTNESS_AUDIT, PACE_AUDIT, LIMITS_AUDIT, this.pressure],
       ...[STEPS_AUDIT, HOLDINGS_AUDIT, EVENTS_AUDIT, TIMING_AUDIT],
@@ -90,6 +94,8 @@ export class Auditor {
         this.tell(this.pressure, 'the node', this.pressure.onStats(observation.value, step, node));
       }
     }
+    const isReading = observations.some((each) => 'kind' in each && each.kind === 'read-stats');
+    this.tell(this.weights, 'the node', this.weights.onStep(step, node, isReading));
     for (const id of step.abandoned) this.end(id, null);
     for (const record of step.records) this.noteRecord(record, node);
     for (const { id, request } of step.calls) {

@@ -110,6 +110,8 @@ export function* auditContainer(
   yield differs('its restart count', status.restartCount, Math.max(0, runs.length - 1));
   yield differs('its image', status.image, run?.image ?? spec.image);
   yield differs('its image id', status.imageID, run ? simulatedImageRef(run.image) : '');
+  yield differs('its resources', status.resources, run && (spec.resources ?? {}));
+  yield differs('its allocation', status.allocatedResources, run && spec.resources?.requests);
   yield differs('started', status.started, isStartedUp(run, audited.diary));
   yield differs('ready', status.ready, expectedReadiness(run, audited) ?? status.ready);
   yield* ofState(spec, status, audited);

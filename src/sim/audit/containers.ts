@@ -5,6 +5,13 @@ import { isAlive, roleOf, type Run } from '../world/records.js';
 import type { PodUnderAudit } from './audit.js';
 import { wasServed, refusalOf, type CallRecord, type Diary } from './diary.js';
 
+export const MOUNT_CALLS = [
+  'resolve-volume',
+  'await-attachment',
+  'stage-volume',
+  'mount-volume',
+] as const;
+
 const STABLE = 600 * SECOND;
 
 export const isPastPostStart = (run: Run, diary: Diary): boolean =>

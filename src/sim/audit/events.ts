@@ -3,6 +3,7 @@ import type { KubernetesEvent } from '../../projections/kubernetes-events.js';
 import { containerSpecNamed } from '../scenario/manifest.js';
 import { roleOf, type Run } from '../world/records.js';
 import { differs, type ExactInvariant, type PodUnderAudit } from './audit.js';
+import { MOUNT_CALLS } from './containers.js';
 import { refusalOf, type CallRecord } from './diary.js';
 
 const FIELDS = {
@@ -35,6 +36,10 @@ function wordsOf(call: CallRecord): string[] {
       return refusal
         ? [`MountVolume.SetUp failed for volume "${request.name}" : ${refusal.error}`]
         : [];
+    case 'resolve-volume':
+    case 'await-attachment':
+    case 'stage-volume':
+      return refusal ? ['MountVolume.'] : [];
     case 'run-sandbox':
       return refusal ? [`Failed to create pod sandbox: ${refusal.error}`] : [];
     default:
@@ -43,7 +48,7 @@ function wordsOf(call: CallRecord): string[] {
 }
 
 function fieldPathOf({ request }: CallRecord, { pod }: PodUnderAudit): string | undefined {
-  if (!('name' in request) || request.kind === 'mount-volume') return undefined;
+  if (!('name' in request) || MOUNT_CALLS.some((kind) => kind === request.kind)) return undefined;
   return `spec.${FIELDS[roleOf(pod.spec, request.name)]}{${request.name}}`;
 }
 

@@ -6,7 +6,7 @@ import type { LifecycleStep, StepName } from '../../projections/steps.js';
 import { blockersOf } from '../../projections/verdict.js';
 import { isAlive, isFinalPhase } from '../world/records.js';
 import { differs, type ExactInvariant, type PodUnderAudit, type Problems } from './audit.js';
-import { obstacleTo, volumesInUseBy } from './containers.js';
+import { MOUNT_CALLS, obstacleTo, volumesInUseBy } from './containers.js';
 import { refusalOf, type CallRecord } from './diary.js';
 
 interface Truth {
@@ -36,7 +36,7 @@ const TRUTHS: Readonly<Partial<Record<StepName, (audited: PodUnderAudit) => Trut
   admit: ({ belief }) => ({ isDone: belief.admission !== null }),
   'mount-volumes': (audited) => {
     const names = volumesInUseBy(audited).filter((name) => !audited.pod.mounts.has(name));
-    return { isDone: names.length === 0, names, refused: refused(audited, 'mount-volume') };
+    return { isDone: names.length === 0, names, refused: refused(audited, ...MOUNT_CALLS) };
   },
   'create-sandbox': (audited) => ({
     isDone: audited.pod.sandboxes.some(({ state }) => state === 'ready'),

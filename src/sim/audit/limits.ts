@@ -53,8 +53,11 @@ export function expectedQosClass(spec: PodSpec): QosClass {
   return pairs.every(([request, limit]) => limit && request === limit) ? 'Guaranteed' : 'Burstable';
 }
 
+export const sharesFor = (millicores: number): number =>
+  Math.max(2, Math.floor((millicores * 1024) / 1000));
+
 const cgroupOf = (millicores: number, limit: (resource: Resource) => number): CgroupLimits => ({
-  cpuShares: Math.max(2, Math.floor((millicores * 1024) / 1000)),
+  cpuShares: sharesFor(millicores),
   cpuQuotaMicros: limit('cpu') * 100 || undefined,
   memoryBytes: limit('memory') || undefined,
 });
@@ -79,6 +82,15 @@ function oomScoreOf(container: ContainerSpec, { pod: { spec }, world }: PodUnder
 
 export const LIMITS_AUDIT: ExactInvariant = {
   name: 'calls-follow-the-spec',
+  *onRecord(record, { pod: { spec } }) {
+    if (record.type !== 'pod.admitted' && record.type !== 'pod.rejected') return;
+    const expected = spec.containers.some(({ restartPolicy }) => restartPolicy)
+      ? 'UnsupportedFeature'
+      : spec.os?.name === 'windows' && 'PodOSNotSupported';
+    const reason = ('reason' in record && record.reason) || '';
+    const isUnsupported = /Unsupported|NotSupported|Forbidden/.test(reason);
+    yield differs('what the node cannot run', isUnsupported && reason, expected);
+  },
   *onCall({ request }, audited) {
     const { spec } = audited.pod;
     if ('qosClass' in request) {

@@ -80,6 +80,8 @@ function* auditConditions(status: PodStatus, { pod, diary, belief }: PodUnderAud
   );
   yield check('PodReadyToStartContainers', hasSandbox);
 
+  yield conditions.some(({ type }) => type.startsWith('PodResize')) && 'nobody has resized it';
+
   const { disruption } = belief;
   const isNodesFault = /^The node was low|^Preempted/.test(disruption?.message ?? '');
   const isTarget = conditions.some(({ type }) => type === 'DisruptionTarget');

@@ -8,6 +8,7 @@ import {
   backOffEnd,
   containersInTurn,
   isToRestart,
+  MOUNT_CALLS,
   obstacleTo,
   volumesInUseBy,
 } from './containers.js';
@@ -18,6 +19,8 @@ const SLACK = SECOND / 2;
 
 /** Is a call of one of these kinds under way, or waiting to be tried again? */
 function awaits({ diary, now }: PodUnderAudit, ...kinds: RequestKind[]): boolean {
+  const isOpen = (kind: RequestKind) => diary.callsOf(kind).some(({ endedAt }) => !endedAt);
+  if (kinds.some(isOpen)) return true;
   const calls = kinds.flatMap((kind) => diary.failing(kind));
   return calls.some(({ request }) => now < (retryDueAt(request, diary) ?? 0) + SLACK);
 }
@@ -72,7 +75,7 @@ function* auditStartUp(audited: PodUnderAudit): Problems {
     now > belief.admission.at + activeDeadlineSeconds * SECOND + SLACK && 'it is past its deadline'
   );
   const unmounted = volumesInUseBy(audited).find((name) => !pod.mounts.has(name));
-  yield !awaits(audited, 'mount-volume') && unmounted && `${unmounted} should have been mounted`;
+  yield !awaits(audited, ...MOUNT_CALLS) && unmounted && `${unmounted} should have been mounted`;
 
   if (pod.sandboxes.some(({ state }) => state === 'ready')) {
     for (const spec of containersInTurn(audited)) yield* auditStart(spec, audited);

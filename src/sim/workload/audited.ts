@@ -5,8 +5,8 @@ import { REFUSABLE } from '../audit/auditor.js';
 import type { Fault } from '../faults.js';
 import type { Scenario } from '../scenario/format.js';
 import type { ScenarioDraft } from './draft.js';
-import { randomContainer, randomSpec, WORKLOAD_IMAGES } from './pods.js';
-import { CLUSTER_CHANGES, randomDeath, randomPressure } from './random-faults.js';
+import { randomContainer, randomSpec, withClaim, WORKLOAD_IMAGES } from './pods.js';
+import { claimNamed, CLUSTER_CHANGES, randomDeath, randomPressure } from './random-faults.js';
 import { lifeOf, STORIES } from './stories.js';
 
 const PODS = { least: 16, most: 24 };
@@ -32,6 +32,7 @@ function detailed(draft: ScenarioDraft, pod: string, container: ContainerSpec): 
   return {
     ...draft.maybe(0.25, () => ({ resources: random.pick(RESOURCES) })),
     ...container,
+    ...(name === 'helper' && draft.maybe(0.05, () => ({ restartPolicy: 'Never' }))),
     ...draft.maybe(0.1, () => ({ image: random.pick(IMAGES) })),
     ...draft.maybe(0.1, () => ({ imagePullPolicy: random.pick(['Always', 'Never'] as const) })),
     ...(livenessProbe &&
@@ -45,7 +46,9 @@ function detailed(draft: ScenarioDraft, pod: string, container: ContainerSpec): 
 
 function detailedSpec(draft: ScenarioDraft, pod: string): PodSpec {
   const { random } = draft;
-  const spec = randomSpec(draft, pod);
+  const hasClaim = random.chance(0.15);
+  if (hasClaim) draft.add(0, claimNamed(pod));
+  const spec = hasClaim ? withClaim(randomSpec(draft, pod), pod) : randomSpec(draft, pod);
   const sidecar = () => ({ ...randomContainer(draft, 'agent', []), restartPolicy: 'Always' });
   const initContainers = [
     ...(random.chance(0.1) ? [{ name: 'fetch', image: 'app:2' }] : []),
@@ -57,6 +60,7 @@ function detailedSpec(draft: ScenarioDraft, pod: string): PodSpec {
     ...spec,
     ...(initContainers.length > 0 && { initContainers }),
     containers: spec.containers.map((container) => detailed(draft, pod, container)),
+    ...draft.maybe(0.1, () => ({ os: { name: random.chance(0.8) ? 'linux' : 'windows' } })),
     ...draft.maybe(0.3, () => ({ priority: random.pick([10, 1000]) })),
     ...draft.maybe(0.05, () => ({ overhead: { cpu: '10m', memory: '16Mi' } })),
     ...draft.maybe(0.05, () => ({ resources: { requests: { ...limits, cpu: 2.5 }, limits } })),

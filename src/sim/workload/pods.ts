@@ -137,17 +137,17 @@ export function randomSpec(draft: ScenarioDraft, pod: string): PodSpec {
   };
 }
 
-/** The same, now and then with a claim that other pods may share. */
-export function randomSpecWithClaim(draft: ScenarioDraft, pod: string): PodSpec {
-  const spec = randomSpec(draft, pod);
-  if (!draft.random.chance(0.15)) return spec;
-  const claim = {
-    name: 'disk',
-    persistentVolumeClaim: { claimName: draft.random.pick(SHARED_CLAIMS) },
-  };
+export function withClaim(spec: PodSpec, claimName: string): PodSpec {
+  const claim = { name: 'disk', persistentVolumeClaim: { claimName } };
   const containers = spec.containers.map((container) => ({
     ...container,
     volumeMounts: [...(container.volumeMounts ?? []), { name: claim.name }],
   }));
   return { ...spec, containers, volumes: [...(spec.volumes ?? []), claim] };
+}
+
+/** Now and then it has a claim, which other pods may share. */
+export function randomSpecWithClaim(draft: ScenarioDraft, pod: string): PodSpec {
+  const spec = randomSpec(draft, pod);
+  return draft.random.chance(0.15) ? withClaim(spec, draft.random.pick(SHARED_CLAIMS)) : spec;
 }

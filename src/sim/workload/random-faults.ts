@@ -149,10 +149,12 @@ export const CLUSTER_CHANGES: readonly (readonly [ScenarioStep, ScenarioStep])[]
   [{ setTaints: [TAINT] }, { setTaints: [] }],
 ];
 
+export const claimNamed = (name: string): ScenarioStep => ({
+  apply: { kind: 'PersistentVolumeClaim', metadata: { name }, spec: {} },
+});
+
 export const FIXTURES: readonly ScenarioStep[] = [
   dataOf('Secret', SECRET),
   dataOf('ConfigMap', CONFIG_MAP),
-  ...SHARED_CLAIMS.map((name): ScenarioStep => ({
-    apply: { kind: 'PersistentVolumeClaim', metadata: { name }, spec: {} },
-  })),
+  ...SHARED_CLAIMS.map(claimNamed),
 ];
