@@ -42,8 +42,7 @@ export interface Details {
 }
 
 /** An observation, and what has been worked out about it so far. */
-export interface TimelineObservation {
-  readonly event: NodeEvent;
+export class TimelineObservation {
   readonly type: FactType;
   readonly traits: Traits;
   readonly at: Micros;
@@ -57,27 +56,21 @@ export interface TimelineObservation {
   /** The pod that the event means by its UID or name, and then the one that it is filed under. */
   pod: PodRef | undefined;
   object: RuntimeObject | undefined;
+
+  constructor(readonly event: NodeEvent) {
+    const { type, pod, id }: Details = event;
+    const { program, coarse, undated } = event.origin ?? {};
+    this.type = type;
+    this.traits = traitsOf(type);
+    this.at = event.at;
+    this.isFromApi = program === 'api' || program === 'audit';
+    this.mayBeCoarse = coarse === true || undated === true;
+    this.given = this.traits.family === 'lease' ? undefined : pod;
+    this.id = id;
+  }
 }
 
 export const detailsOf = ({ event }: Pick<TimelineObservation, 'event'>): Details => event;
-
-export function observationOf(event: NodeEvent): TimelineObservation {
-  const { type, pod, id }: Details = event;
-  const { program, coarse, undated } = event.origin ?? {};
-  const traits = traitsOf(type);
-  return {
-    event,
-    type,
-    traits,
-    at: event.at,
-    isFromApi: program === 'api' || program === 'audit',
-    mayBeCoarse: coarse === true || undated === true,
-    given: traits.family === 'lease' ? undefined : pod,
-    id,
-    pod: undefined,
-    object: undefined,
-  };
-}
 
 export interface PodObservation extends TimelineObservation {
   readonly event: PodEvent;

@@ -1,7 +1,7 @@
 // Puts observations in an order that depends only on what they are, never on how they were given.
 import { isDeepStrictEqual } from 'node:util';
 import type { NodeEvent } from '../../events/index.js';
-import { observationOf, type TimelineObservation } from './observations.js';
+import { TimelineObservation } from './observations.js';
 
 function compare(a: TimelineObservation, b: TimelineObservation): number {
   if (a.at !== b.at) return a.at - b.at;
@@ -53,7 +53,7 @@ const mayBeSame = (a: TimelineObservation, b: TimelineObservation): boolean =>
 
 /** Sorts by time and drops repeats, such as those of overlapping or twice-imported files. */
 export function inOrder(events: readonly NodeEvent[]): TimelineObservation[] {
-  const observations = events.map(observationOf).sort(compare);
+  const observations = events.map((event) => new TimelineObservation(event)).sort(compare);
   let kept = 0;
   observations.forEach((observation) => {
     if (!isRepeat(observation, observations, kept)) observations[kept++] = observation;

@@ -1,7 +1,7 @@
 // A resize that finds no room is logged in the same words as a pod that is refused, but its pod runs
 // on. A kubelet decides on a pod once, as it arrives, so a later refusal can only be a resize's.
 import { SECOND, type PodRef } from '../../events/index.js';
-import { observationOf, type TimelineObservation } from './observations.js';
+import { TimelineObservation } from './observations.js';
 import { listIn } from './pod-event.js';
 
 /** One decision may take several lines. A resize is tried again after half a minute or more. */
@@ -55,7 +55,7 @@ function refusalsOfResizes(observations: readonly TimelineObservation[]): Set<Ti
 function asDeferredResize(refusal: TimelineObservation): TimelineObservation {
   if (refusal.event.type !== 'pod.rejected') return refusal;
   const { message: error, ...rest } = refusal.event;
-  const resize = observationOf({ ...rest, type: 'pod.resize-failed', reason: 'Deferred', error });
+  const resize = new TimelineObservation({ ...rest, type: 'pod.resize-failed', reason: 'Deferred', error });
   resize.pod = refusal.pod;
   return resize;
 }
