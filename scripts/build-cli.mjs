@@ -37,6 +37,9 @@ const { metafile } = await build({
   splitting: true,
   metafile: true,
   plugins: [dropUnusedClasses],
+  // The source stays in the heap, where a comment's curly quote would double it.
+  minifyWhitespace: true,
+  lineLimit: 160,
   format: 'esm',
   platform: 'node',
   target: 'node20',
