@@ -6,7 +6,8 @@ import { witnessesAmong } from '../diagnosis/node-health.js';
 import type { History, Micros, NodeEvent, PodKey, Source } from '../events/index.js';
 import { podKey } from '../events/index.js';
 import { fullName } from '../history/timeline/pod-names.js';
-import type { Past } from '../history/window/past.js';
+import { isFromApi } from '../history/timeline/pod-event.js';
+import type { Past, QuietPod } from '../history/window/past.js';
 import type { WindowSizes } from '../history/window/sizes.js';
 import { Fold, isStatic, type Pod } from '../machines/index.js';
 import { isSlow, slowestOf, timingsSince, type Timing } from '../projections/timing/index.js';
@@ -21,16 +22,20 @@ export interface PastOptions extends Pick<ReplayOptions, 'at' | 'causes'> {
   readonly prepare?: (events: readonly NodeEvent[]) => Iterable<NodeEvent>;
 }
 
+/** What the API says of a pod can raise a doubt, or account for an address. */
+const wasRunningWell = ({ position, reportedStatus }: Pod): boolean =>
+  position.substate === 'active' && !(reportedStatus && isFromApi(reportedStatus));
+
 export class FoldedPast implements Past {
   private readonly fold: Fold;
   private readonly ranks = new Map<PodKey, number>();
   private nextRank = 0;
   /** Pods that are over, and kept only for as long as no other takes their place. */
-  private spared = new Map<Pod, readonly Timing[]>();
+  private readonly spared = new Map<Pod, readonly Timing[]>();
   /** Pods that are over, and kept for their findings. */
-  private recovered: Pod[] = [];
+  private readonly recovered = new Set<Pod>();
   /** Pods that an engine is done with, and that have yet to be judged. */
-  private readonly forgotten: PodKey[] = [];
+  private readonly forgotten: QuietPod[] = [];
   private readonly dropped: DroppedPods = {
     pods: 0,
     mirrors: 0,
@@ -43,18 +48,23 @@ export class FoldedPast implements Past {
 
   add(events: readonly NodeEvent[], newPods: readonly PodKey[]): void {
     const { at = Infinity, prepare } = this.options;
-    for (const key of newPods) if (!this.ranks.has(key)) this.ranks.set(key, (this.nextRank += 1));
+    for (const key of newPods) {
+      const known = this.fold.node.pods.get(key);
+      // It was not over after all.
+      if (known) this.release(known);
+      else this.ranks.set(key, (this.nextRank += 1));
+    }
     for (const event of prepare?.(events) ?? events) if (event.at <= at) this.fold.apply(event);
   }
 
-  conclude(keys: readonly PodKey[], sources: readonly Source[]): ReadonlySet<PodKey> {
+  conclude(pods: readonly QuietPod[], sources: readonly Source[]): ReadonlySet<PodKey> {
     const { node } = this.fold;
     const context = { node, now: node.at, sources };
     const over = new Set<PodKey>();
-    for (const key of keys) {
+    for (const { key, isGivenUp } of pods) {
       const pod = node.pods.get(key);
       if (!pod) this.ranks.delete(key);
-      if (!pod || this.judge(pod, context)) over.add(key);
+      if (!pod || this.judge(pod, isGivenUp, context)) over.add(key);
     }
     this.dropUnneeded(context);
     // Nobody listens, and the fold would otherwise go on collecting what has changed.
@@ -64,7 +74,7 @@ export class FoldedPast implements Past {
 
   /** For a follower, who has been told of their findings. */
   dropRecovered(): void {
-    for (const pod of this.recovered.splice(0)) this.drop(pod, []);
+    for (const pod of this.recovered) this.drop(pod, []);
   }
 
   /** How things stand after the rest of the history. It can be asked again, with another rest. */
@@ -86,7 +96,9 @@ export class FoldedPast implements Past {
     for (const event of events) {
       yield event;
       if (event.type !== 'engine.forgot') continue;
-      if (forgotten.push(podKey(event.pod)) >= this.options.sizes.finished)
+      if (
+        forgotten.push({ key: podKey(event.pod), isGivenUp: false }) >= this.options.sizes.finished
+      )
         this.conclude(forgotten.splice(0), []);
     }
   }
@@ -97,14 +109,15 @@ export class FoldedPast implements Past {
   }
 
   /** Returns whether it is over. */
-  private judge(pod: Pod, context: DiagnosisContext): boolean {
+  private judge(pod: Pod, isGivenUp: boolean, context: DiagnosisContext): boolean {
     // A manifest that is put back brings its pod back, and a new one's pod waits for the old.
     const mayReturn = isStatic(pod) && context.node.manifests.has(fullName(pod.ref));
-    if (pod.position.state !== 'deleted' || mayReturn || this.options.isChosen(pod)) return false;
+    const isAtRest = pod.position.state === 'deleted' || (isGivenUp && wasRunningWell(pod));
+    if (!isAtRest || mayReturn || this.options.isChosen(pod)) return false;
     const findings = podFindings(pod, context);
     if (findings.some(({ state }) => state === 'open')) return false;
     // A wait for the network is part of the node's finding.
-    if (findings.length > 0 || pod.errors['pod.start-deferred']) this.recovered.push(pod);
+    if (findings.length > 0 || pod.errors['pod.start-deferred']) this.recovered.add(pod);
     else this.spared.set(pod, timingsSince(pod, this.options.since));
     return true;
   }
@@ -119,9 +132,13 @@ export class FoldedPast implements Past {
     for (const [pod, timings] of this.spared) if (!needed.has(pod)) this.drop(pod, timings);
   }
 
-  private drop(pod: Pod, timings: readonly Timing[]): void {
+  private release(pod: Pod): void {
     this.spared.delete(pod);
-    if (this.fold.node.pods.get(pod.key) !== pod) return;
+    this.recovered.delete(pod);
+  }
+
+  private drop(pod: Pod, timings: readonly Timing[]): void {
+    this.release(pod);
     this.fold.forget(pod);
     this.ranks.delete(pod.key);
     this.dropped.pods += 1;

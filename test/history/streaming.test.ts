@@ -13,7 +13,7 @@ import { longLogs, recorded, RECORDINGS } from '../support/long-logs.js';
 
 const SMALL = {
   batchSizes: { whole: 50, head: 10, batch: 20 },
-  windowSizes: { window: 100, lookAhead: 20, pod: 40, finished: 2 },
+  windowSizes: { window: 100, lookAhead: 20, pod: 40, idle: 10, finished: 2 },
 };
 const WHOLE = { batchSizes: { whole: Infinity, head: Infinity, batch: Infinity } };
 const JANUARY = new Date('2026-01-31T00:00:00Z');

@@ -55,7 +55,12 @@ function refusalsOfResizes(observations: readonly TimelineObservation[]): Set<Ti
 function asDeferredResize(refusal: TimelineObservation): TimelineObservation {
   if (refusal.event.type !== 'pod.rejected') return refusal;
   const { message: error, ...rest } = refusal.event;
-  const resize = new TimelineObservation({ ...rest, type: 'pod.resize-failed', reason: 'Deferred', error });
+  const resize = new TimelineObservation({
+    ...rest,
+    type: 'pod.resize-failed',
+    reason: 'Deferred',
+    error,
+  });
   resize.pod = refusal.pod;
   return resize;
 }

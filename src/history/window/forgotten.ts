@@ -7,32 +7,40 @@ import type { Thread } from './threads.js';
 /** Some two thousand pods. A line about an older one is taken to be a new pod's. */
 const GENERATION_MAX = 10_000;
 
+/** Whether it was over when it was let go, so that the tail of its clean-up can change nothing. */
+export type Parting = 'over' | 'unfinished';
+
 export class Forgotten {
-  private recent = new Set<string>();
-  private older = new Set<string>();
+  private recent = new Map<string, Parting>();
+  private older = new Map<string, Parting>();
 
-  addPod({ pod, observations }: Thread): void {
-    if (pod?.uid) this.add(pod.uid);
-    if (pod?.name) this.add(fullName(pod));
-    this.addObjects(observations);
+  addPod({ key, pod, observations }: Thread, parting: Parting): void {
+    this.add(key, parting);
+    if (pod?.name) this.add(fullName(pod), parting);
+    this.addObjects(observations, parting);
   }
 
-  addObjects(observations: readonly TimelineObservation[]): void {
-    for (const { object } of observations) if (object) this.add(shortId(object.id));
+  addObjects(observations: readonly TimelineObservation[], parting: Parting): void {
+    for (const object of new Set(observations.map((each) => each.object))) {
+      if (object) this.add(shortId(object.id), parting);
+    }
   }
 
-  /** Whether these are late lines about something that was forgotten, rather than a new pod's. */
-  has({ pod, observations }: Thread): boolean {
-    if (!pod || observations.some(({ type }) => type === 'pod.added')) return false;
-    const handles = [
-      pod.uid ?? fullName(pod),
-      ...observations.flatMap(({ id }) => (id ? shortId(id) : [])),
-    ];
-    return handles.some((handle) => this.recent.has(handle) || this.older.has(handle));
+  /** Undefined unless these are late lines about something that was forgotten. */
+  partingOf({ key, pod, observations }: Thread): Parting | undefined {
+    if (!pod) return undefined;
+    // A pod that arrives is a new one. Only with no UID could it be mistaken for the old.
+    const hasArrived = observations.some(({ type }) => type === 'pod.added');
+    const ids = observations.flatMap(({ id }) => (id ? shortId(id) : []));
+    const handles = hasArrived ? [pod.alias] : [pod.uid ? key : fullName(pod), key, ...ids];
+    return handles
+      .map((handle = '') => this.recent.get(handle) ?? this.older.get(handle))
+      .find((parting) => parting !== undefined);
   }
 
-  private add(handle: string): void {
-    if (this.recent.size >= GENERATION_MAX) [this.older, this.recent] = [this.recent, new Set()];
-    this.recent.add(handle);
+  private add(handle: string, parting: Parting): void {
+    if (this.recent.size >= GENERATION_MAX)
+      [this.older, this.recent] = [this.recent, new Map<string, Parting>()];
+    this.recent.set(handle, parting);
   }
 }

@@ -18,6 +18,9 @@ const QUIET = 6 * MINUTE;
 
 const ENDS: readonly FactType[] = ['pod.removed', 'pod.finished', 'pod.directory-cleaned'];
 
+const showsEnd = ({ observations }: Thread): boolean =>
+  observations.some(({ type }) => ENDS.includes(type));
+
 /** The tail of a clean-up, which changes nothing for a pod that is already gone. */
 const isAftermath = ({ type, traits }: TimelineObservation): boolean =>
   !traits.isFailure && (traits.isTeardown || type.endsWith('.seen'));
@@ -30,8 +33,6 @@ interface Progress {
   until: Micros;
   /** How many of their observations are still held. */
   anchors: number;
-  /** Its last observation, when the past was last asked whether it is over. */
-  concludedAt: Micros;
 }
 
 interface Resolved {
@@ -63,8 +64,11 @@ export class NodeWindow<Folded extends Past> {
     return this.resolve(observations, Infinity).events;
   }
 
-  /** Settles what it can of the time before `cut`. Returns the observations that are still needed. */
-  settle({ observations, sources }: Evidence, cut: Micros): Remainder {
+  /**
+   * Settles what it can of the time before `cut`, and gives up the pods that were last heard of by
+   * `givenUpTo`. Returns the observations that are still needed.
+   */
+  settle({ observations, sources }: Evidence, cut: Micros, givenUpTo: Micros): Remainder {
     const { threads, events } = this.resolve(observations, cut);
     const begun = [...threads.values()].filter(({ first }) => first < cut);
     const newPods = begun.filter(({ key, pod }) => pod && !this.progressOf(key));
@@ -74,11 +78,8 @@ export class NodeWindow<Folded extends Past> {
     const leased = new Set(events.flatMap((e) => (e.type === 'lease.listed' && e.pod?.uid) || []));
     const isQuiet = ({ pod, last }: Thread): boolean =>
       pod !== undefined && last < cut - QUIET && !(pod.uid && leased.has(pod.uid));
-    const ended = new Set(
-      begun.filter(
-        (each) => isQuiet(each) && each.observations.some(({ type }) => ENDS.includes(type)),
-      ),
-    );
+    const isAtEnd = (thread: Thread): boolean => thread.last <= givenUpTo || showsEnd(thread);
+    const ended = new Set(begun.filter((thread) => isQuiet(thread) && isAtEnd(thread)));
     const barrierOf = this.barriers.among(events, cut);
     // Pods of one name move together: a mirror's or a successor's lines give facts about the other.
     for (const namesakes of byName(begun)) {
@@ -97,7 +98,7 @@ export class NodeWindow<Folded extends Past> {
       events.filter((event) => event.at < this.untilOf(threadKeyOf(event))),
       newPods.map(({ key }) => key),
     );
-    for (const thread of this.conclude([...ended], sources)) threads.delete(thread.key);
+    for (const thread of this.conclude([...ended], givenUpTo, sources)) threads.delete(thread.key);
     return this.remainderOf([...threads.values()], cut, isQuiet);
   }
 
@@ -110,11 +111,7 @@ export class NodeWindow<Folded extends Past> {
   }
 
   private wake(key: PodKey): Progress {
-    const progress = this.progressOf(key) ?? {
-      until: -Infinity,
-      anchors: 0,
-      concludedAt: -Infinity,
-    };
+    const progress = this.progressOf(key) ?? { until: -Infinity, anchors: 0 };
     this.idle.delete(key);
     return progress;
   }
@@ -129,9 +126,10 @@ export class NodeWindow<Folded extends Past> {
     }
     const late = new Set<PodKey>();
     for (const thread of threads.values()) {
-      if (thread.first >= cut || this.progressOf(thread.key) || !this.forgotten.has(thread))
-        continue;
-      if (!thread.observations.every(isAftermath)) throw new Misread();
+      if (thread.first >= cut || this.progressOf(thread.key)) continue;
+      const parting = this.forgotten.partingOf(thread);
+      if (!parting) continue;
+      if (parting === 'unfinished' || !thread.observations.every(isAftermath)) throw new Misread();
       threads.delete(thread.key);
       late.add(thread.key);
     }
@@ -155,21 +153,23 @@ export class NodeWindow<Folded extends Past> {
     }
   }
 
-  /** Forgets those of the pods that are over, and returns them. */
-  private conclude(ended: readonly Thread[], sources: Evidence['sources']): Thread[] {
-    const asked = ended.filter(({ key, last }) => this.progress.get(key)?.concludedAt !== last);
-    const over = this.past.conclude(
-      asked.map(({ key }) => key),
-      sources,
-    );
-    for (const thread of asked) {
-      const progress = this.progress.get(thread.key);
-      if (progress) progress.concludedAt = thread.last;
-      if (!over.has(thread.key)) continue;
+  /** Forgets those of the pods that are over or given up, and returns them. */
+  private conclude(
+    ended: readonly Thread[],
+    givenUpTo: Micros,
+    sources: Evidence['sources'],
+  ): Thread[] {
+    const quiet = ended.map(({ key, last }) => ({ key, isGivenUp: last <= givenUpTo }));
+    const over = this.past.conclude(quiet, sources);
+    const gone = ended.filter(({ key, last }) => over.has(key) || last <= givenUpTo);
+    for (const thread of gone) {
       this.progress.delete(thread.key);
-      this.forgotten.addPod(thread);
+      this.forgotten.addPod(
+        thread,
+        showsEnd(thread) && over.has(thread.key) ? 'over' : 'unfinished',
+      );
     }
-    return asked.filter(({ key }) => over.has(key));
+    return gone;
   }
 
   private remainderOf(
@@ -185,7 +185,8 @@ export class NodeWindow<Folded extends Past> {
         continue;
       }
       const isSettled = namesakes.every(({ key, last }) => last < this.untilOf(key));
-      remainder.idle.push({ observations, isSettled });
+      const last = namesakes.reduce((at, thread) => Math.max(at, thread.last), 0);
+      remainder.idle.push({ observations, last, isSettled });
       for (const { key } of namesakes) {
         this.idle.set(key, this.wake(key));
         this.progress.delete(key);
@@ -202,7 +203,7 @@ export class NodeWindow<Folded extends Past> {
     const progress = this.progress.get(key);
     if (!progress) return eventsOf(observations);
     const settled = observations.slice(0, countBefore(observations, progress.until));
-    if (settled.length > most) this.forgotten.addObjects(settled);
+    if (settled.length > most) this.forgotten.addObjects(settled, 'over');
     const anchors = settled.length > most ? anchorsAmong(settled, progress.until) : settled;
     progress.anchors = anchors.length;
     return eventsOf([...anchors, ...observations.slice(settled.length)]);

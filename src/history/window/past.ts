@@ -7,6 +7,12 @@ export interface Past {
    * another's. `newPods` are the next pods to have been seen, in order, whether or not they have events yet.
    */
   add(events: readonly NodeEvent[], newPods: readonly PodKey[]): void;
-  /** Is told of pods that have ended and fallen quiet. Returns those of which nothing more is expected. */
-  conclude(pods: readonly PodKey[], sources: readonly Source[]): ReadonlySet<PodKey>;
+  /** Is told of pods whose events are all in. Returns those of which nothing more is expected. */
+  conclude(pods: readonly QuietPod[], sources: readonly Source[]): ReadonlySet<PodKey>;
+}
+
+export interface QuietPod {
+  readonly key: PodKey;
+  /** It fell silent so many pods ago that it cannot still be there, though no line said so. */
+  readonly isGivenUp: boolean;
 }

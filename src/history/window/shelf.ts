@@ -1,6 +1,6 @@
 // The observations of pods that are still there, and of which nothing is being said. They stay out of
 // the window until a line mentions one, so that a window's work does not grow with them.
-import type { NodeEvent } from '../../events/index.js';
+import type { Micros, NodeEvent } from '../../events/index.js';
 import { detailsOf } from '../timeline/observations.js';
 import { append } from '../timeline/pod-event.js';
 import { fullName } from '../timeline/pod-names.js';
@@ -9,6 +9,7 @@ import { shortId } from '../timeline/runtime-ids.js';
 /** The observations of the pods of one name. */
 export interface Bundle {
   readonly observations: readonly NodeEvent[];
+  readonly last: Micros;
   /** The past has them all, so they are needed only to understand a later one. */
   readonly isSettled: boolean;
 }
@@ -40,16 +41,12 @@ export class Shelf {
 
   /** Removes what those observations may be about, and returns it. */
   take(fresh: readonly NodeEvent[]): NodeEvent[] {
-    const wanted = this.mentionedIn(fresh);
-    for (const bundle of wanted) {
-      this.bundles.delete(bundle);
-      for (const handle of handlesIn(bundle.observations)) {
-        const others = this.byHandle.get(handle)?.filter((each) => each !== bundle) ?? [];
-        if (others.length > 0) this.byHandle.set(handle, others);
-        else this.byHandle.delete(handle);
-      }
-    }
-    return [...wanted].flatMap(({ observations }) => observations);
+    return [...this.mentionedIn(fresh)].flatMap((bundle) => this.remove(bundle).observations);
+  }
+
+  /** Removes all but the latest, and returns them. */
+  takeOldest(kept: number): Bundle[] {
+    return [...this.bundles].slice(0, -kept).map((bundle) => this.remove(bundle));
   }
 
   /** What an answer needs, if those are the last observations. It stays on the shelf. */
@@ -58,6 +55,16 @@ export class Shelf {
     return [...this.bundles]
       .filter((bundle) => !bundle.isSettled || mentioned.has(bundle))
       .flatMap(({ observations }) => observations);
+  }
+
+  private remove(bundle: Bundle): Bundle {
+    this.bundles.delete(bundle);
+    for (const handle of handlesIn(bundle.observations)) {
+      const others = this.byHandle.get(handle)?.filter((each) => each !== bundle) ?? [];
+      if (others.length > 0) this.byHandle.set(handle, others);
+      else this.byHandle.delete(handle);
+    }
+    return bundle;
   }
 
   private mentionedIn(events: readonly NodeEvent[]): Set<Bundle> {

@@ -6,6 +6,8 @@ export interface WindowSizes {
   readonly lookAhead: number;
   /** What is held of one pod that goes on and on. */
   readonly pod: number;
+  /** In pods: no node runs more, so older ones that fell silent with no end in the log are given up. */
+  readonly idle: number;
   /** In pods: the latest to be over are kept, since they show when the kubelet last did any work. */
   readonly finished: number;
 }
@@ -14,5 +16,6 @@ export const WINDOW_SIZES: WindowSizes = {
   window: 12_000,
   lookAhead: 1000,
   pod: 500,
+  idle: 2000,
   finished: 100,
 };

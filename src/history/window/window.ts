@@ -53,7 +53,10 @@ export class EvidenceWindow<Folded extends Past> {
   }
 
   private settle(sources: readonly Source[], readUntil: Micros): void {
-    const { held, sizes } = this;
+    const { sizes } = this;
+    const oldest = this.shelf.takeOldest(sizes.idle);
+    const givenUpTo = oldest.reduce((at, { last }) => Math.max(at, last), -Infinity);
+    const held = oldest.flatMap(({ observations }) => observations).concat(this.held);
     const times = new Float64Array(held.map(({ at }) => at).filter((at) => at < readUntil)).sort();
     const cut = Math.min(times.at(-sizes.lookAhead) ?? -Infinity, readUntil - DISORDER);
     this.cut = Math.max(this.cut, cut);
@@ -66,7 +69,7 @@ export class EvidenceWindow<Folded extends Past> {
       const window = known ?? new NodeWindow(this.newPast(node.sources), sizes);
       for (const label of node.labels) this.byLabel.set(label, window);
       for (const event of node.observations) if (isFromApi(event)) placed.add(event);
-      const remainder = window.settle(node, this.cut);
+      const remainder = window.settle(node, this.cut, givenUpTo);
       for (const event of remainder.held) kept.add(event);
       for (const bundle of remainder.idle) this.shelf.put(bundle);
     }
