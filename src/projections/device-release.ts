@@ -37,7 +37,7 @@ const forgetting = (uses: readonly DeviceUse[]): Intent[] =>
   }));
 
 /** Nearly every device is, nearly all the time, and this is asked at every turn. */
-function isSimplyInUse({ uniqueName, users }: HeldDevice): boolean {
+export function isSimplyInUse({ uniqueName, users }: HeldDevice): boolean {
   let isHeld = false;
   for (const { volumes } of users) {
     for (const volume of volumes) {

@@ -177,8 +177,8 @@ describe('the tape names the stage that fails', () => {
     expect([world.api.pods.size, world.devices.inUse]).toEqual([0, [uniqueName]]);
     expect(substate('a')).toBe('volumes-cleaned.unstage-failing');
     expect(open()).toEqual(['volume-teardown-failed [a] Volume data cannot be unstaged: no']);
-    play(B, WAIT);
-    expect(open()).toEqual([]);
+    play(failing('stage-volume'), B, WAIT);
+    expect(open()).toEqual(['volume-mount-failed [b] Volume data cannot be staged: no']);
   });
 
   test('unstage-volume, of a device that no pod has had', () => {

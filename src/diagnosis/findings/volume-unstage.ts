@@ -1,7 +1,7 @@
 // Devices that stay staged after their last pod. Nothing on this node waits for them.
 import { MINUTE, SECOND, type EventOf } from '../../events/index.js';
 import { lastAttempt, type Pod, type Streak, type Volume } from '../../machines/index.js';
-import { lastUseOf } from '../../projections/device-release.js';
+import { isSimplyInUse, lastUseOf } from '../../projections/device-release.js';
 import { isIdentified, volumeName } from '../../projections/names.js';
 import { ATTACHMENTS } from '../causes/families/node-checks.js';
 import { composeRetried, lapsed, lasted, resolvedBy, withCause } from '../compose.js';
@@ -53,6 +53,7 @@ export const strayDevices = ({ node: { live } }: DiagnosisContext): Finding[] =>
   [...live.devices.values()].flatMap((device) => {
     const { uniqueName, staging } = device;
     const errors = lastAttempt(live, { kind: 'unstage-volume', uniqueName })?.failing?.errors;
-    if (!errors || errors.count < 2 || staging !== 'uncertain' || lastUseOf(device)) return [];
+    if (!errors || errors.count < 2 || staging !== 'uncertain') return [];
+    if (isSimplyInUse(device) || lastUseOf(device)) return [];
     return [cannotBeUnstaged({ name: null, uniqueName }, errors, [], null)];
   });
