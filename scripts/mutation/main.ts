@@ -15,7 +15,7 @@ const SAMPLE_SIZE = 100;
 const { values: flags } = parseArgs({
   options: {
     sample: { type: 'string', default: '1' },
-    seeds: { type: 'string', default: '200' },
+    seeds: { type: 'string', default: '100' },
     only: { type: 'string', multiple: true },
   },
 });

@@ -10,11 +10,15 @@ import type { ExactInvariant, PodUnderAudit, Problems } from './audit.js';
 import { Diary, type CallRecord } from './diary.js';
 import { EVENTS_AUDIT } from './events.js';
 import { HOLDINGS_AUDIT, STEPS_AUDIT } from './explanations.js';
+import { ImageAudit } from './images.js';
 import { LIMITS_AUDIT } from './limits.js';
 import { PACE_AUDIT } from './pace.js';
 import { STATUS_AUDIT } from './pod-status.js';
 import { PressureAudit } from './pressure.js';
 import { PROMPTNESS_AUDIT } from './promptness.js';
+import { RESIZE_AUDIT } from './resizes.js';
+import { ROOM_AUDIT } from './room.js';
+import { ShutdownAudit } from './shutdown.js';
 import { TIMING_AUDIT } from './timing.js';
 import { WeightAudit } from './weights.js';
 
@@ -58,11 +62,15 @@ interface Subject {
 
 export class Auditor {
   private isOver = false;
+  /** From then on only the shutdown itself is audited. */
+  private isShuttingDown = false;
   private node: NodeState | undefined;
   private readonly subjects = new Map<string, Subject>();
   private readonly open = new Map<number, { readonly call: CallRecord; readonly diary: Diary }>();
   private readonly pressure: PressureAudit;
   private readonly weights: WeightAudit;
+  private readonly images = new ImageAudit();
+  private readonly shutdown: ShutdownAudit;
   private readonly audits: readonly ExactInvariant[];
 
   constructor(
@@ -71,20 +79,24 @@ export class Auditor {
   ) {
     this.pressure = new PressureAudit(world);
     this.weights = new WeightAudit(world);
+    this.shutdown = new ShutdownAudit(world);
     this.audits = [
-      ...[STATUS_AUDIT, PROMPTNESS_AUDIT, PACE_AUDIT, LIMITS_AUDIT, this.pressure],
+      ...[STATUS_AUDIT, PROMPTNESS_AUDIT, PACE_AUDIT, LIMITS_AUDIT, ROOM_AUDIT, this.pressure],
       ...[STEPS_AUDIT, HOLDINGS_AUDIT, EVENTS_AUDIT, TIMING_AUDIT],
     ];
     world.clock.after(REST, this.inspect);
   }
 
   noteFault(fault: Fault): void {
-    this.isOver ||= !isInPlainSight(fault);
+    if (fault.fault === 'shutdown') this.isShuttingDown = true;
+    else this.isOver ||= !isInPlainSight(fault);
   }
 
   /** The engine has taken a step on these observations. */
   noteStep(observations: readonly Observation[], step: Step, node: NodeState): void {
     if (this.isOver) return;
+    if (this.isShuttingDown)
+      return this.tell(this.shutdown, 'the node', this.shutdown.onStep(step, node));
     const { now } = this.world.clock;
     this.node = node;
     for (const observation of observations) {
@@ -96,6 +108,7 @@ export class Auditor {
     }
     const isReading = observations.some((each) => 'kind' in each && each.kind === 'read-stats');
     this.tell(this.weights, 'the node', this.weights.onStep(step, node, isReading));
+    this.tell(this.images, 'the node', this.images.onStep(step, node, observations));
     for (const id of step.abandoned) this.end(id, null);
     for (const record of step.records) this.noteRecord(record, node);
     for (const { id, request } of step.calls) {
@@ -145,7 +158,7 @@ export class Auditor {
   }
 
   private readonly inspect = (): void => {
-    if (this.isOver) return;
+    if (this.isOver || this.isShuttingDown) return;
     for (const [uid, subject] of this.subjects) {
       const { pod, activity, runs } = subject.diary;
       if (!this.node?.pods.has(pod.uid)) {
@@ -179,7 +192,8 @@ export class Auditor {
     const { pod } = diary;
     if (!belief || !node || pod.kind === 'mirror') return;
     const audited = { pod, diary, belief, node, world, now: world.clock.now };
-    for (const audit of this.audits) this.tell(audit, pod.fullName, ask(audit, audited));
+    const audits = pod.earlierSizes.length > 0 ? [RESIZE_AUDIT] : this.audits;
+    for (const audit of audits) this.tell(audit, pod.fullName, ask(audit, audited));
   }
 
   private tell({ name }: ExactInvariant, about: string, problems: Problems = []): void {

@@ -38,7 +38,7 @@ export function retryDueAt(request: Request, diary: Diary): Micros | undefined {
   const seconds = () => {
     if (request.kind === 'pull-image') return doubled(10, request.policy === 'Never' ? 10 : 300);
     if (request.kind === 'write-status') return Math.max(5, doubled(0.5, 10));
-    return doubled(0.5, /-volume|-attachment/.test(request.kind) ? 122 : 10);
+    return doubled(0.5, /(mount|stage)-volume/.test(request.kind) ? 122 : 10);
   };
   return (tries.at(-1)?.endedAt ?? 0) + seconds() * SECOND;
 }

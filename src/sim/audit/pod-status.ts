@@ -127,7 +127,9 @@ export const STATUS_AUDIT: ExactInvariant = {
     if (request.kind !== 'write-status' || !last) return;
     const before = last.request.status;
     const isRepeat = request.uid === last.request.uid && !differs('', request.status, before);
-    yield isRepeat && wasServed(last) && 'the same status was written twice';
+    // A container that its hook holds back is shown as waiting, which looks like another's write.
+    const isHooked = diary.callsOf('run-hook').some(({ endedAt }) => endedAt === null);
+    yield isRepeat && !isHooked && wasServed(last) && 'the same status was written twice';
     for (const { type, status, lastTransitionTime } of request.status.conditions) {
       const earlier = before.conditions.find((condition) => condition.type === type);
       if (earlier?.status === status) {

@@ -34,8 +34,10 @@ export class WeightAudit {
     let millicores = 0;
     for (const belief of node.pods.values()) {
       const pod = this.world.findPod(belief.ref.uid);
-      if (!pod || !belief.admission || !counts(belief, pod)) continue;
-      if (expectedQosClass(pod.spec) === 'Burstable') millicores += requestedBy(pod.spec, 'cpu');
+      // What counts is the size that it has been allocated, and not one that it asks for.
+      const { spec, admission } = belief;
+      if (!pod || !spec || !admission || !counts(belief, pod)) continue;
+      if (expectedQosClass(spec) === 'Burstable') millicores += requestedBy(spec, 'cpu');
     }
     return sharesFor(millicores);
   }

@@ -66,10 +66,10 @@ function unwantedUpdate(run: Run, previous: CgroupLimits): string | undefined {
 
 const requestOf = (spec: PodSpec, resource: Resource): number =>
   sum(
-    containerSpecsOf(spec).map(({ resources }) =>
+    [spec, ...containerSpecsOf(spec)].map(({ resources }) =>
       quantityOf(resources?.requests?.[resource] ?? resources?.limits?.[resource]),
     ),
-  );
+  ) + quantityOf(spec.overhead?.[resource]);
 
 /** Generous to the node: every container counts, and every pod at the most that it has asked for. */
 function mayLackRoom(pods: readonly WorldPod[], { settings }: World): boolean {

@@ -7,6 +7,7 @@ import type { Scenario } from '../scenario/format.js';
 import type { ScenarioDraft } from './draft.js';
 import { randomContainer, randomSpec, withClaim, WORKLOAD_IMAGES } from './pods.js';
 import { claimNamed, CLUSTER_CHANGES, randomDeath, randomPressure } from './random-faults.js';
+import { resizedPod } from './resizes.js';
 import { lifeOf, STORIES } from './stories.js';
 
 const PODS = { least: 16, most: 24 };
@@ -92,6 +93,7 @@ export function auditedScenario(draft: ScenarioDraft): Omit<Scenario, 'seed'> {
     const isTold = STORIES_IN_PLAIN_SIGHT.includes(name) && random.chance(probability);
     if (isTold) pods.push(story(draft, name, arrival()));
   }
+  for (const name of ['elastic', 'pliable']) pods.push(resizedPod(draft, name, arrival(), 0));
   for (let faults = random.integer(0, 12); faults > 0; faults--) {
     draft.add(draft.span(0, 45), { inject: faultInPlainSight(draft, pods) });
   }
@@ -103,10 +105,16 @@ export function auditedScenario(draft: ScenarioDraft): Omit<Scenario, 'seed'> {
     draft.add(at, change);
     draft.add(at + draft.span(1, 10), undo);
   }
-  // Long enough, now and then, for pressure to lift and back-offs to grow.
-  draft.add(random.chance(0.1) ? 7 * MINUTE : 75 * SECOND, { heal: 'all' });
+  const ending = random.pick(['plain', 'plain', 'plain', 'shutdown', 'long'] as const);
+  if (ending === 'shutdown') draft.add(draft.span(25, 50), { inject: { fault: 'shutdown' } });
+  // Long enough for images to be collected, for pressure to lift and for back-offs to grow.
+  if (ending === 'long') {
+    draft.add(4 * MINUTE, { inject: { fault: 'pressure', resource: 'disk', for: '25s' } });
+  }
+  draft.add(ending === 'long' ? 6 * MINUTE : 75 * SECOND, { heal: 'all' });
 
   const node = {
+    cpu: random.pick([4, 8]),
     timing: 'engine' as const,
     runtimeEvents: true,
     audited: true,

@@ -21,7 +21,12 @@ function resizableContainer(draft: ScenarioDraft, pod: string, name: string): Co
   return { name, image: 'app:1', ...draft.maybe(0.25, () => ({ resizePolicy })) };
 }
 
-export function resizedPod(draft: ScenarioDraft, pod: string, start: Micros): string {
+export function resizedPod(
+  draft: ScenarioDraft,
+  pod: string,
+  start: Micros,
+  faultChance = 0.4,
+): string {
   const { random } = draft;
   const app = resizableContainer(draft, pod, 'app');
   const sidecars = random.chance(0.6) ? [resizableContainer(draft, pod, 'proxy')] : [];
@@ -39,7 +44,7 @@ export function resizedPod(draft: ScenarioDraft, pod: string, start: Micros): st
   let at = start;
   for (let left = random.integer(1, 4); left > 0; left--) {
     at += draft.span(0, random.pick([1, 10]));
-    if (random.chance(0.4)) {
+    if (random.chance(faultChance)) {
       const fault = random.pick(['error', 'hang', 'lost-reply', 'late-effect'] as const);
       const call = random.pick(['update-container', 'update-cgroup'] as const);
       draft.add(at, { inject: { fault, call, pod, for: draft.duration(1, 6) } });

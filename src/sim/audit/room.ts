@@ -1,0 +1,46 @@
+// A pod is turned away, or another is preempted for it, only if there is no room.
+import type { Pod } from '../../machines/index.js';
+import { isCriticalPod } from '../world/records.js';
+import type { ExactInvariant, PodUnderAudit } from './audit.js';
+import { requestedBy } from './limits.js';
+
+/** Would the newcomer fit beside those of the unfinished pods that count? */
+function fits(
+  newcomer: Pod,
+  { node, world }: PodUnderAudit,
+  counts: (pod: Pod) => boolean,
+): boolean {
+  const others = [...node.pods.values()].filter(
+    (pod) => pod.admission && !pod.finish && counts(pod),
+  );
+  const total = (resource: 'cpu' | 'memory') =>
+    [newcomer, ...others].reduce(
+      (sum, { spec }) => sum + (spec ? requestedBy(spec, resource) : 0),
+      0,
+    );
+  return (
+    total('cpu') <= world.settings.cores * 1000 && total('memory') <= world.settings.memoryBytes
+  );
+}
+
+export const ROOM_AUDIT: ExactInvariant = {
+  name: 'pressure-is-heeded',
+  *onRecord(record, audited) {
+    const { pod, belief, node, world } = audited;
+    if (record.type === 'pod.rejected' && /^OutOf|^Unexpected/.test(record.reason ?? '')) {
+      const mustStay = ({ ref }: Pod) => {
+        const other = world.findPod(ref.uid);
+        return !isCriticalPod(pod) || (other !== undefined && isCriticalPod(other));
+      };
+      yield (
+        fits(belief, audited, mustStay) && `it is rejected as ${record.reason}, and there is room`
+      );
+    }
+    const preemptor =
+      record.type === 'pod.preempted' && node.pods.get(record.preemptor?.uid ?? belief.key);
+    if (!preemptor) return;
+    const stays = (other: Pod) => other === belief || other.stop === null;
+    yield fits(preemptor, audited, stays) && 'it is preempted for a pod that has room';
+    yield belief.stop?.type !== 'pod.preempted' && 'it is preempted while it is stopping';
+  },
+};
