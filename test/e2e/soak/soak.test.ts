@@ -12,6 +12,6 @@ test('churn and random kills lose no data and leave nothing behind', async () =>
   );
   expect(output).toContain('ok   the tape verifies and replays');
   expect(output).toMatch(/[1-9]\d* pods; killed: [1-9]/);
-  expect(output).toMatch(/all ([2-9]|\d\d+) lines written to its disks/);
+  expect(output).toMatch(/all ([4-9]|\d\d+) lines written to its disks/);
   expect(error).toBeNull();
 });
