@@ -1,6 +1,8 @@
 // Runs the port contracts against the agent's adapters, and prints each case's outcome as JSON.
 // It uses the machine's usual paths, so it runs only inside the lab.
 import assert from 'node:assert';
+import { execFileSync } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
 import { ApiClient, resourcePath } from '../../../src/cluster/api/client.js';
 import { clusterOf } from '../../../src/agent/api/cluster.js';
 import { loadKubeconfig } from '../../../src/cluster/api/credentials.js';
@@ -62,9 +64,35 @@ const harnessOf = (port) => () => ({
   },
 });
 
+const DRIVER = 'contract.lab.local';
+const START_DRIVER = `source "$LAB_HOME/services.sh"; source "$LAB_HOME/../agent/csi/storage.sh"
+  declare_driver ${DRIVER} '{attachRequired: false}'; start_driver ${DRIVER} STAGE_UNSTAGE_VOLUME
+  wait_for 60 test -S /var/lib/kubelet/plugins_registry/${DRIVER}-reg.sock`;
+execFileSync('bash', ['-ec', START_DRIVER]);
+const { plugins, volumes, devices } = nodeStorageOf(host, cluster);
+
+async function addClaim() {
+  const name = randomUUID();
+  const [accessModes, size] = [['ReadWriteOnce'], { storage: '1Gi' }];
+  const claims = resourcePath('persistentvolumeclaims', 'default');
+  const { metadata } = await admin.request('POST', claims, {
+    metadata: { name },
+    spec: { accessModes, volumeName: name, resources: { requests: size } },
+  });
+  const csi = { driver: DRIVER, volumeHandle: name };
+  await admin.request('POST', '/api/v1/persistentvolumes', {
+    metadata: { name },
+    spec: { accessModes, capacity: size, claimRef: { uid: metadata.uid }, csi },
+  });
+  await admin.request('PATCH', `${claims}/${name}/status`, { status: { phase: 'Bound' } });
+  return name;
+}
+plugins.start(new AbortController().signal);
+
 const cases = [
   ...contracts.runtimeContract(harnessOf(new CriRuntime(cri, host, () => ''))),
-  ...contracts.volumeContract(harnessOf(nodeStorageOf(host).volumes)),
+  ...contracts.volumeContract(harnessOf(volumes)),
+  ...contracts.deviceContract(() => ({ ...harnessOf(devices)(), volumes, addClaim })),
   ...contracts.cgroupContract(harnessOf(host.cgroups)),
   ...contracts.apiContract(harnessOf(cluster.port)),
 ];

@@ -4,8 +4,8 @@ DISK=disk.lab.local   # attaches and stages, as a cloud's disks do; it has no CS
 SHARE=share.lab.local # only publishes, and takes inline volumes too
 CLAIM='mount({name: "data", persistentVolumeClaim: {claimName: "data"}})'
 
-start_driver() { # NAME
-  local traits=()
+start_driver() { # NAME [TRAIT...]
+  local traits=("${@:2}")
   [[ $1 != "$DISK" ]] || traits=(attach STAGE_UNSTAGE_VOLUME SINGLE_NODE_MULTI_WRITER)
   # Bundled, it starts in a fraction of the time, and the soak restarts it often.
   [[ -e /run/$1.mjs ]] || "$CSI_HOME/../../../../node_modules/.bin/esbuild" "$CSI_HOME/driver.ts" --outfile="/run/$1.mjs" --log-level=error \
