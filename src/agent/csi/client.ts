@@ -37,8 +37,16 @@ export class CsiError extends PortError {
   }
 }
 
-const failureOf = ({ code, details }: ServiceError): CsiError =>
-  new CsiError(code, details.replace(/\.? Resolution note: $/, ''));
+const CONNECT_ERRORS = { ECONNREFUSED: 'connection refused', ENOENT: 'no such file or directory' };
+
+/** A dead socket, too, is told of in the kubelet's words. */
+function failureOf({ code, details }: ServiceError, socket: string): CsiError {
+  const [, words] =
+    Object.entries(CONNECT_ERRORS).find(([name]) =>
+      details.includes(`connect ${name} ${socket}`),
+    ) ?? [];
+  return new CsiError(code, words ? `dial unix ${socket}: connect: ${words}` : details);
+}
 
 export const isFinalFailure = (error: unknown): boolean =>
   error instanceof CsiError && !error.details.uncertain;
@@ -71,7 +79,7 @@ export class PluginClient {
       const settle = (error: ServiceError | null, response?: CsiResponse<Name>) => {
         signal.removeEventListener('abort', cancel);
         channel.close();
-        if (error) reject(failureOf(error));
+        if (error) reject(failureOf(error, this.socket));
         else if (response) resolve(response);
       };
       const headers = new Metadata();

@@ -2,6 +2,7 @@ import { existsSync, mkdirSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { CsiNode } from '../../../src/agent/api/csi-node.js';
+import { PluginClient } from '../../../src/agent/csi/client.js';
 import { PluginManager } from '../../../src/agent/csi/plugins.js';
 import { silentLogger } from '../../../src/node/log.js';
 import { scratchDir } from '../../support/cli.js';
@@ -66,6 +67,13 @@ test.each([
   plugins.start(signalForTest());
   await expect(plugins.driver('disk')).rejects.toThrow('not found');
   expect(heard[0]).toEqual({ pluginRegistered: false, error });
+});
+
+test('a driver whose socket has gone fails as it does for the kubelet', async () => {
+  const socket = join(scratchDir(), 'csi.sock');
+  await expect(new PluginClient(socket).capabilities(signalForTest())).rejects.toMatchObject({
+    message: `rpc error: code = Unavailable desc = dial unix ${socket}: connect: no such file or directory`,
+  });
 });
 
 function csiNodeWith(drivers: object[]) {
