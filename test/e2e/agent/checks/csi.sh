@@ -140,10 +140,11 @@ alone_csi_after_a_crash() { # One pod stays, one leaves meanwhile, and one is cu
   wait_for 60 prints stage calls $DISK staging .verb
   for name in leaves staging; do directories+=("$(pod_directory $name)"); done
   kill_node
-  rm -rf "$(dirname $TAPE)" # so that only the volumes' own directories tell of them
+  trap restore_agent EXIT
   delete leaves staging --force --grace-period 0
   mend_disk stage staging
-  start_node
+  # On a new tape, so that only the volumes' own directories tell of them.
+  NODE=${NODE:+$NODE --tape /run/fresh/node.tape} start_node
   released leaves
   [[ -z ${NODE:-} ]] || released staging # The kubelet looks only in pods' directories, and leaves this staged.
   wait_for 60 test ! -e "${directories[0]}" -a ! -e "${directories[1]}"
