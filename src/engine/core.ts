@@ -92,10 +92,7 @@ export class Core {
     this.reviewEveryPod();
   }
 
-  /**
-   * Adds an observed fact to the batch, stamping the object itself. Spreading it into a new one
-   * would give each event a hidden class of its own, which slows everything that reads it.
-   */
+  /** Adds an observed fact to the batch, stamping the object itself. */
   record(fact: Fact): void {
     this.append(Object.assign(fact, { at: this.at }));
   }

@@ -6,7 +6,6 @@ import { Misread, type Evidence } from '../../importers/entry.js';
 import type { TimelineObservation } from '../timeline/observations.js';
 import { LogMemory, resolveTimeline } from '../timeline/resolve.js';
 import { anchorsAmong } from './anchors.js';
-import { Barriers } from './barriers.js';
 import { Forgotten } from './forgotten.js';
 import type { Past } from './past.js';
 import type { Bundle } from './shelf.js';
@@ -52,7 +51,7 @@ export class NodeWindow<Folded extends Past> {
   private readonly idle = new Map<PodKey, Progress>();
   private readonly memory = new LogMemory();
   private readonly forgotten = new Forgotten();
-  private readonly barriers = new Barriers();
+  private isShuttingDown = false;
 
   constructor(
     readonly past: Folded,
@@ -80,19 +79,13 @@ export class NodeWindow<Folded extends Past> {
       pod !== undefined && last < cut - QUIET && !(pod.uid && leased.has(pod.uid));
     const isAtEnd = (thread: Thread): boolean => thread.last <= givenUpTo || showsEnd(thread);
     const ended = new Set(begun.filter((thread) => isQuiet(thread) && isAtEnd(thread)));
-    const barrierOf = this.barriers.among(events, cut);
+    const shutdownStep = this.lastShutdownStep(events, cut);
+    const settledBy = (thread: Thread): Micros =>
+      ended.has(thread) ? thread.last + 1 : this.overflowOf(thread, cut);
     // Pods of one name move together: a mirror's or a successor's lines give facts about the other.
     for (const namesakes of byName(begun)) {
-      const times = namesakes.map((thread) =>
-        Math.max(
-          ended.has(thread) ? thread.last + 1 : this.overflowOf(thread, cut),
-          barrierOf(thread) + 1,
-        ),
-      );
-      this.advance(
-        namesakes,
-        times.reduce((a, b) => Math.max(a, b)),
-      );
+      const until = namesakes.reduce((at, each) => Math.max(at, settledBy(each)), shutdownStep + 1);
+      this.advance(namesakes, until);
     }
     this.past.add(
       events.filter((event) => event.at < this.untilOf(threadKeyOf(event))),
@@ -138,6 +131,19 @@ export class NodeWindow<Folded extends Past> {
       return event.at >= this.untilOf(key) && !late.has(key);
     };
     return { threads, events: events.filter(isUnsettled) };
+  }
+
+  /** A shutdown notes how its pods stand as it begins and ends, so they must all have come that far. */
+  private lastShutdownStep(events: readonly NodeEvent[], cut: Micros): Micros {
+    let last = -Infinity;
+    for (const { type, at } of events) {
+      if (at >= cut) break;
+      if (type.startsWith('node.shutdown-') || (type === 'node.started' && this.isShuttingDown)) {
+        this.isShuttingDown = type === 'node.shutdown-started' || type === 'node.shutdown-failed';
+        last = at;
+      }
+    }
+    return last;
   }
 
   /** A pod that floods the log cannot wait for its end, and has only its latest lines held. */
