@@ -8,6 +8,7 @@ source "$AGENT_TESTS/csi/storage.sh"
 source "$AGENT_TESTS/checks/persistent-volumes.sh"
 source "$AGENT_TESTS/checks/csi.sh"
 source "$AGENT_TESTS/checks/recovery.sh"
+source "$AGENT_TESTS/checks/debugger.sh"
 
 # What the pod's first container printed in its first run, read from the node's own log file.
 output() { cut -d' ' -f4- "/var/log/pods/${NS}_$1_$(uid "$1")/app/0.log"; }
