@@ -7,7 +7,13 @@ import type { SpooledEvidence } from './evidence.js';
 import { timeSlicesOf } from './merge.js';
 
 /** Two names of one node share pods and containers at about the same time, so older ones can go. */
-const GENERATION_MAX = 25_000;
+const GENERATION_MAX = 10_000;
+
+/** The first to have named a pod or a container. */
+interface Holder {
+  readonly writer: string;
+  readonly event: NodeEvent;
+}
 
 /** Undefined if it says nothing of any node. */
 function writerOf(event: NodeEvent): string | undefined {
@@ -20,8 +26,7 @@ function writerOf(event: NodeEvent): string | undefined {
 /** As `nodesIn`. It keeps one observation of each writer, and two for each pair that share a pod. */
 export function nodesInSpooled(parts: readonly SpooledEvidence[]): string[] {
   const witnesses = new Map<string, readonly NodeEvent[]>();
-  type Holders = Map<string, { readonly writer: string; readonly event: NodeEvent }>;
-  let [recent, older]: [Holders, Holders] = [new Map(), new Map()];
+  let [recent, older] = [new Map<string, Holder>(), new Map<string, Holder>()];
   for (const slice of timeSlicesOf(parts)) {
     for (const event of slice.parts.flat()) {
       const writer = writerOf(event);
@@ -34,7 +39,7 @@ export function nodesInSpooled(parts: readonly SpooledEvidence[]): string[] {
           witnesses.set(`${holder.writer}\n${writer}`, [holder.event, event]);
       }
     }
-    if (recent.size >= GENERATION_MAX) [older, recent] = [recent, new Map()];
+    if (recent.size >= GENERATION_MAX) [older, recent] = [recent, new Map<string, Holder>()];
   }
   return nodesIn({ observations: [...witnesses.values()].flat(), sources: [] });
 }
