@@ -19,7 +19,7 @@ import { closing, eventsOn, exportLines, fileWith, newWriter, nth } from '../sup
 import { range, tamper, tapeWith } from '../support/tape.js';
 
 const SMALL = {
-  batchSizes: { whole: 50, head: 10, batch: 40 },
+  batchSizes: { whole: 50, head: 10, batch: 160 },
   windowSizes: { window: 100, lookAhead: 20, pod: 40, finished: 2 },
 };
 const WHOLE = {
@@ -56,7 +56,7 @@ const sorted = (events) => events.map((event) => JSON.stringify(event)).sort();
 it('merges blocks by time, in whatever order they were kept', () => {
   const times = fc.array(fc.array(fc.nat(30), { maxLength: 40 }), { maxLength: 3 });
   const property = fc.property(times, fc.nat(60), (lists, whole) => {
-    const spool = closing(new EvidenceSpool({ whole, batch: 12 }));
+    const spool = closing(new EvidenceSpool({ whole, batch: 48 }));
     const parts = lists.map((list) => list.map((time, index) => nth(time, `failure ${index}`)));
     const slices = [...timeSlicesOf(parts.map((events) => spool.keep(events)))];
     parts.forEach((events, index) =>

@@ -5,7 +5,7 @@ import { Spool } from '../../spool/spool.js';
 import type { EvidenceChange, StoredEvidence } from '../../tape/evidence.js';
 
 /** A merge holds a block of each log at once, so they are smaller than a batch. */
-const BLOCKS_PER_BATCH = 4;
+const BLOCKS_PER_BATCH = 16;
 
 /** Observations that were neighbours where they were read. */
 export interface SpooledBlock {
