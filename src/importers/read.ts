@@ -116,9 +116,8 @@ export async function readListed(
   merge.mayPause = taker !== undefined;
   try {
     await opened(merge, listed, options);
-    const beginning = merge.isPaused && !known ? merge.rest() : undefined;
-    if (beginning && (taker?.needsEnds || dependsOnRest(beginning))) {
-      await merge.skim(sightingsOf(beginning.observations));
+    if (merge.isPaused && !known && (taker?.needsEnds || dependsOnRest(merge.rest()))) {
+      await merge.skim(sightingsOf(merge.rest().observations));
       return await readListed(listed, options, taker, merge.rest());
     }
     while (merge.isPaused) await merge.step((batch) => taker?.take(batch));

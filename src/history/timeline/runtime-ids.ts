@@ -10,7 +10,7 @@ const FULL_ID_LENGTH = 64;
 const PREFIX_LENGTH = 12;
 
 /** As much of an id as crictl prints. */
-export const shortId = (id: string): string => id.slice(0, PREFIX_LENGTH);
+export const idPrefix = (id: string): string => id.slice(0, PREFIX_LENGTH);
 
 export class RuntimeIds {
   private readonly objects = new Map<string, RuntimeObject>();
@@ -38,9 +38,9 @@ export class RuntimeIds {
     const whole = this.objects.get(id);
     if (whole || id.length < PREFIX_LENGTH || id.length >= FULL_ID_LENGTH) return whole;
     this.byPrefix ??= new Map(
-      [...this.objects.values()].map((object) => [shortId(object.id), object]),
+      [...this.objects.values()].map((object) => [idPrefix(object.id), object]),
     );
-    const candidate = this.byPrefix.get(shortId(id));
+    const candidate = this.byPrefix.get(idPrefix(id));
     return candidate?.id.startsWith(id) ? candidate : undefined;
   }
 

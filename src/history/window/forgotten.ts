@@ -1,7 +1,7 @@
 // The pods and containers whose observations have been let go, in case a line returns to one.
 import type { TimelineObservation } from '../timeline/observations.js';
 import { fullName } from '../timeline/pod-names.js';
-import { shortId } from '../timeline/runtime-ids.js';
+import { idPrefix } from '../timeline/runtime-ids.js';
 import type { Thread } from './threads.js';
 
 /** Some two thousand pods. A line about an older one is taken to be a new pod's. */
@@ -22,7 +22,7 @@ export class Forgotten {
 
   addObjects(observations: readonly TimelineObservation[], parting: Parting): void {
     for (const object of new Set(observations.map((each) => each.object))) {
-      if (object) this.add(shortId(object.id), parting);
+      if (object) this.add(idPrefix(object.id), parting);
     }
   }
 
@@ -31,7 +31,7 @@ export class Forgotten {
     if (!pod) return undefined;
     // A pod that arrives is a new one. Only with no UID could it be mistaken for the old.
     const hasArrived = observations.some(({ type }) => type === 'pod.added');
-    const ids = observations.flatMap(({ id }) => (id ? shortId(id) : []));
+    const ids = observations.flatMap(({ id }) => (id ? idPrefix(id) : []));
     const handles = hasArrived ? [pod.alias] : [pod.uid ? key : fullName(pod), key, ...ids];
     return handles
       .map((handle = '') => this.recent.get(handle) ?? this.older.get(handle))

@@ -4,7 +4,7 @@ import type { Micros, NodeEvent } from '../../events/index.js';
 import { detailsOf } from '../timeline/observations.js';
 import { append } from '../timeline/pod-event.js';
 import { fullName } from '../timeline/pod-names.js';
-import { shortId } from '../timeline/runtime-ids.js';
+import { idPrefix } from '../timeline/runtime-ids.js';
 
 /** The observations of the pods of one name. */
 export interface Bundle {
@@ -21,8 +21,8 @@ function handlesOf(event: NodeEvent): (string | undefined)[] {
     pod?.uid,
     name,
     pod?.alias,
-    id && shortId(id),
-    sandboxId && shortId(sandboxId),
+    id && idPrefix(id),
+    sandboxId && idPrefix(sandboxId),
     uniqueName,
   ];
 }
@@ -30,7 +30,7 @@ function handlesOf(event: NodeEvent): (string | undefined)[] {
 const handlesIn = (events: readonly NodeEvent[]): Set<string> =>
   new Set(events.flatMap(handlesOf).filter((handle) => handle !== undefined));
 
-export class Shelf {
+export class IdleShelf {
   private readonly bundles = new Set<Bundle>();
   private readonly byHandle = new Map<string, Bundle[]>();
 

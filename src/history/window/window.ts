@@ -7,7 +7,7 @@ import { NodeSurvey, splitByNode, type NodeEvidence } from '../timeline/nodes.js
 import { isFromApi } from '../timeline/pod-event.js';
 import { NodeWindow } from './node-window.js';
 import type { Past } from './past.js';
-import { Shelf } from './shelf.js';
+import { IdleShelf } from './shelf.js';
 import { WINDOW_SIZES } from './sizes.js';
 
 /** However busy a log is, its lines may be this far out of order. */
@@ -18,7 +18,7 @@ export class EvidenceWindow<Folded extends Past> {
   /** How many were kept, the last time that any were settled. */
   private kept = 0;
   private cut: Micros = -Infinity;
-  private readonly shelf = new Shelf();
+  private readonly shelf = new IdleShelf();
   private readonly survey = new NodeSurvey();
   private readonly byLabel = new Map<string, NodeWindow<Folded>>();
 
