@@ -11,6 +11,7 @@ import type { Job, Outcome } from './campaign.js';
 import { findConditions, withSwitches, type Condition } from './conditions.js';
 
 const SAMPLE_SIZE = 100;
+const SECONDS_PER_SEED_MAX = 0.4;
 
 const { values: flags } = parseArgs({
   options: {
@@ -59,10 +60,19 @@ async function bundle(conditions: readonly Condition[]): Promise<string> {
   return outputFiles.map(({ text }) => text).join('');
 }
 
-async function runOn(worker: Worker, job: Job): Promise<Outcome> {
+async function runOn(worker: Worker, job: Job, signal?: AbortSignal): Promise<Outcome> {
   worker.postMessage(job);
-  const [outcome] = (await once(worker, 'message')) as [Outcome];
+  const [outcome] = (await once(worker, 'message', { signal })) as [Outcome];
   return outcome;
+}
+
+/** A run that hangs is caught by the count of its evaluations. One that is only slow is not caught. */
+async function runInTime(worker: Worker, job: Job): Promise<Outcome | undefined> {
+  const signal = AbortSignal.timeout(SECONDS_PER_SEED_MAX * 1000 * job.seeds.length + 10_000);
+  return runOn(worker, job, signal).catch((error: unknown) => {
+    if (!signal.aborted) throw error;
+    return undefined;
+  });
 }
 
 const startWorker = (code: string): Worker => new Worker(code, { eval: true, execArgv: [] });
@@ -78,7 +88,7 @@ const mutants = only
   : sampleOf(conditions, Number(flags.sample));
 const code = await bundle(mutants);
 const seeds = Array.from({ length: Number(flags.seeds) }, (_, i) => i + 1);
-const shared = startWorker(code);
+let shared = startWorker(code);
 const { caught: flaw, evaluated } = await runOn(shared, { flipped: -1, seeds });
 assert(!flaw, `Seed ${flaw?.seed} fails with nothing flipped: ${flaw?.message}`);
 
@@ -87,11 +97,13 @@ for (const [flipped, condition] of mutants.entries()) {
   // A run that never evaluates the condition is the same run with it flipped.
   const reaching = seeds.filter((seed) => evaluated.get(seed)?.has(flipped));
   const worker = hasCache(condition) ? startWorker(code) : shared;
-  const { caught } = await runOn(worker, { flipped, seeds: reaching });
+  const outcome = await runInTime(worker, { flipped, seeds: reaching });
+  if (!outcome && worker === shared) shared = startWorker(code);
   if (worker !== shared) await worker.terminate();
+  const caught = outcome?.caught;
   const fate = caught ? 'caught' : reaching.length > 0 ? 'survived' : 'unreached';
   counts[fate] += 1;
-  const by = caught ? `  (${caught.invariant}, seed ${caught.seed})` : '';
+  const by = caught ? `  (${caught.invariant}, seed ${caught.seed})` : outcome ? '' : '  (too slow)';
   console.log(`${fate.padEnd(10)}${placeOf(condition)}  ${condition.text}${by}`);
 }
 await shared.terminate();

@@ -22,6 +22,8 @@ interface Cause {
 
 /** The node passes the rest of a grace period on in whole seconds. */
 const ROUNDING = SECOND;
+/** A fault can make a node doubt a sandbox, but not one after another. */
+const SOUND_SANDBOXES_MAX = 10;
 /** A node may act on a shortage that it saw this long before the pod came. */
 const SHORTAGE_LINGERS = MINUTE;
 
@@ -131,6 +133,10 @@ export const STOPPING_INVARIANTS: readonly Invariant[] = [
     'container-signalled': ({ run }, world) => checkShutdownOrder(run, world),
   }),
   invariant('stopped-only-for-cause', {
+    'sandbox-started': ({ pod }) =>
+      pod.soundSandboxesStopped > SOUND_SANDBOXES_MAX
+        ? `the sandbox of ${pod.fullName} keeps being replaced, though nothing is wrong with it`
+        : undefined,
     'container-signalled': ({ run }, world) => checkCause(run, world),
     'container-exited': ({ run }, world) =>
       run.exit?.cause === 'killed' ? checkCause(run, world) : undefined,

@@ -100,6 +100,8 @@ export interface WorldPod {
   cgroupLimits: CgroupLimits;
   hasDirectory: boolean;
   networkCallsUnderWay: number;
+  /** How many of its sandboxes were still ready when they were stopped. */
+  soundSandboxesStopped: number;
   /**
    * A call took effect long after the node had given up on it. No node could have waited for that,
    * so all that is still asked for this pod is that nothing of it is left in the end.

@@ -62,6 +62,7 @@ export class SimulatedRuntime {
     for (const run of sandbox.pod.runs) {
       if (run.sandbox === sandbox) this.end(run, 'killed', SIGKILL_EXIT);
     }
+    if (sandbox.state === 'ready') sandbox.pod.soundSandboxesStopped += 1;
     sandbox.state = 'stopped';
     this.world.addresses.release(sandbox);
     this.listing = null;

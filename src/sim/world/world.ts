@@ -116,6 +116,7 @@ export class World implements Surroundings {
       cgroupLimits: NO_LIMITS,
       hasDirectory: false,
       networkCallsUnderWay: 0,
+      soundSandboxesStopped: 0,
       areInvariantsWaived: false,
     };
     this.pods.set(uid, pod);
