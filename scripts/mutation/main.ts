@@ -103,7 +103,11 @@ for (const [flipped, condition] of mutants.entries()) {
   const caught = outcome?.caught;
   const fate = caught ? 'caught' : reaching.length > 0 ? 'survived' : 'unreached';
   counts[fate] += 1;
-  const by = caught ? `  (${caught.invariant}, seed ${caught.seed})` : outcome ? '' : '  (too slow)';
+  const by = caught
+    ? `  (${caught.invariant}, seed ${caught.seed})`
+    : outcome
+      ? ''
+      : '  (too slow)';
   console.log(`${fate.padEnd(10)}${placeOf(condition)}  ${condition.text}${by}`);
 }
 await shared.terminate();

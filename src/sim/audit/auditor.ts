@@ -8,7 +8,7 @@ import type { Fault, FaultName } from '../faults.js';
 import type { World } from '../world/world.js';
 import type { ExactInvariant, PodUnderAudit, Problems } from './audit.js';
 import { Diary, type CallRecord } from './diary.js';
-import { EVENTS_AUDIT } from './events.js';
+import { auditNodeEvents, EVENTS_AUDIT } from './events.js';
 import { HOLDINGS_AUDIT, STEPS_AUDIT } from './explanations.js';
 import { ImageAudit } from './images.js';
 import { LIMITS_AUDIT } from './limits.js';
@@ -126,7 +126,7 @@ export class Auditor {
   private noteRecord(record: NodeEvent, node: NodeState): void {
     const about = record.type === 'operation.started' ? record.operation : record;
     const subject = 'pod' in about ? this.subjectOf(about.pod?.uid) : undefined;
-    if (!subject) return;
+    if (!subject) return this.tell(EVENTS_AUDIT, 'the node', auditNodeEvents(record, node));
     subject.diary.events.push(...kubernetesEvents(record, node));
     if (record.decided) this.check(subject, (audit, audited) => audit.onRecord?.(record, audited));
   }

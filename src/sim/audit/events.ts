@@ -1,8 +1,10 @@
 // A pod's Kubernetes Events must tell what happened to it, and nothing else.
-import type { KubernetesEvent } from '../../projections/kubernetes-events.js';
+import type { NodeEvent } from '../../events/index.js';
+import type { NodeState } from '../../machines/index.js';
+import { kubernetesEvents, type KubernetesEvent } from '../../projections/kubernetes-events.js';
 import { containerSpecNamed } from '../scenario/manifest.js';
 import { roleOf, type Run } from '../world/records.js';
-import { differs, type ExactInvariant, type PodUnderAudit } from './audit.js';
+import { differs, type ExactInvariant, type PodUnderAudit, type Problems } from './audit.js';
 import { MOUNT_CALLS } from './containers.js';
 import { refusalOf, type CallRecord } from './diary.js';
 
@@ -27,9 +29,9 @@ function wordsOf(call: CallRecord): string[] {
       return wasPresent ? ['Container image'] : [...begun, 'Successfully pulled'];
     }
     case 'create-container':
-      return [refusal ? `Error: ${refusal.error}` : 'Created container'];
+      return [refusal ? `Error: ${refusal.error}` : `Created container: ${request.name}`];
     case 'start-container':
-      return [refusal ? `Error: ${refusal.error}` : 'Started container'];
+      return [refusal ? `Error: ${refusal.error}` : `Started container ${request.name}`];
     case 'run-hook':
       return refusal ? [`P${request.hook.slice(1)}Hook failed`] : [];
     case 'mount-volume':
@@ -110,3 +112,10 @@ export const EVENTS_AUDIT: ExactInvariant = {
     }
   },
 };
+
+/** The node's own Events, of a record that is about no pod. */
+export function* auditNodeEvents(record: NodeEvent, node: NodeState): Problems {
+  if (record.type !== 'node.readiness-changed') return;
+  const reasons = kubernetesEvents(record, node).map(({ reason }) => reason);
+  yield differs('its Event', reasons, [record.status === 'True' ? 'NodeReady' : 'NodeNotReady']);
+}

@@ -29,8 +29,8 @@ export interface CrashPlan {
 
 /** Observations that arrive this close together make one step, as they do during a disk flush. */
 const GATHERING = 2 * MILLISECOND;
-/** Far more than any honest burst needs. */
-const STEPS_AT_ONE_INSTANT_MAX = 10_000;
+/** In one millisecond. A node that wakes every microsecond takes a thousand. */
+const BURST_STEPS_MAX = 900;
 
 /** With runtime events the polls are only a safety net, so they can be rare. */
 const EVENTED_PERIODS = { relist: 30 * SECOND, runtimeCheck: 15 * SECOND, images: MINUTE };
@@ -141,9 +141,9 @@ export class SimulatedDriver {
     cancel(this.gathering);
     this.gathering = null;
     if (!engine) return;
-    burst.steps = burst.at === now ? burst.steps + 1 : 0;
-    burst.at = now;
-    if (burst.steps > STEPS_AT_ONE_INSTANT_MAX) throw new Error('It keeps asking to wake at once');
+    if (now - burst.at >= MILLISECOND) Object.assign(burst, { at: now, steps: 0 });
+    if (inbox.length === 0 && ++burst.steps > BURST_STEPS_MAX)
+      throw new Error('It keeps asking to wake at once');
     this.inbox = [];
     this.stepCount += 1;
     const step = engine.step(now, inbox, this.wallTime);
