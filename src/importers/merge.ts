@@ -19,7 +19,7 @@ export interface BatchSizes {
   readonly batch: number;
 }
 
-export const BATCH_SIZES: BatchSizes = { whole: 20_000, head: 500, batch: 1500 };
+export const BATCH_SIZES: BatchSizes = { whole: 20_000, head: 500, batch: 1000 };
 
 /** Each batch describes every file anew, which a large bundle must not do too often. */
 const BATCH_PER_FILE = 10;

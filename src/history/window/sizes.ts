@@ -13,8 +13,8 @@ export interface WindowSizes {
 }
 
 export const WINDOW_SIZES: WindowSizes = {
-  window: 12_000,
-  lookAhead: 1000,
+  window: 5000,
+  lookAhead: 500,
   pod: 500,
   idle: 2000,
   finished: 100,
