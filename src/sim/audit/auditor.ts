@@ -65,6 +65,7 @@ export class Auditor {
   /** From then on only the shutdown itself is audited. */
   private isShuttingDown = false;
   private node: NodeState | undefined;
+  private wakeAt = Infinity;
   private readonly subjects = new Map<string, Subject>();
   private readonly open = new Map<number, { readonly call: CallRecord; readonly diary: Diary }>();
   private readonly pressure: PressureAudit;
@@ -99,6 +100,7 @@ export class Auditor {
       return this.tell(this.shutdown, 'the node', this.shutdown.onStep(step, node));
     const { now } = this.world.clock;
     this.node = node;
+    this.wakeAt = step.wakeAt;
     for (const observation of observations) {
       if (observation.type !== 'replied' && observation.type !== 'failed') continue;
       this.end(observation.id, observation);
@@ -159,6 +161,8 @@ export class Auditor {
 
   private readonly inspect = (): void => {
     if (this.isOver || this.isShuttingDown) return;
+    // What is due at this very instant comes first.
+    if (this.wakeAt <= this.world.clock.now) return void this.world.clock.after(1, this.inspect);
     for (const [uid, subject] of this.subjects) {
       const { pod, activity, runs } = subject.diary;
       if (!this.node?.pods.has(pod.uid)) {

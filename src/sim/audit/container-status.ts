@@ -112,7 +112,13 @@ export function* auditContainer(
   yield differs('its image id', status.imageID, run ? simulatedImageRef(run.image) : '');
   yield differs('its resources', status.resources, run && (spec.resources ?? {}));
   yield differs('its allocation', status.allocatedResources, run && spec.resources?.requests);
-  yield differs('started', status.started, isStartedUp(run, audited.diary));
-  yield differs('ready', status.ready, expectedReadiness(run, audited) ?? status.ready);
+  // A startup probe that passes just after the order to stop counts for nothing.
+  const isCutShort =
+    spec.startupProbe &&
+    audited.belief.containers.some((each) => each.id === run?.id && each.stopRequest);
+  if (!isCutShort) {
+    yield differs('started', status.started, isStartedUp(run, audited.diary));
+    yield differs('ready', status.ready, expectedReadiness(run, audited) ?? status.ready);
+  }
   yield* ofState(spec, status, audited);
 }

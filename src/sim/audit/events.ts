@@ -15,6 +15,11 @@ const FIELDS = {
   ephemeral: 'ephemeralContainers',
 };
 
+const MOUNT_STEPS: Readonly<Record<string, string>> = {
+  'await-attachment': 'WaitForAttach',
+  'stage-volume': 'MountDevice',
+};
+
 /** How the message of each Event begins that a call must have led to. */
 function wordsOf(call: CallRecord): string[] {
   const { request, answer } = call;
@@ -34,14 +39,13 @@ function wordsOf(call: CallRecord): string[] {
       return [refusal ? `Error: ${refusal.error}` : `Started container ${request.name}`];
     case 'run-hook':
       return refusal ? [`P${request.hook.slice(1)}Hook failed`] : [];
-    case 'mount-volume':
-      return refusal
-        ? [`MountVolume.SetUp failed for volume "${request.name}" : ${refusal.error}`]
-        : [];
     case 'resolve-volume':
     case 'await-attachment':
     case 'stage-volume':
-      return refusal ? ['MountVolume.'] : [];
+    case 'mount-volume': {
+      const step = `MountVolume.${MOUNT_STEPS[request.kind] ?? 'SetUp'}`;
+      return refusal ? [`${step} failed for volume "${request.name}" : ${refusal.error}`] : [];
+    }
     case 'run-sandbox':
       return refusal ? [`Failed to create pod sandbox: ${refusal.error}`] : [];
     default:

@@ -7,7 +7,7 @@ import { blockersOf } from '../../projections/verdict.js';
 import { isAlive, isFinalPhase } from '../world/records.js';
 import { differs, type ExactInvariant, type PodUnderAudit, type Problems } from './audit.js';
 import { MOUNT_CALLS, obstacleTo, volumesInUseBy } from './containers.js';
-import { refusalOf, type CallRecord } from './diary.js';
+import { refusalOf, wasServed, type CallRecord } from './diary.js';
 
 interface Truth {
   /** Undefined where either answer is fair. */
@@ -36,7 +36,10 @@ const TRUTHS: Readonly<Partial<Record<StepName, (audited: PodUnderAudit) => Trut
   admit: ({ belief }) => ({ isDone: belief.admission !== null }),
   'mount-volumes': (audited) => {
     const names = volumesInUseBy(audited).filter((name) => !audited.pod.mounts.has(name));
-    return { isDone: names.length === 0, names, refused: refused(audited, ...MOUNT_CALLS) };
+    const attachments = audited.diary.callsOf('await-attachment');
+    const words = attachments.length > 0 && !attachments.some(wasServed) ? ['attached'] : [];
+    const calls = refused(audited, ...MOUNT_CALLS);
+    return { isDone: names.length === 0, names: [...names, ...words], refused: calls };
   },
   'create-sandbox': (audited) => ({
     isDone: audited.pod.sandboxes.some(({ state }) => state === 'ready'),

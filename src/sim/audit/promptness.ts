@@ -3,6 +3,7 @@ import { SECOND, type ContainerSpec } from '../../events/index.js';
 import type { RequestKind } from '../../engine/index.js';
 import { containerSpecNamed } from '../scenario/manifest.js';
 import { isAlive, isWanted, unreleasedResources, type Run } from '../world/records.js';
+import { referencesOfPod } from '../world/references.js';
 import type { ExactInvariant, PodUnderAudit, Problems } from './audit.js';
 import {
   backOffEnd,
@@ -122,12 +123,33 @@ function* auditCollection(audited: PodUnderAudit): Problems {
 
 export const PROMPTNESS_AUDIT: ExactInvariant = {
   name: 'nothing-waits-needlessly',
+  // Nor does it end before its time.
+  *onRecord(record, { pod, diary, belief, now }) {
+    if (record.type !== 'pod.teardown-started') return;
+    const { containers, restartPolicy, activeDeadlineSeconds = Infinity } = pod.spec;
+    const deadline = (belief.admission?.at ?? 0) + activeDeadlineSeconds * SECOND;
+    if (record.reason === 'deadline') yield now + SLACK < deadline && 'its deadline has not come';
+    if (record.reason !== 'completed') return;
+    const isBrokenOff =
+      restartPolicy === 'Never' &&
+      diary.runs.some(
+        ({ role, exit, sandbox }) => sandbox.state !== 'ready' || (role === 'init' && exit?.code),
+      );
+    const isOver = containers.every(({ name }) => diary.runsOf(name).at(-1)?.exit);
+    yield !isBrokenOff && (!isOver || !restartPolicy) && 'it is ended with work left to do';
+  },
   *atRest(audited) {
     const { pod, belief, world } = audited;
     for (const run of pod.runs.filter(isAlive)) yield* auditStop(run, audited);
     yield* belief.stop ? auditTeardown(audited) : auditStartUp(audited);
     yield* auditCollection(audited);
-    const needsMirror = pod.kind === 'static' && belief.admission !== null && isWanted(pod);
+    const isInvalid = pod.kind === 'static' && referencesOfPod(pod.spec).length > 0;
+    yield isInvalid && world.api.pods.has(pod.fullName) && 'it is invalid, and has a mirror pod';
+    const needsMirror =
+      pod.kind === 'static' &&
+      isWanted(pod) &&
+      !isInvalid &&
+      (belief.admission ?? belief.disruption) !== null;
     const lacksMirror = needsMirror && !world.api.pods.has(pod.fullName);
     yield lacksMirror && !awaits(audited, 'create-mirror') && 'it has no mirror pod';
   },

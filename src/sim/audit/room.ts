@@ -1,6 +1,6 @@
-// A pod is turned away, or another is preempted for it, only if there is no room.
+// A pod waits, is turned away or has another preempted for it only if there is no room.
 import type { Pod } from '../../machines/index.js';
-import { isCriticalPod } from '../world/records.js';
+import { isCriticalPod, type WorldPod } from '../world/records.js';
 import type { ExactInvariant, PodUnderAudit } from './audit.js';
 import { requestedBy } from './limits.js';
 
@@ -25,10 +25,23 @@ function fits(
 
 export const ROOM_AUDIT: ExactInvariant = {
   name: 'pressure-is-heeded',
+  *atRest(audited) {
+    const { pod, belief, node } = audited;
+    if (belief.admission ?? belief.stop) return;
+    const isUnfinished = (earlier: WorldPod | undefined): boolean =>
+      earlier !== undefined &&
+      (node.pods.get(earlier.uid)?.finish === null || isUnfinished(earlier.predecessor));
+    const hasPorts = pod.spec.containers.some(({ ports = [] }) =>
+      ports.some(({ hostPort }) => hostPort ?? pod.spec.hostNetwork),
+    );
+    const mayWait = hasPorts || (pod.kind === 'static' && isUnfinished(pod.predecessor));
+    yield !mayWait && fits(belief, audited, () => true) && 'it has room, and is not admitted';
+  },
   *onRecord(record, audited) {
     const { pod, belief, node, world } = audited;
     if (record.type === 'pod.rejected' && /^OutOf|^Unexpected/.test(record.reason ?? '')) {
-      const mustStay = ({ ref }: Pod) => {
+      const mustStay = ({ ref, removal }: Pod) => {
+        if (removal) return false;
         const other = world.findPod(ref.uid);
         return !isCriticalPod(pod) || (other !== undefined && isCriticalPod(other));
       };

@@ -6,10 +6,11 @@ import { isAlive, type WorldPod } from '../world/records.js';
 import type { World } from '../world/world.js';
 import { invariant, type Invariant } from './invariant.js';
 
-const hostPortsOf = ({ containers }: PodSpec): string[] =>
+const hostPortsOf = ({ containers, hostNetwork }: PodSpec): string[] =>
   containers.flatMap(({ ports = [] }) =>
-    ports.flatMap(({ hostPort, hostIP, protocol = 'TCP' }) =>
-      hostPort && !hostIP ? [`${hostPort}/${protocol}`] : [],
+    ports.flatMap(
+      ({ containerPort, hostPort = hostNetwork ? containerPort : 0, hostIP, protocol = 'TCP' }) =>
+        hostPort && !hostIP ? [`${hostPort}/${protocol}`] : [],
     ),
   );
 
@@ -61,7 +62,10 @@ const asksFor =
 const GROUNDS: Readonly<Record<string, (pod: WorldPod, world: World) => boolean>> = {
   OutOfcpu: asksFor('cpu'),
   OutOfmemory: asksFor('memory'),
-  NodePorts: ({ spec }) => containerSpecsOf(spec).some(({ ports = [] }) => ports.length > 0),
+  NodePorts: ({ spec }) =>
+    containerSpecsOf(spec).some(({ ports = [] }) =>
+      ports.some(({ hostPort }) => hostPort ?? spec.hostNetwork),
+    ),
   NodeShutdown: (_, { clock, contact }) => contact.shutdownAt <= clock.now,
   NodeAffinity: (pod, world) => pod.spec.affinity !== undefined || !!unmetSelector(pod, world),
 };

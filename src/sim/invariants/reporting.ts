@@ -28,9 +28,9 @@ export const REPORTING_INVARIANTS: readonly Invariant[] = [
   }),
   // The API server would refuse the write, and every later one.
   invariant('final-exits-are-final', {
-    'status-written': ({ pod, status, previous }) => {
+    'status-written': ({ pod, status, previous }, { contact }) => {
       const policy = pod.spec.restartPolicy ?? 'Always';
-      if (policy === 'Always') return;
+      if (policy === 'Always' || pod.createdAt <= contact.tapeLostAt) return;
       const revived = previous?.containerStatuses.find(({ name, state: { terminated } }) => {
         const wasFinal = terminated && (policy === 'Never' || terminated.exitCode === 0);
         const now = status.containerStatuses.find((each) => each.name === name);

@@ -114,6 +114,8 @@ export class SimulatedDriver {
     this.world.contact.tapeLostAt = this.world.clock.now;
     for (const pod of this.world.pods.values()) {
       for (const run of pod.lastRuns.values()) run.isEndUntold = true;
+      // Its last status may be all that is left of a resize, and may be out of date.
+      if (pod.earlierSizes.length > 0) pod.areInvariantsWaived = true;
     }
   }
 

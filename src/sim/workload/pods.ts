@@ -110,7 +110,8 @@ export function randomSpec(draft: ScenarioDraft, pod: string): PodSpec {
   const volumes = VOLUMES.filter(() => random.chance(0.25));
   const mounted = volumes.filter(() => random.chance(0.9));
   const initContainers = randomInitContainers(draft, pod);
-  const port = draft.maybe(0.08, () => ({ ports: [{ containerPort: 80, hostPort: 8080 }] }));
+  const ports = [{ containerPort: 8080, ...draft.maybe(0.3, () => ({ hostPort: 8080 })) }];
+  const port = draft.maybe(0.25, () => ({ ports }));
   const containers = [{ ...randomContainer(draft, 'app', mounted), ...port }];
   if (random.chance(0.15)) containers.push(randomContainer(draft, 'helper', []));
 
