@@ -10,7 +10,13 @@ const DEAD_OBJECTS_MAX = 32;
 const NEIGHBOURHOOD = 5 * SECOND;
 
 const STARTS: readonly FactType[] = ['task.started', 'sandbox.started', 'container.started'];
-const EXITS: readonly FactType[] = ['task.exited', 'sandbox.exited', 'container.exited'];
+const STOPS: readonly FactType[] = [
+  'task.exited',
+  'sandbox.exited',
+  'container.exited',
+  'sandbox.removed',
+  'container.removed',
+];
 /** The kubelet comes back to these for as long as they fail. */
 const LEAKS: readonly FactType[] = ['sandbox.stop-failed', 'sandbox.rollback-failed'];
 
@@ -22,11 +28,26 @@ function longDeadObjects(observations: readonly TimelineObservation[]): Set<Runt
     byRecency.delete(object);
     byRecency.add(object);
     if (STARTS.includes(type)) running.add(object);
-    if (EXITS.includes(type)) running.delete(object);
+    if (STOPS.includes(type)) running.delete(object);
     if (LEAKS.includes(type)) leaking.add(object);
   }
   const dead = [...byRecency].filter((object) => !running.has(object) && !leaking.has(object));
-  return new Set(dead.slice(0, -DEAD_OBJECTS_MAX));
+  const gone = new Set(dead.slice(0, -DEAD_OBJECTS_MAX));
+  // A container may be known to be the pod's only by its sandbox.
+  const inUse = new Set([...byRecency].map((object) => !gone.has(object) && object.sandboxId));
+  return new Set([...gone].filter(({ id }) => !inUse.has(id)));
+}
+
+/** A failure that gives only an id may be known to be the pod's only by the next, which names the pod. */
+function echoesOf(
+  kept: ReadonlySet<TimelineObservation>,
+  observations: readonly TimelineObservation[],
+): TimelineObservation[] {
+  const failures = observations.filter(({ traits }) => traits.isFailure);
+  return failures.filter(({ id }, index) => {
+    const previous = failures[index - 1];
+    return id === undefined && previous?.id !== undefined && kept.has(previous);
+  });
 }
 
 /** Observations of one kind say the same about who is who. */
@@ -53,6 +74,7 @@ export function anchorsAmong(
   const gone = longDeadObjects(observations);
   const current = observations.filter(({ object }) => !object || !gone.has(object));
   const byKind = current.map((observation) => [kindOf(observation), observation] as const);
-  const ends = new Set([...new Map(byKind).values(), ...new Map(byKind.reverse()).values()]);
-  return current.filter((each) => ends.has(each) || each.at > until - NEIGHBOURHOOD);
+  const kept = new Set([...new Map(byKind).values(), ...new Map(byKind.reverse()).values()]);
+  for (const echo of echoesOf(kept, current)) kept.add(echo);
+  return current.filter((each) => kept.has(each) || each.at > until - NEIGHBOURHOOD);
 }
