@@ -21,7 +21,11 @@ export interface NodeEvidence {
 
 /** Union-find over node names and the files that name no node. */
 class Groups {
-  private readonly parents = new Map<string, string>();
+  constructor(private readonly parents = new Map<string, string>()) {}
+
+  copy(): Groups {
+    return new Groups(new Map(this.parents));
+  }
 
   rootOf(label: string): string {
     const path = [];
@@ -116,7 +120,7 @@ function joinByAnchors(groups: Groups, observations: readonly NodeEvent[]): void
   }
 }
 
-function joinLabels({ groups, logged }: NodeSurvey, observations: readonly NodeEvent[]): void {
+function joinNames(groups: Groups, observations: readonly NodeEvent[]): void {
   const names = groups.labels().filter(isName);
   const byShortHost = new Map<string, string>();
   for (const name of names) {
@@ -124,14 +128,18 @@ function joinLabels({ groups, logged }: NodeSurvey, observations: readonly NodeE
     byShortHost.set(shortHost(name), name);
   }
   if (rootsOf(groups, names).size > 1) joinByAnchors(groups, observations);
+}
 
-  // Logs that name no node belong to the only candidate, or else together.
-  const named = rootsOf(groups, names);
+/** Logs that name no node belong to the only candidate, or else together. A later line may say otherwise. */
+function withNamelessJoined({ groups: known, logged }: NodeSurvey): Groups {
+  const groups = known.copy();
+  const named = rootsOf(groups, groups.labels().filter(isName));
   const nameless = groups.labels().filter((label) => !named.has(groups.rootOf(label)));
   const loggedAndNamed = [...rootsOf(groups, logged)].filter((root) => named.has(root));
   const candidates = loggedAndNamed.length > 0 ? loggedAndNamed : [...named];
   const home = candidates.length === 1 ? candidates[0] : nameless[0];
   for (const label of nameless) groups.join(home ?? label, label);
+  return groups;
 }
 
 /** Gives each node its own files and spans, and those that are no node's. */
@@ -166,8 +174,9 @@ export const UNPLACED = 'unplaced';
 export function splitByNode(evidence: Evidence, found = new NodeSurvey()): NodeEvidence[] {
   const { observations, sources } = evidence;
   survey(found, observations);
-  joinLabels(found, observations);
-  const { groups, logged, registered } = found;
+  joinNames(found.groups, observations);
+  const groups = withNamelessJoined(found);
+  const { logged, registered } = found;
   const nameless = { name: null, labels: new Set<string>(), hasLogs: false };
   const roots = new Map(groups.labels().map((label) => [label, groups.rootOf(label)]));
   if (roots.size === 0)

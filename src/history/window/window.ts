@@ -78,12 +78,14 @@ export class EvidenceWindow<Folded extends Past> {
   }
 
   private split(evidence: Evidence): [NodeEvidence, NodeWindow<Folded> | undefined][] {
+    const taken = new Set<NodeWindow<Folded>>();
     return splitByNode(evidence, this.survey).map((node) => {
       const [window, other] = new Set(
         [...node.labels].flatMap((each) => this.byLabel.get(each) ?? []),
       );
-      // Two names have turned out to be one node's.
-      if (other) throw new Misread();
+      // Two nodes have turned out to be one, or one to be two.
+      if (other || (window && taken.has(window))) throw new Misread();
+      if (window) taken.add(window);
       return [node, window];
     });
   }
