@@ -1,4 +1,5 @@
 // Keeps reading files that grow and pipes that stay open.
+import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ReadEvidence } from './assemble.js';
 import { Misread } from './entry.js';
@@ -40,6 +41,8 @@ class Follower {
   ) {
     const { signal, recognize, batchSizes } = options;
     this.signal = AbortSignal.any([this.stop.signal, ...(signal ? [signal] : [])]);
+    // Each file waits on it, and a pipe does so anew for each batch.
+    setMaxListeners(Infinity, this.signal);
     this.merge = new LogMerge({ ...clockOptions(options), recognize }, batchSizes);
   }
 

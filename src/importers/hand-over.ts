@@ -22,6 +22,9 @@ function assumptions(stream: Stream, log: SettledLog | undefined, last: LineTime
   return [log.host, ...instants, steps.length].join(' ');
 }
 
+const streamsOf = (files: readonly ReadFile[]): Stream[] =>
+  files.flatMap(({ content }) => content.streams.all());
+
 export class HandOver {
   hasBegun = false;
   private readonly assumed = new Map<Stream, string>();
@@ -46,16 +49,19 @@ export class HandOver {
     return taken;
   }
 
-  check(files: readonly ReadFile[], { logs }: LogSurvey): void {
-    for (const { content } of this.hasBegun ? files : []) {
-      for (const stream of content.streams.all()) {
-        const [log, { lastTaken }] = [logs.get(stream.name), stream];
-        if (!lastTaken) continue;
-        // A step of the clock can be told from an overlap of two copies only with both at hand.
-        if (log && stream.order.goesBehind(lastTaken)) throw new Misread();
-        if (this.assumed.get(stream) !== assumptions(stream, log, lastTaken))
-          throw new Misread(true);
-      }
+  /** Throws if the evidence cannot end here. */
+  checkEnd(files: readonly ReadFile[], survey: LogSurvey): void {
+    const isInDoubt = ({ name, order }: Stream): boolean =>
+      survey.logs.has(name) && order.isBehindTaken;
+    if (this.hasBegun && streamsOf(files).some(isInDoubt)) throw new Misread();
+    this.check(files, survey);
+  }
+
+  private check(files: readonly ReadFile[], { logs }: LogSurvey): void {
+    for (const stream of this.hasBegun ? streamsOf(files) : []) {
+      const { name, lastTaken } = stream;
+      if (lastTaken && this.assumed.get(stream) !== assumptions(stream, logs.get(name), lastTaken))
+        throw new Misread(true);
     }
   }
 

@@ -117,15 +117,17 @@ export class LogMerge implements Pace {
   rest(): Assembly {
     const { files } = this.inputs;
     if (this.known) {
+      this.handOver.checkEnd(files, this.known);
       return { ...this.known, observations: this.take(this.known, () => Infinity) };
     }
     const evidence = this.inputs.toEvidence(this.options);
-    this.handOver.check(files, evidence);
+    this.handOver.checkEnd(files, evidence);
     return evidence;
   }
 
   close(): void {
     for (const cursor of this.cursors) cursor.close();
+    this.inputs.close();
   }
 
   private take(survey: LogSurvey, until: (content: FileContent) => Micros): NodeEvent[] {

@@ -3,11 +3,12 @@ import { spawnSync } from 'node:child_process';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
-import { describe, expect, it, onTestFinished } from 'vitest';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { ByteSpool } from '../../src/importers/files/spool.js';
 import { explanationOf } from '../../src/library/explain-json.js';
 import { reportsOf } from '../../src/library/follow.js';
 import { readReport } from '../../src/library/report.js';
+import { Spool } from '../../src/spool/spool.js';
 import { save } from '../importers/readers/support.js';
 import { longLogs, recorded, RECORDINGS } from '../support/long-logs.js';
 
@@ -96,6 +97,43 @@ describe('a long input', () => {
     expect(findings[0].attempts).toBeGreaterThan(500);
   });
 
+  describe('with a pod that fails under a new id each time', () => {
+    const idOf = (kind, run) => `${kind}${run}f`.padEnd(64, '0');
+    const runs = (linesAt) =>
+      Array.from({ length: 300 }, (_, run) =>
+        linesAt(new Date(Date.UTC(2026, 0, 1, 0, run)).toISOString(), run).join(''),
+      ).join('');
+
+    it('keeps the line that says whose a failure was', async () => {
+      const log = runs((iso, run) => {
+        const head = `0101 ${iso.slice(11, 19)}.000000 1 kubelet.go:1]`;
+        return [
+          `E${head} "StartContainer from runtime service failed" err="rpc error: code = Unknown desc = no such file" containerID="${idOf('c', run)}"\n`,
+          `E${head} "Error syncing pod, skipping" err="failed to \\"StartContainer\\" for \\"app\\" with RunContainerError: \\"no such file\\"" pod="ml/infer-1" podUID="8789136c-aa39-445d-855d-a21a53a20064"\n`,
+        ];
+      });
+      expect(await explainFiles({ 'kubelet.log': log })).toMatchObject({ dropped: 0, held: 1 });
+    });
+
+    it('keeps the sandbox that says whose a container was', async () => {
+      const log = runs((iso, run) => {
+        const [sandbox, ...containers] = ['a', 'b', 'c'].map((kind) => `\\"${idOf(kind, run)}\\"`);
+        return [
+          `RunPodSandbox for &PodSandboxMetadata{Name:db-0,Uid:26f146e5-5199-42e0-bf4a-f0f09b408ba1,Namespace:shop,Attempt:${run},} returns sandbox id ${sandbox}`,
+          ...containers.map(
+            (id, index) =>
+              `CreateContainer within sandbox ${sandbox} for &ContainerMetadata{Name:app-${index},Attempt:${run},} returns container id ${id}`,
+          ),
+          `RemovePodSandbox ${sandbox} returns successfully`,
+          ...containers.map((id) => `RemoveContainer for ${id} returns successfully`),
+        ].map(
+          (text, step) => `time="${iso.replace('.000', `.00${step}`)}" level=info msg="${text}"\n`,
+        );
+      });
+      expect(await explainFiles({ 'containerd.log': log })).toMatchObject({ dropped: 0, held: 1 });
+    });
+  });
+
   it.each([
     { at: '+1h' },
     { at: '-45m' },
@@ -136,6 +174,21 @@ describe('a long input', () => {
     expect(report.nodes.map(({ context }) => context.dropped?.pods > 0)).toEqual([true, true]);
   });
 
+  it('parts two logs that name their nodes only late', async () => {
+    const late = (name) =>
+      linesOf(kubeletLog(rounds(name, 12)))
+        .slice(300)
+        .join('');
+    const other = late('same-name').replaceAll('node-1', 'node-2');
+    const nameless = (log) =>
+      log.replace(/^.*node-\d.*\n/gm, (line, at) => (at < log.length / 2 ? '' : line));
+    const { report } = await explainFiles({
+      'a.log': nameless(late('oom')),
+      'b.log': nameless(other),
+    });
+    expect(report.nodes.map(({ name }) => name)).toEqual(['node-1', 'node-2']);
+  });
+
   it('finds the zone of a log from another program’s, however far in they meet', async () => {
     const logs = longLogs([...rounds('healthy', 20), ...rounds('volume-busy', 1)]);
     const ahead = longLogs(
@@ -167,6 +220,40 @@ describe('a long input', () => {
     const { dropped, findings } = await explainFiles({ 'kubelet.log': swapped });
     expect(dropped).toBeUndefined();
     expect(findings[0].code).toBe('volume-teardown-failed');
+  });
+
+  describe('whose stamps go back', () => {
+    const lines = linesOf(BUSY_NODE.replace(/^([IWEF]\d{4} \S+) +\d+/gm, '$1 900'));
+    const middle = lines.findIndex((line) => /^.0101 01:1.*SyncLoop DELETE/.test(line));
+
+    it('is still streamed if its clock was put back', async () => {
+      const putBack = (line) =>
+        line.replace(/(?<=^.0101 )\d\d/, (hour) => `${hour - 1}`.padStart(2, '0'));
+      const log = [...lines.slice(0, middle), ...lines.slice(middle).map(putBack)].join('');
+      const { dropped } = await explainFiles({ 'kubelet.log': log }, { timezone: 'UTC' });
+      expect(dropped).toBeGreaterThan(20);
+    });
+
+    it.each([
+      ['overlaps it', [...lines.slice(0, middle + 2000), ...lines.slice(middle)]],
+      ['lies within it', [...lines, ...lines.slice(middle, middle + 500)]],
+    ])('is read whole if a second copy %s', async (_, log) => {
+      expect((await explainFiles({ 'kubelet.log': log.join('') })).dropped).toBeUndefined();
+    });
+  });
+
+  it('lets go of an archive’s members that it never came to', async () => {
+    const lines = linesOf(BUSY_NODE);
+    const later = longLogs(rounds('healthy', 4), Date.UTC(2026, 0, 9))['kubelet.log'];
+    const swapped = [...lines.slice(3000), ...lines.slice(0, 3000)].join('');
+    const { folder } = save({ 'a.log': swapped, 'b.log': later }, JANUARY);
+    spawnSync('tar', ['cf', 'logs.tar', 'a.log', 'b.log'], { cwd: folder });
+    const [written, closed] = ['write', 'close'].map((name) => vi.spyOn(Spool.prototype, name));
+    onTestFinished(() => vi.restoreAllMocks());
+    await readReport([join(folder, 'logs.tar')], SMALL);
+    const spools = new Set(written.mock.contexts);
+    expect(spools.size).toBeGreaterThan(1);
+    expect([...spools].filter((spool) => !closed.mock.contexts.includes(spool))).toEqual([]);
   });
 
   describe('with a late line about a pod that is long gone', () => {
@@ -219,6 +306,17 @@ describe('following a long log', () => {
   it('ends with the answer for the whole, having let the early pods go', async () => {
     const { dropped } = await follow(lines.slice(0, 2000), lines.slice(2000));
     expect(dropped.pods).toBeGreaterThan(40);
+  });
+
+  it('follows a dozen files with no warning from Node', async () => {
+    const files = Array.from({ length: 12 }, (_, index) => [`${index}.log`, lines[100 + index]]);
+    const warned = vi.spyOn(process, 'emitWarning');
+    onTestFinished(() => warned.mockRestore());
+    const { paths } = save(Object.fromEntries(files));
+    const reports = reportsOf(paths, {}, new AbortController().signal)[Symbol.asyncIterator]();
+    await reports.next();
+    await reports.return();
+    expect(warned).not.toHaveBeenCalled();
   });
 
   it('sorts what was out of order when it began, and streams from there', async () => {

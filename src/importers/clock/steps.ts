@@ -27,6 +27,8 @@ interface Run {
   readonly end: { time: number; line: number };
   /** Whether the process that wrote the line before it goes straight on. */
   readonly isContinuation: boolean;
+  /** The last fact that was let go before the next run was in sight. A copy would repeat it. */
+  lastTaken?: { readonly event: NodeEvent; readonly time: number };
 }
 
 const factOf = (event: NodeEvent): object => ({ ...event, at: 0, origin: undefined });
@@ -65,9 +67,20 @@ export class StampOrder {
     return this.runs.flatMap(({ start, end }) => [start, end]);
   }
 
-  /** Whether a later line than that one jumps back to before its stamp. */
-  goesBehind({ time, line }: LineTime): boolean {
-    return this.runs.some(({ start }) => start.line > line && start.time < time - JITTER);
+  noteTaken(event: NodeEvent, { time, line }: LineTime): void {
+    const run = this.runs.at(-1);
+    if (run && run.start.line <= line) run.lastTaken = { event, time };
+  }
+
+  /**
+   * Whether stamps went back behind what was let go, and have yet to pass it again. Until they do, a
+   * step of the clock cannot be told from a second copy of the log.
+   */
+  get isBehindTaken(): boolean {
+    return this.runs.some(({ lastTaken }, index) => {
+      const next = this.runs[index + 1];
+      return lastTaken && next && next.end.time < lastTaken.time;
+    });
   }
 
   /** `times` are the stamps of the program's observations, as they were read. */
@@ -94,6 +107,9 @@ export class StampOrder {
   /** Copies that overlap repeat their lines, stamps and all. */
   private hasOverlap(observations: readonly NodeEvent[], times: readonly number[]): boolean {
     const firsts = new Map<number, { readonly event: NodeEvent; readonly run: number }>();
+    this.runs.forEach(({ lastTaken }, run) => {
+      if (lastTaken) firsts.set(lastTaken.time, { event: lastTaken.event, run });
+    });
     let run = 0;
     return observations.some((event, index) => {
       while ((this.runs[run + 1]?.start.line ?? Infinity) <= (event.origin?.line ?? 0)) run += 1;

@@ -39,6 +39,7 @@ export class InputFiles {
   readonly skipped: Skipped[] = [];
   /** The readers of files that have not ended yet. */
   readonly open = new Set<FileReader>();
+  private readonly spools: ByteSpool[] = [];
 
   constructor(private readonly withDigests = false) {}
 
@@ -55,6 +56,10 @@ export class InputFiles {
   toEvidence(options: AssemblyOptions): Assembly {
     const evidence = assemble(this.files, options);
     return { ...evidence, skipped: [...this.skipped, ...evidence.skipped] };
+  }
+
+  close(): void {
+    for (const spool of this.spools) spool.close();
   }
 
   private start(input: InputFile, pace: Pace): InputReading {
@@ -87,25 +92,14 @@ export class InputFiles {
       if (!pace.isFull(content)) continue;
       if (input.holdsUpOthers) {
         const rest = new ByteSpool({ [Symbol.asyncIterator]: () => chunks });
+        this.spools.push(rest);
         await rest.readToEnd();
-        return pace.adopt(this.feedFromSpool(reader, input, rest, pace), content);
+        const spooled = { ...input, chunks: rest, holdsUpOthers: false };
+        return pace.adopt(this.feed(reader, spooled, pace), content);
       }
       yield content;
     }
     reader.end(fault);
     this.open.delete(reader);
-  }
-
-  private async *feedFromSpool(
-    reader: FileReader,
-    input: InputFile,
-    chunks: ByteSpool,
-    pace: Pace,
-  ): InputReading {
-    try {
-      yield* this.feed(reader, { ...input, chunks, holdsUpOthers: false }, pace);
-    } finally {
-      chunks.close();
-    }
   }
 }

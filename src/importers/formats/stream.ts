@@ -71,8 +71,11 @@ export class Stream {
         this.times.push(times[index] ?? 0);
       }
     });
-    const line = observations[last]?.origin?.line ?? 0;
-    if (line > (this.lastTaken?.line ?? 0)) this.lastTaken = { time: times[last] ?? 0, line };
+    const event = observations[last];
+    if (event?.origin && event.origin.line > (this.lastTaken?.line ?? 0)) {
+      this.lastTaken = { time: times[last] ?? 0, line: event.origin.line };
+      this.order.noteTaken(event, this.lastTaken);
+    }
     return taken;
   }
 
