@@ -7,6 +7,20 @@ const BUSY_VOLUME = 'examples/scenarios/busy-volume.yaml';
 const simulate = (...args) => kubetapeJson(['simulate', ...args]);
 
 describe('simulate', () => {
+  test('--exhaustive counts states, and gives a path that leads to the same violation', () => {
+    const sound = simulate('--exhaustive', '--faults', '0');
+    expect(sound).toMatchObject({ status: 0, violation: null });
+    expect(sound.states).toBeGreaterThan(50);
+
+    const bug = ['--bug', 'delete-before-unmount'];
+    const { status, violation } = simulate('--exhaustive', ...bug);
+    expect(status).toBe(1);
+    const file = join(scratchDir(), 'path.yaml');
+    writeFileSync(file, violation.scenario);
+    expect(simulate(file, ...bug).violations[0].invariant).toBe(violation.invariant);
+    expect(kubetape(['simulate', '--exhaustive', '--runs', '2']).stderr).toMatch(/--runs does not/);
+  });
+
   test('gives one digest on any number of threads, and shards add up to it', () => {
     const campaign = ['examples/scenarios/graceful-shutdown.yaml', '--runs', '101'];
     const whole = simulate(...campaign, '--workers', '1');

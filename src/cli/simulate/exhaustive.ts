@@ -31,7 +31,7 @@ function* textOf(
   explorations: readonly Exploration[],
   bug: string | undefined,
   { colors, width }: TextPage,
-): Generator<string> {
+): Generator<string, void, void> {
   for (const exploration of explorations) {
     const { life, statesByFaults, moves } = exploration;
     const parts = statesByFaults.map((n, i) => `${n.toLocaleString('en-US')} ${WITH_FAULTS[i]}`);

@@ -15,8 +15,8 @@ export interface PodUnderAudit {
   readonly now: Micros;
 }
 
-/** Each yields what is wrong, or nothing, or nothing in place of what is right. */
-export type Problems = Iterable<string | undefined | false>;
+/** Each check yields what is wrong, or something falsy if all is well. */
+export type Problems = Iterable<string | undefined | false, void, void>;
 
 /** An invariant that is exact, and so holds only for a node that nothing keeps in the dark. */
 export interface ExactInvariant {

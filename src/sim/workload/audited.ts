@@ -5,7 +5,7 @@ import { REFUSABLE } from '../audit/auditor.js';
 import type { Fault } from '../faults.js';
 import type { Scenario } from '../scenario/format.js';
 import type { ScenarioDraft } from './draft.js';
-import { randomContainer, randomSpec, withClaim, WORKLOAD_IMAGES } from './pods.js';
+import { randomContainer, randomSpec, mountingClaim, WORKLOAD_IMAGES } from './pods.js';
 import { claimNamed, CLUSTER_CHANGES, randomDeath, randomPressure } from './random-faults.js';
 import { resizedPod } from './resizes.js';
 import { lifeOf, STORIES } from './stories.js';
@@ -49,7 +49,7 @@ function detailedSpec(draft: ScenarioDraft, pod: string): PodSpec {
   const { random } = draft;
   const hasClaim = random.chance(0.15);
   if (hasClaim) draft.add(0, claimNamed(pod));
-  const spec = hasClaim ? withClaim(randomSpec(draft, pod), pod) : randomSpec(draft, pod);
+  const spec = hasClaim ? mountingClaim(randomSpec(draft, pod), pod) : randomSpec(draft, pod);
   const sidecar = () => ({ ...randomContainer(draft, 'agent', []), restartPolicy: 'Always' });
   const initContainers = [
     ...(random.chance(0.1) ? [{ name: 'fetch', image: 'app:2' }] : []),

@@ -138,7 +138,7 @@ export function randomSpec(draft: ScenarioDraft, pod: string): PodSpec {
   };
 }
 
-export function withClaim(spec: PodSpec, claimName: string): PodSpec {
+export function mountingClaim(spec: PodSpec, claimName: string): PodSpec {
   const claim = { name: 'disk', persistentVolumeClaim: { claimName } };
   const containers = spec.containers.map((container) => ({
     ...container,
@@ -150,5 +150,5 @@ export function withClaim(spec: PodSpec, claimName: string): PodSpec {
 /** Now and then it has a claim, which other pods may share. */
 export function randomSpecWithClaim(draft: ScenarioDraft, pod: string): PodSpec {
   const spec = randomSpec(draft, pod);
-  return draft.random.chance(0.15) ? withClaim(spec, draft.random.pick(SHARED_CLAIMS)) : spec;
+  return draft.random.chance(0.15) ? mountingClaim(spec, draft.random.pick(SHARED_CLAIMS)) : spec;
 }

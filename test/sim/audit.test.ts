@@ -1,0 +1,34 @@
+// `npm run mutate` measures the audits. Here the world changes behind the node's back instead.
+import { expect, test } from 'vitest';
+import { SECOND } from '../../src/events/index.js';
+import { Simulation } from '../../src/sim/simulation.js';
+import { pod, WITH_VOLUME } from './support.js';
+
+const node = { audited: true, runtimeEvents: true, timing: 'engine' };
+
+function afterTampering(tamper, ...steps) {
+  const simulation = new Simulation({ seed: 1, node });
+  for (const step of [{ apply: pod('web', WITH_VOLUME) }, { wait: '5s' }, ...steps]) {
+    simulation.perform(step);
+  }
+  tamper(simulation.world.latest.get('default/web'));
+  simulation.advance(40 * SECOND);
+  return simulation.breach?.invariant;
+}
+
+const forgeStatus = ({ object }) => void (object.status.containerStatuses[0].restartCount = 3);
+
+test.each([
+  [undefined, () => {}],
+  ['status-is-true', forgeStatus],
+  ['nothing-waits-needlessly', ({ mounts }) => mounts.clear()],
+  ['holdings-are-true', ({ mounts }) => mounts.add('other')],
+  ['timings-are-true', (web) => void (web.createdAt -= 2 * SECOND)],
+])('the audit finds %s', (invariant, tamper) => {
+  expect(afterTampering(tamper)).toBe(invariant);
+});
+
+test('it ends at a fault that hides something from the node, and at no other', () => {
+  expect(afterTampering(forgeStatus, { inject: { fault: 'watch-lag' } })).toBeUndefined();
+  expect(afterTampering(forgeStatus, { inject: { fault: 'busy-mount' } })).toBe('status-is-true');
+});
