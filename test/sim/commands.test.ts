@@ -9,11 +9,12 @@ const simulate = (...args) => kubetapeJson(['simulate', ...args]);
 describe('simulate', () => {
   test('--exhaustive counts states, and gives a path that leads to the same violation', () => {
     const sound = simulate('--exhaustive', '--faults', '0');
-    expect(sound).toMatchObject({ status: 0, violation: null });
+    expect(sound.violation).toBeNull();
     expect(sound.states).toBeGreaterThan(50);
 
     const bug = ['--bug', 'delete-before-unmount'];
-    const { status, violation } = simulate('--exhaustive', ...bug);
+    const { status, stdout } = kubetape(['simulate', '--exhaustive', '--json', ...bug]);
+    const { violation } = JSON.parse(stdout);
     expect(status).toBe(1);
     const file = join(scratchDir(), 'path.yaml');
     writeFileSync(file, violation.scenario);

@@ -125,7 +125,7 @@ export const STEPS_AUDIT: ExactInvariant = {
     yield differs('its stage', stage, belief.stop && !isTurnedAway ? 'teardown' : 'start-up');
     const blocked = steps.findIndex(({ answer }) => answer === 'blocked');
     yield differs('its current step', current?.name, steps[blocked]?.step.name);
-    const hasRun = stage === 'start-up' && pod.lastRuns.size > 0;
+    const hasRun = stage === 'start-up' && belief.containers.some(({ start }) => start);
     for (const [place, { step, answer }] of steps.entries()) {
       const isForced = step.name === 'delete-object' && pod.removedAt !== null;
       const isReached = blocked < 0 || place <= blocked || hasRun || isForced;
