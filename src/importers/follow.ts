@@ -58,6 +58,8 @@ class Follower {
       for (const input of listed) await this.open(input);
       do {
         await this.catchUp(taker);
+        // An answer for half of a file could say that nothing is wrong.
+        if (this.signal.aborted) return;
         if (merge.cursors.every(({ hasEnded }) => hasEnded)) break;
         const evidence = this.news();
         if (evidence) yield evidence;

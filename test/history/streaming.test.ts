@@ -308,6 +308,12 @@ describe('following a long log', () => {
     expect(dropped.pods).toBeGreaterThan(40);
   });
 
+  it('gives no answer if it is stopped before it has caught up', async () => {
+    const { paths } = save({ 'kubelet.log': lines.join('') }, JANUARY);
+    const reports = reportsOf(paths, SMALL, AbortSignal.abort())[Symbol.asyncIterator]();
+    expect((await reports.next()).done).toBe(true);
+  });
+
   it('follows a dozen files with no warning from Node', async () => {
     const files = Array.from({ length: 12 }, (_, index) => [`${index}.log`, lines[100 + index]]);
     const warned = vi.spyOn(process, 'emitWarning');
