@@ -40,6 +40,8 @@ function expectedPhase(audited: PodUnderAudit): Phase | undefined {
   const started = runsOfApps.map((runs) => runs.filter(({ startedAt }) => startedAt !== null));
   if (started.some((runs) => runs.length === 0)) return 'Pending';
   const isUp = started.every((runs) => runs.some((run) => run.exit ?? isPastPostStart(run, diary)));
+  // Runs that fail to start push the one that did out of the node's memory.
+  if (diary.failing('start-container').length > 1) return undefined;
   if (isUp) return 'Running';
   return belief.stop || diary.runs.some((run) => diary.isStopping(run)) ? undefined : 'Pending';
 }
