@@ -140,7 +140,7 @@ alone_csi_after_a_crash() { # One pod stays, one leaves meanwhile, and one is cu
   wait_for 60 prints stage calls $DISK staging .verb
   for name in leaves staging; do directories+=("$(pod_directory $name)"); done
   kill_node
-  trap restore_agent EXIT
+  [[ -z ${NODE:-} ]] || trap restore_agent EXIT
   delete leaves staging --force --grace-period 0
   mend_disk stage staging
   # On a new tape, so that only the volumes' own directories tell of them.
