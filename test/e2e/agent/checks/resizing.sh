@@ -1,4 +1,4 @@
-# In-place resize. The real kubelet passes these too, but for those marked as the agent's own.
+# In-place resize.
 SIZED='app.resources = {requests: {cpu: "10m", memory: "16Mi"}, limits: {cpu: "200m", memory: "64Mi"}}'
 
 resize() { # NAME RESOURCES
@@ -32,7 +32,7 @@ check_resize_infeasible_then_restart() {
     | app.env = [{name: "CORES", valueFrom: {resourceFieldRef: {resource: "limits.cpu"}}}]'
   resize web '{requests: {cpu: "1000"}, limits: {cpu: "1000"}}'
   until_pod web "$(resize_conditions '["Infeasible"]')"
-  k exec web -- kill 1
+  k exec web -- kill 1 || true # the command may die with its container
   until_container web '.restartCount == 1 and .ready and .resources.limits.cpu == "200m"'
   is "$(k exec web -- sh -c 'echo $CORES')" 1
   resize web '{requests: {cpu: "10m"}, limits: {cpu: "200m", memory: "32Mi"}}'
@@ -52,7 +52,6 @@ check_resize_below_usage() {
   until_container web '.resources.limits.memory == "24Mi" and .restartCount == 0' 100
 }
 
-# The agent's own: kubelet 1.34 leaves the pod's cgroup as it was.
 check_resize_in_crash_loop() {
   create web "$SIZED"' | run("dd if=/dev/zero of=/dev/null bs=80M count=1 && exec sleep 999")'
   until_container web '.state.waiting.reason == "CrashLoopBackOff"'
