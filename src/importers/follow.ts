@@ -6,7 +6,7 @@ import { Misread } from './entry.js';
 import type { InputReading } from './files/collection.js';
 import { InputCursor } from './files/cursor.js';
 import { Tail } from './files/tail.js';
-import { listInputs, rereadable, STDIN, type Listed, type ListedFile } from './files/walk.js';
+import { listInputs, rereadable, type Listed, type ListedFile } from './files/walk.js';
 import { LogMerge } from './merge.js';
 import { clockOptions, dependsOnRest, usable } from './read.js';
 import type { BatchTaker, ReadOptions } from './read.js';
@@ -172,6 +172,5 @@ export async function* followEvidence<Answer>(
     }
   } finally {
     close();
-    if (inputs.includes(STDIN)) process.stdin.destroy();
   }
 }

@@ -1,14 +1,15 @@
-import { spawn } from 'node:child_process';
+import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
+import { createWriteStream, readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
-import { BIN, incidentPath, kubetape } from '../support/cli.js';
+import { BIN, incidentPath, kubetape, scratchDir } from '../support/cli.js';
 
 const logOf = (incident: string, file = 'kubelet.log'): string =>
   readFileSync(incidentPath(incident, file), 'utf8');
 
-function startFollowing(...flags: string[]) {
-  const child = spawn(process.execPath, [BIN, 'explain', '-', '--follow', ...flags]);
+function startFollowing(input: string, ...flags: string[]) {
+  const child = spawn(process.execPath, [BIN, 'explain', input, '--follow', ...flags]);
   onTestFinished(() => void child.kill());
   const printed = { stdout: '', stderr: '' };
   child.stdout.on('data', (chunk) => (printed.stdout += chunk));
@@ -31,7 +32,12 @@ describe('explain --follow', () => {
   it('waits for a pod that comes later', async () => {
     const lines = logOf('same-name').split(/(?<=\n)/);
     const cut = lines.findIndex((line) => line.includes('kafka-0'));
-    const { child, printed, warning } = startFollowing('--pod', 'kafka-0', '--fail-on-findings');
+    const { child, printed, warning } = startFollowing(
+      '-',
+      '--pod',
+      'kafka-0',
+      '--fail-on-findings',
+    );
     child.stdin.write(lines.slice(0, cut).join(''));
     await warning('no pod "kafka-0" yet');
     expect(printed.stdout).toBe('');
@@ -47,8 +53,34 @@ describe('explain --follow', () => {
   });
 
   it('says that it is waiting when it understands nothing', async () => {
-    const { child, warning } = startFollowing();
+    const { child, warning } = startFollowing('-');
     child.stdin.write('not a log\n');
     await warning('waiting for lines in a known format');
+  });
+
+  describe('on a named pipe', () => {
+    function followPipe() {
+      const pipe = join(scratchDir(), 'pipe');
+      execFileSync('mkfifo', [pipe]);
+      const writer = createWriteStream(pipe);
+      onTestFinished(() => void writer.destroy());
+      return { writer, ...startFollowing(pipe, '--fail-on-findings') };
+    }
+
+    it('ends with its writer', async () => {
+      const { writer, child } = followPipe();
+      writer.end(logOf('volume-busy'));
+      expect(await once(child, 'close')).toEqual([1, null]);
+    });
+
+    it('ends on SIGINT while its writer stays open and silent', async () => {
+      const { writer, child, printed } = followPipe();
+      writer.write(logOf('volume-busy'));
+      await vi.waitFor(() => expect(printed.stdout).toContain('volume-teardown-failed'), {
+        timeout: 30_000,
+      });
+      child.kill('SIGINT');
+      expect(await once(child, 'close')).toEqual([1, null]);
+    });
   });
 });

@@ -1,9 +1,11 @@
 // Lists the files that the user's arguments stand for.
-import { createReadStream, readdirSync, statSync, type Stats } from 'node:fs';
+import { constants, createReadStream, openSync, readdirSync, statSync, type Stats } from 'node:fs';
+import { Socket } from 'node:net';
 import { sep } from 'node:path';
+import type { Readable } from 'node:stream';
 import { InputError, MILLISECOND } from '../../events/index.js';
 import { FILES_MAX } from '../limits.js';
-import { chunksOf, type Chunks } from './chunks.js';
+import { chunksOf } from './chunks.js';
 import { causeOf } from './errors.js';
 import { ByteSpool } from './spool.js';
 import { CHUNK_BYTES, type InputFile, type Skipped } from './unpack.js';
@@ -13,26 +15,37 @@ export const STDIN = '-';
 export interface ListedFile extends InputFile {
   /** Unknown for a pipe. */
   readonly bytes: number | undefined;
+  /** Ends a read that still waits for a pipe's writer. */
+  readonly close?: () => void;
 }
 
 export type Listed = ListedFile | Skipped;
 
-/** Opens nothing until it is read, since a folder may hold more files than can be open at once. */
-async function* contentOf(file: string): Chunks {
-  yield* chunksOf(
-    file === STDIN ? process.stdin : createReadStream(file, { highWaterMark: CHUNK_BYTES }),
-  );
+function open(file: string, stats?: Stats): Readable {
+  if (file === STDIN) return process.stdin;
+  if (!stats?.isFIFO()) return createReadStream(file, { highWaterMark: CHUNK_BYTES });
+  // As Node reads a piped standard input. A file's read blocks a thread, and cannot be called off.
+  const fd = openSync(file, constants.O_RDONLY | constants.O_NONBLOCK);
+  return new Socket({ fd, writable: false });
 }
 
 function listed(file: string, named: boolean, stats?: Stats): ListedFile {
   const onDisk = stats?.isFile() ? stats : undefined;
+  let pipe: Readable | undefined;
+  /** Opens nothing until it is read, since a folder may hold more files than can be open at once. */
+  async function* content(): AsyncIterator<Buffer> {
+    const stream = open(file, stats);
+    if (!onDisk) pipe = stream;
+    yield* chunksOf(stream);
+  }
   return {
     file,
     named,
     modifiedAt: Math.round(onDisk?.mtimeMs ?? Date.now()) * MILLISECOND,
-    chunks: { [Symbol.asyncIterator]: () => contentOf(file)[Symbol.asyncIterator]() },
+    chunks: { [Symbol.asyncIterator]: content },
     path: onDisk && file,
     bytes: onDisk?.size,
+    close: () => pipe?.destroy(),
   };
 }
 
@@ -93,12 +106,12 @@ export function listInputs(inputs: readonly string[], mayRead: MayRead = () => t
 
 /** The same inputs, of which pipes too can be read more than once, until they are closed. */
 export function rereadable(inputs: readonly Listed[]): { listed: Listed[]; close: () => void } {
-  const spools: ByteSpool[] = [];
+  const closing: { close?: () => void }[] = [];
   const listed = inputs.map((input) => {
     if ('reason' in input || input.path !== undefined) return input;
     const chunks = new ByteSpool(input.chunks);
-    spools.push(chunks);
+    closing.push(input, chunks);
     return { ...input, chunks };
   });
-  return { listed, close: () => spools.forEach((spool) => spool.close()) };
+  return { listed, close: () => closing.forEach((each) => each.close?.()) };
 }
