@@ -88,7 +88,9 @@ function* ofState(spec: ContainerSpec, status: ContainerStatus, audited: PodUnde
       waiting?.reason === 'CrashLoopBackOff' || waiting?.reason === 'RunContainerError';
     yield !isPlain && 'it does not say that its start failed';
   } else if (obstacle) yield* ofObstacle(status, obstacle, now);
-  else if (!belief.stop) yield differs('its reason to wait', waiting?.reason, notYet);
+  else if (!belief.stop && diary.failing('create-container', spec.name).length === 0) {
+    yield differs('its reason to wait', waiting?.reason, notYet);
+  }
 }
 
 function expectedReadiness(run: Run | undefined, { diary }: PodUnderAudit): boolean | undefined {

@@ -108,7 +108,10 @@ function* auditStatus(audited: PodUnderAudit): Problems {
   const leased =
     sandbox && 'kind' in sandbox && sandbox.kind === 'run-sandbox' ? sandbox.value.ip : undefined;
   const ip = pod.spec.hostNetwork ? status.hostIP : leased;
-  yield differs('its addresses', [status.podIP, status.podIPs], [ip, ip && [{ ip }]]);
+  // An address that was released before any status could tell of it may be left out.
+  const isUntold = !status.podIP && pod.sandboxes.every(({ address }) => address !== ip);
+  if (!isUntold)
+    yield differs('its addresses', [status.podIP, status.podIPs], [ip, ip && [{ ip }]]);
   yield* auditConditions(status, audited);
 
   for (const spec of containerSpecsOf(pod.spec)) {

@@ -106,8 +106,8 @@ const usesTooMuch = (run: Run): boolean =>
 
 /** A pod that was resized gets its size, or a condition that truly says why not. */
 export function resizeDebt(pod: WorldPod, status: PodStatus, world: World): string | undefined {
-  const isForgotten = pod.areInvariantsWaived && pod.createdAt <= world.contact.tapeLostAt;
-  if (pod.earlierSizes.length === 0 || isForgotten) return undefined;
+  // No listing shows limits, so a node cannot find an update that it has forgotten or given up on.
+  if (pod.earlierSizes.length === 0 || pod.areInvariantsWaived) return undefined;
   const [pending, inProgress] = ['PodResizePending', 'PodResizeInProgress'].map((name) =>
     status.conditions.find(({ type }) => type === name),
   );
