@@ -28,7 +28,7 @@ export class ShutdownAudit {
   constructor(private readonly world: World) {}
 
   *onStep({ records }: Step, node: NodeState): Problems {
-    const { clock, faults } = this.world;
+    const { clock } = this.world;
     const has = (type: string) => records.some((record) => record.type === type);
     if (has('node.shutdown-started')) this.since = clock.now;
     if (this.since === null || !node.live.shutdown) return;
@@ -45,7 +45,9 @@ export class ShutdownAudit {
     }
     if (!has('node.shutdown-finished')) return;
     const isEarly = took < SHUTDOWN_SECONDS.critical * SECOND - SLACK;
-    const left = pods.find((pod) => !isDown(pod) || (!isReported(pod) && !faults.find('error')));
+    const isUnwritable = ({ uid }: WorldPod) =>
+      node.pods.get(uid)?.live.attempts.some(({ key }) => key === 'write-status');
+    const left = pods.find((pod) => !isDown(pod) || (!isReported(pod) && !isUnwritable(pod)));
     yield isEarly && left && `the shutdown does not wait for ${left.fullName}`;
     const hasFailed = [...node.pods.values()].some(({ containers }) =>
       containers.some(({ position }) => position.state === 'running'),

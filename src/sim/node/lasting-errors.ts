@@ -42,6 +42,9 @@ export class LastingErrors {
   note(pod: WorldPod, request: Request, error: string | undefined, now: Micros): void {
     if (error === undefined && this.refusals.size === 0) return;
     if (!HOLDING.has(request.kind)) return;
+    // A cgroup holds up only a pod that is waiting to leave the API.
+    const isLeaving = pod.removedAt === null && pod.object?.deletion;
+    if (request.kind === 'remove-cgroup' && !isLeaving) return;
     const part = 'id' in request ? request.id : 'name' in request ? request.name : '';
     const key = `${pod.uid} ${request.kind} ${part}`;
     const before = this.refusals.get(key);
