@@ -110,6 +110,7 @@ export class SimulatedDriver {
     this.tape.length = 0;
     // Nothing tells the next engine to wait for these.
     for (const pod of this.wire.podsWithCallsOnTheirWay()) pod.areInvariantsWaived = true;
+    this.world.devices.areInvariantsWaived = true;
     this.recovery = { baseline: [], from: 0 };
     this.world.contact.tapeLostAt = this.world.clock.now;
     for (const pod of this.world.pods.values()) {
