@@ -134,7 +134,11 @@ export async function gatherEvidence<Folded extends Past = never>(
     const taped = readTapes(tapes, spool);
     const asked = targets ? [await clusterEvidence(targets, options)] : [];
     const canStream = streaming && (taped.isDescribed || !streaming.needsEnds);
-    const evidence = await streamEvidence(files, options, async (readFiles, isWhole) => {
+    const othersEnd = taped.sources
+      .flatMap(({ spans }) => spans)
+      .reduce((end, { to }) => Math.max(end, to), -Infinity);
+    const reading = { ...options, othersEnd };
+    const evidence = await streamEvidence(files, reading, async (readFiles, isWhole) => {
       if (canStream && !isWhole) return throughWindow(taped, readFiles, streaming);
       const read = await readFiles();
       const blocks = taped.blocks.map(({ load }) => ({ observations: load(), sources: [] }));

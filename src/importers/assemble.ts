@@ -46,6 +46,8 @@ export interface Assembly extends ReadEvidence, LogSurvey {
 export interface AssemblyOptions extends ClockOptions {
   /** Knows errors in text of no format, which is otherwise not evidence. */
   readonly recognize?: ErrorRecognizer | undefined;
+  /** When the evidence beside these files ends, which dates their undated texts as a log's end does. */
+  readonly othersEnd?: Micros | undefined;
 }
 
 type Span = Source['spans'][number];
@@ -258,9 +260,10 @@ export function surveyLogs(read: readonly ReadFile[], options: ClockOptions): Lo
 /** May be called again as files grow. It then retimes the observations that it gave before. */
 export function assemble(read: readonly ReadFile[], options: AssemblyOptions): Assembly {
   const { files, settings, logs: settledLogs } = settle(read, options);
+  const { othersEnd = -Infinity } = options;
   const end = files
     .flatMap(({ streams }) => streams.filter(isDated))
-    .reduce((at, stream) => Math.max(at, extentOf(stream, settings).to), -Infinity);
+    .reduce((at, stream) => Math.max(at, extentOf(stream, settings).to), othersEnd);
   const newest = files.reduce((at, { modifiedAt }) => Math.max(at, modifiedAt), 0);
   const assumedAt = Number.isFinite(end) ? end : newest;
   // A bundle's thousands of small files are no pastes, and searching them all would take minutes.

@@ -29,7 +29,7 @@ export interface ReadProgress {
   readonly bytesTotal: number | undefined;
 }
 
-export interface ReadOptions extends Pick<AssemblyOptions, 'recognize'> {
+export interface ReadOptions extends Pick<AssemblyOptions, 'recognize' | 'othersEnd'> {
   /** The year of the earliest line that names none. */
   readonly year?: number | undefined;
   /** The zone of lines that name none: an offset or an IANA name. */
@@ -107,9 +107,9 @@ export async function readListed(
   taker?: BatchTaker,
   known?: Assembly,
 ): Promise<ReadEvidence> {
-  const { recognize, withDigests, batchSizes } = options;
+  const { recognize, othersEnd, withDigests, batchSizes } = options;
   const merge = new LogMerge(
-    { ...clockOptions(options), recognize, withDigests },
+    { ...clockOptions(options), recognize, othersEnd, withDigests },
     batchSizes,
     known,
   );

@@ -31,6 +31,21 @@ describe('evidence', () => {
     expect(await timelineOf(...OTHERS, part)).toEqual(expected);
   });
 
+  it('dates a paste by the end of a tape, as by that of a log', () => {
+    const [tape, paste] = [newPath(), join(scratchDir(), 'paste.txt')];
+    importTo(tape, KUBELET);
+    writeFileSync(paste, '5s  Warning  BackOff  pod/web-0  Back-off restarting failed container\n');
+    for (const evidence of [KUBELET, tape]) {
+      const { findings } = kubetapeJson(['explain', evidence, paste]);
+      expect(findings).toContainEqual(
+        expect.objectContaining({
+          code: 'crash-loop',
+          since: expect.stringMatching(/^2026-12-25T05:16/),
+        }),
+      );
+    }
+  });
+
   it('is added once, under whatever path', () => {
     const [tape, copy] = [newPath(), join(scratchDir(), 'copy.log')];
     cpSync(KUBELET, copy);
