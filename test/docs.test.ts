@@ -19,8 +19,8 @@ function commandsIn(page) {
     .filter((line) => /(^|\s)kubetape [a-z]|^(openssl|node examples)/.test(line));
 }
 
-/** These need a node, a server or a browser. The end-to-end tests run their like. */
-const NEEDS_MORE = /kubetape (agent|ship|collect|ui)\b|:\/\//;
+/** These need a node, a server, a browser or minutes. Other tests run their like. */
+const NEEDS_MORE = /kubetape (agent|ship|collect|ui)\b|:\/\/|--exhaustive/;
 const AGENT_TAPE = '/var/lib/kubelet/kubetape/node.tape';
 
 /** A folder with the files that the manual takes for granted, and the commands on its PATH. */
