@@ -192,6 +192,7 @@ function retellPod(pod: Pod, node: NodeState): NodeEvent[] {
       !node.listed.has('runtime') &&
       stamped({ type: 'pod.terminated', pod: ref }, pod.entered.at),
     pod.reportedStatus,
+    live.hasStatusDrifted && stamped({ type: 'status.drifted', pod: ref }, node.at),
     pod.mirror,
     ...(hasLeftovers ? [] : [pod.finish, uncleaned, pod.directoryCleaned]),
     stamped({ type: 'memory.restored', pod: ref, ...memory }, node.at),

@@ -90,6 +90,8 @@ export interface LivePod extends Worklog {
   conditions: readonly ConditionChange[];
   /** Of the status that the API server is known to hold. */
   statusDigest: number | null;
+  /** The API server was seen to hold a wrong status, which has not been written over yet. */
+  hasStatusDrifted: boolean;
   /** What an embedder's policy holds back, until that operation starts. */
   hold: EventOf<'policy.blocked'> | null;
   pendingResize: PendingResize | null;

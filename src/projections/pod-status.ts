@@ -60,7 +60,7 @@ function isFinal(pod: Pod): boolean {
   // A static pod's next mirror will need its status again.
   if (isStatic(pod) || !isTerminal(pod.reportedStatus?.phase)) return false;
   // It had ended before this node's history began, so the API knows more than the node.
-  if (!pod.admission) return true;
+  if (!pod.admission && !pod.live.hasStatusDrifted) return true;
   return !hasEnded(pod) || pod.live.statusDigest !== null;
 }
 

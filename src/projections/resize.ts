@@ -1,7 +1,7 @@
 // Brings a pod's containers and cgroup to the size that is allocated (doPodResizeAction in kubelet
-// 1.34). Limits fall before the pod's cgroup changes and rise after it, so they always fit inside it.
+// 1.34). Limits fall before the pod's cgroup shrinks and rise after it grows, so they fit inside it.
 import { limitsKey } from '../events/index.js';
-import type { PodSpec, ResourceRequirements, Work } from '../events/index.js';
+import type { CgroupLimits, PodSpec, ResourceRequirements, Work } from '../events/index.js';
 import { isInFlight, isRunning, lastAttempt, type NodeState, type Pod } from '../machines/index.js';
 import { currentSandbox, isDead, latestRun } from './runs.js';
 import { isLasting, membersOf, type Member } from './spec/containers.js';
@@ -35,6 +35,11 @@ function isCgroupOutdated(pod: Pod, spec: PodSpec, { live }: NodeState): boolean
   const differs = limitsKey(resize.cgroup) !== limitsKey(podCgroupLimits(spec));
   return differs || isCgroupUncertain(pod);
 }
+
+const isTighter = (next: CgroupLimits, current: CgroupLimits): boolean =>
+  (['cpuQuotaMicros', 'memoryBytes'] as const).some(
+    (limit) => (next[limit] ?? Infinity) < (current[limit] ?? Infinity),
+  );
 
 /** A new run has the new size, so it waits for the cgroup. Not for a resize that is failing. */
 export const awaitsResizedCgroup = (pod: Pod, spec: PodSpec, node: NodeState): boolean =>
@@ -81,9 +86,10 @@ export function nextResize(pod: Pod, spec: PodSpec, node: NodeState): readonly I
   const members = membersOf(spec).filter(isLasting);
 
   if (isCgroupOutdated(pod, spec, node)) {
-    const lowering = updatesOf(members, lowered);
-    if (lowering.length > 0 || !pod.cgroup) return lowering.flat();
     const limits = podCgroupLimits(spec);
+    const mayShrink = isCgroupUncertain(pod) || isTighter(limits, live.resize.cgroup);
+    const lowering = mayShrink ? updatesOf(members, lowered) : [];
+    if (lowering.length > 0 || !pod.cgroup) return lowering.flat();
     return [{ kind: 'update-cgroup', pod: pod.ref, qosClass: qosClassOf(spec), limits }];
   }
   // The pod's total may stay as it is while one container gives way to another.

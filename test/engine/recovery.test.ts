@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { diagnose } from '../../src/diagnosis/diagnose.js';
 import { recheck } from '../../src/engine/index.js';
-import { container, Rig, withVolume } from './rig.js';
+import { container, podObject, Rig, withVolume } from './rig.js';
 
 const probed = { containers: [container('app', { readinessProbe: {}, livenessProbe: {} })] };
 
@@ -54,6 +54,26 @@ describe('after a restart', () => {
     const rig = new Rig().add('web', { containers }).advance(2).mark().start([]);
     expect(rig.advance(2).operations()).toEqual(['create-cgroup web']);
     expect(rig.status('web').containerStatuses[0].ready).toBe(true);
+  });
+
+  it.each([
+    ['being deleted', (rig) => rig.delete('old')],
+    ['rejected', (rig) => rig.update('old', { spec: { nodeSelector: { disk: 'ssd' } } })],
+  ])('without a tape, a pod that is %s keeps its host port until it has stopped', (_, end) => {
+    const containers = [container('app', { ports: [{ containerPort: 80, hostPort: 8080 }] })];
+    const rig = new Rig().add('old', { containers }).advance(2).hold('stop-container');
+    end(rig).objects.api.set('young', podObject('young', { containers }));
+    expect(rig.start([]).advance(5).running('young', 'app')).toBeUndefined();
+    expect(rig.release('stop-container').advance(5).running('young', 'app')).toBeDefined();
+  });
+
+  it('without a tape, a terminal status is left alone until a late write undoes it', () => {
+    const status = { phase: 'Failed', reason: 'Evicted' };
+    const rig = new Rig().add('web').advance(2).update('web', { status }).advance(2);
+    const writes = rig.update('web', { status }).calls('write-status').length;
+    expect(rig.start([]).advance(10).calls('write-status')).toHaveLength(writes);
+    rig.update('web', { status: { phase: 'Running' } }).advance(10);
+    expect(rig.calls('write-status').slice(writes)).toMatchObject([{ status }]);
   });
 
   it('orphans are left alone until every source is listed, and then cleared', () => {

@@ -69,6 +69,13 @@ test('where the total stays the same, one container gives way before the other g
   expect(rig.operations()).toEqual(['update-container web/b', 'update-container web/a']);
 });
 
+test('a cgroup that only grows does not wait for a container whose update is failing', () => {
+  const rig = started(sized({ a: size('1', '64Mi'), b: size('1', '128Mi') }));
+  rig.fail('update-container web/b');
+  rig.update('web', { spec: sized({ a: size('1', '256Mi'), b: size('1', '64Mi') }) });
+  expect(rig.operations()).toEqual(['update-cgroup web', 'update-container web/b']);
+});
+
 test('an infeasible size is never given, even to a new run, and can be withdrawn', () => {
   const rig = started(app('1')).update('web', { spec: app('100') });
   expect(rig.condition('web', 'PodResizePending')).toMatchObject({

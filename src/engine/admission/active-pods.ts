@@ -1,6 +1,6 @@
 import type { PodSpec } from '../../events/index.js';
 import { isStatic, type NodeState, type Pod } from '../../machines/index.js';
-import { hasEnded } from '../../projections/runs.js';
+import { hasEnded, isTerminal } from '../../projections/runs.js';
 import { hostPortsOf } from '../../projections/spec/containers.js';
 import { podRequests, qosClassOf, type Amounts } from '../../projections/spec/resources.js';
 
@@ -32,17 +32,22 @@ export function byCreation(a: Pod, b: Pod): number {
 export const awaitsAdmission = (pod: Pod): boolean =>
   pod.spec !== null && pod.mirrorOf === null && pod.admission === null && pod.stop === null;
 
-/** A static pod's successor waits for its clean-up, and must not lose the room meanwhile. */
-const holdsRoom = (pod: Pod): boolean =>
-  pod.admission !== null &&
-  (!hasEnded(pod) || (isStatic(pod) && pod.removal !== null && pod.finish === null));
+function holdsRoom(pod: Pod): boolean {
+  // One that ran before the tape began can be told to stop without ever being admitted.
+  if (!pod.admission) {
+    const isStopping = pod.spec !== null && pod.stop !== null && !hasEnded(pod);
+    return isStopping && !isTerminal(pod.reportedStatus?.phase);
+  }
+  // A static pod's successor waits for its clean-up, and must not lose the room meanwhile.
+  return !hasEnded(pod) || (isStatic(pod) && pod.removal !== null && pod.finish === null);
+}
 
 /**
  * What one pod's decisions need to know of the others, kept up to date so that no decision has to
  * walk them all. It is derived from the state alone. The order of its sets is not.
  */
 export class ActivePods {
-  /** The admitted pods that still hold their share of the node, with the spec that was counted. */
+  /** The pods that hold their share of the node, with the spec that was counted. */
   readonly active = new Map<Pod, PodSpec>();
   /** Those of them that have been told to stop. */
   readonly stopping = new Set<Pod>();

@@ -1,6 +1,6 @@
 // Lets a new pod in, or turns it away for good (canAdmitPod in kubelet 1.34).
 import type { PodSpec } from '../../events/index.js';
-import { isStatic, type Pod } from '../../machines/index.js';
+import { isRunning, isStatic, type Pod } from '../../machines/index.js';
 import { admissionFailuresOf, pressureFailure, type AdmissionFailure } from '../admission/fit.js';
 import { isCritical } from '../admission/preemption.js';
 import { awaitsAdmission, byCreation } from '../admission/active-pods.js';
@@ -48,7 +48,12 @@ function defer(pod: Pod, why: string): readonly Intent[] {
   return [{ type: 'pod.start-deferred', pod: pod.ref, until: 'predecessor', error: why }];
 }
 
-function reject(pod: Pod, { reason, message }: AdmissionFailure): readonly Intent[] {
+function reject(pod: Pod, { reason, message }: AdmissionFailure, turn: Turn): readonly Intent[] {
+  // The next pod of this turn must find the room taken by one that was found running.
+  if (pod.containers.some(isRunning)) {
+    turn.activePods.count(pod, pod.spec);
+    turn.activePods.stopping.add(pod);
+  }
   return [
     {
       type: 'pod.rejected',
@@ -70,9 +75,10 @@ const isPreempted = ({ disruption }: Pod): boolean => disruption?.type === 'pod.
 function makeRoom(pod: Pod, spec: PodSpec, turn: Turn): readonly Intent[] {
   const { node, config, activePods, policies } = turn;
   // The scheduler has stopped counting a pod that left the API, so a newcomer waits for it to end.
+  // So it does for one that was found running and is not admitted, lest one rejection cause more.
   // A critical pod waits for any that is stopping, rather than have another killed.
   const leaving = [...activePods.stopping].filter(
-    (other) => isCritical(pod) || other.removal !== null || isPreempted(other),
+    (other) => isCritical(pod) || other.removal !== null || !other.admission || isPreempted(other),
   );
   const [first, ...rest] = admissionFailuresOf(pod, spec, {
     node,
@@ -87,9 +93,9 @@ function makeRoom(pod: Pod, spec: PodSpec, turn: Turn): readonly Intent[] {
       .filter((other) => !activePods.stopping.has(other))
       .sort(byCreation);
   const outcome = policies.onAdmissionFailure(pod, [first, ...rest], active);
-  if ('reject' in outcome) return reject(pod, outcome.reject);
+  if ('reject' in outcome) return reject(pod, outcome.reject, turn);
   const [victim] = outcome.preempt;
-  if (!victim) return reject(pod, first);
+  if (!victim) return reject(pod, first, turn);
   if (leaving.some(isPreempted)) return defer(pod, MAKING_ROOM);
   const message = 'Preempted in order to admit critical pod';
   return [{ type: 'pod.preempted', pod: victim.ref, preemptor: pod.ref, message }];
@@ -102,10 +108,10 @@ export const admission: Controller = podController((pod, turn) => {
   if (isTerminal(pod.reportedStatus?.phase)) return NOTHING;
 
   // A rejection is for good, and a static pod must run once the node is back.
-  if (node.live.shutdown) return isStatic(pod) ? NOTHING : reject(pod, SHUTTING_DOWN);
+  if (node.live.shutdown) return isStatic(pod) ? NOTHING : reject(pod, SHUTTING_DOWN, turn);
 
   const refusal = refusalOf(pod, spec, turn);
-  if (refusal) return reject(pod, refusal);
+  if (refusal) return reject(pod, refusal, turn);
   if (isStatic(pod) && hasPredecessor(pod, turn)) {
     return defer(pod, 'an earlier static pod of the same name has not finished');
   }

@@ -266,7 +266,10 @@ export class PodConfig {
       return;
     }
     const isCurrentTarget = core.policies.statusTarget(pod)?.uid === uid;
-    if (!ours || pod.live.statusDigest === null || !isCurrentTarget) return;
+    if (!ours || !isCurrentTarget || pod.live.hasStatusDrifted) return;
+    // A late write can undo a terminal phase that this node only read.
+    const isReopened = isTerminal(ours.phase) && phase !== ours.phase;
+    if (pod.live.statusDigest === null && !isReopened) return;
     const isSameOutline = phase === ours.phase && holds(object, 'Ready') === ours.ready;
     const isBehind = pod === target && awaitsAcknowledgement(object);
     if (isSameOutline && !isBehind && showsWhatRuns(object, pod)) return;

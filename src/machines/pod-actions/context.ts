@@ -65,6 +65,7 @@ export const newPodContext = ({
     restarts: NONE,
     conditions: NONE,
     statusDigest: null,
+    hasStatusDrifted: false,
     hold: null,
     pendingResize: null,
     resize: null,

@@ -42,7 +42,10 @@ function finish(pod: PodDraft, end: OperationEnd): void {
       : wasCreatedAfterAll(pod, operation);
   if (!succeeded) return;
   noteActuated(pod, operation);
-  if (operation.kind === 'write-status') live.statusDigest = operation.digest;
+  if (operation.kind === 'write-status') {
+    live.statusDigest = operation.digest;
+    live.hasStatusDrifted = false;
+  }
   if (operation.kind === 'create-container') {
     const { name, streak, limits } = operation;
     const others = live.restarts.filter((restart) => restart.name !== name);
@@ -71,6 +74,7 @@ export function applyLivePodFact(pod: PodDraft, event: NodeEvent): void {
       break;
     case 'status.drifted':
       live.statusDigest = null;
+      live.hasStatusDrifted = true;
       break;
     case 'policy.blocked':
       live.hold = event;

@@ -122,8 +122,10 @@ function* auditTeardown({ pod, diary, belief }: PodUnderAudit): Problems {
   const { stop, deletion } = belief;
   const asked = stop?.at ?? 0;
   const runs = diary.runs.filter(({ exit }) => (exit?.at ?? 0) > asked);
+  // The node may hear of the deletion before an exit that did not follow from it.
   const isRace = diary.runs.some(
-    ({ exit }) => isNear(exit?.at, asked) && exit?.cause !== 'terminated',
+    ({ exit }) =>
+      exit && isNear(exit.at, asked) && (exit.cause !== 'terminated' || exit.at <= asked),
   );
   const isPlain = diary.runs.every(({ attempt, sandbox }) => attempt + sandbox.attempt === 0);
   const isAsked = stop?.type === 'pod.deletion-requested' || stop?.type === 'pod.removed';

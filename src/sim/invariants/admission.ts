@@ -15,18 +15,13 @@ const hostPortsOf = ({ containers, hostNetwork }: PodSpec): string[] =>
   );
 
 /** A pod that has left the API no longer counts for admission, even while it is being stopped. */
-const isServing = (pod: WorldPod, { contact }: World): boolean =>
-  pod.removedAt === null &&
-  pod.runs.some(isAlive) &&
-  // Nor does one that the node cannot know it had admitted.
-  !pod.areInvariantsWaived &&
-  pod.createdAt > contact.tapeLostAt;
+const isServing = (pod: WorldPod): boolean =>
+  pod.removedAt === null && pod.runs.some(isAlive) && !pod.areInvariantsWaived;
 
 function portConflict(pod: WorldPod, world: World): string | undefined {
   for (const port of hostPortsOf(pod.spec)) {
     for (const other of world.pods.values()) {
-      if (other === pod || !isServing(other, world) || !hostPortsOf(other.spec).includes(port))
-        continue;
+      if (other === pod || !isServing(other) || !hostPortsOf(other.spec).includes(port)) continue;
       return `${pod.fullName} and ${other.fullName} both run on host port ${port}`;
     }
   }
@@ -46,7 +41,7 @@ const millicoresOf = ({ spec, earlierSizes }: WorldPod): number =>
 function overcommitment(pod: WorldPod, world: World): string | undefined {
   const { pods, settings } = world;
   if (millicoresOf(pod) === 0) return undefined;
-  const serving = [...pods.values()].filter((each) => isServing(each, world));
+  const serving = [...pods.values()].filter(isServing);
   const requested = serving.reduce((sum, each) => sum + millicoresOf(each), 0);
   if (requested <= settings.cores * 1000) return undefined;
   return `with ${pod.fullName}, running pods request ${requested}m of ${settings.cores} cores`;
