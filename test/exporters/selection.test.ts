@@ -55,6 +55,7 @@ describe('filters', () => {
       'pod.added',
       'volume.mount-failed',
       'volume.unmount-failed',
+      'volume.unstage-failed',
     ]);
     expect(typesMatching(['sandbox'])).toContain('sandbox.started');
     expect(() => typesMatching(['pod.add'])).toThrow('no type of event matches "pod.add"');

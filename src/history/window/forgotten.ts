@@ -4,8 +4,8 @@ import { fullName } from '../timeline/pod-names.js';
 import { idPrefix } from '../timeline/runtime-ids.js';
 import type { Thread } from './threads.js';
 
-/** Some two thousand pods. A line about an older one is taken to be a new pod's. */
-const GENERATION_MAX = 10_000;
+/** A thousand pods or more. A line about an older one is taken to be a new pod's. */
+const GENERATION_MAX = 6000;
 
 /** Whether it was over when it was let go, so that the tail of its clean-up can change nothing. */
 export type Parting = 'over' | 'unfinished';

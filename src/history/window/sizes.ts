@@ -17,5 +17,5 @@ export const WINDOW_SIZES: WindowSizes = {
   lookAhead: 500,
   pod: 500,
   idle: 2000,
-  finished: 100,
+  finished: 50,
 };
