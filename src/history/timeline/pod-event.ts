@@ -22,7 +22,7 @@ export const runtimeIdOf = (event: NodeEvent): string | undefined =>
 export function append<Key, Value>(lists: Map<Key, Value[]>, key: Key, value: Value): void {
   const list = lists.get(key);
   if (list) list.push(value);
-  else lists.set(key, [value]);
+  else lists.set(key, Array.of(value));
 }
 
 export function listIn<Key, Value>(lists: Map<Key, Value[]>, key: Key): Value[] {

@@ -1,7 +1,7 @@
 // Links container and sandbox ids to their pods. Most runtime lines give an id and nothing else.
 import { SECOND } from '../../events/index.js';
 import { detailsOf, type PodObservation } from './observations.js';
-import type { RuntimeObject } from './runtime-object.js';
+import { RuntimeObject } from './runtime-object.js';
 
 /** A stop can lose a race with the exit that it asked for, but not by this much. */
 const STOP_RACE = 5 * SECOND;
@@ -45,20 +45,7 @@ export class RuntimeIds {
   }
 
   private add(id: string): RuntimeObject {
-    const object: RuntimeObject = {
-      id,
-      kind: undefined,
-      guessedKind: undefined,
-      pod: undefined,
-      isPodFromNode: false,
-      name: undefined,
-      sandboxId: undefined,
-      hasFailed: false,
-      unhandledUntil: 0,
-      seenStartingAt: 0,
-      abortedAt: undefined,
-      exitedAt: undefined,
-    };
+    const object = new RuntimeObject(id);
     this.objects.set(id, object);
     return object;
   }

@@ -3,23 +3,24 @@ import type { Micros, PodRef } from '../../events/index.js';
 
 export type RuntimeIdKind = 'container' | 'sandbox';
 
-export interface RuntimeObject {
-  readonly id: string;
+export class RuntimeObject {
   kind: RuntimeIdKind | undefined;
   /** What the order of events suggests, where no line says. */
   guessedKind: RuntimeIdKind | undefined;
   pod: PodRef | undefined;
   /** The API can be wrong about whose container it is; the node cannot. */
-  isPodFromNode: boolean;
+  isPodFromNode = false;
   name: string | undefined;
   sandboxId: string | undefined;
-  hasFailed: boolean;
+  hasFailed = false;
   /** A failure to stop this container shows that no exit before this time was handled. */
-  unhandledUntil: Micros;
+  unhandledUntil: Micros = 0;
   /** When PLEG last saw it start. */
-  seenStartingAt: Micros;
+  seenStartingAt: Micros = 0;
   /** For a sandbox, when the runtime gave up creating it. */
   abortedAt: Micros | undefined;
   /** When its task was last reported to have exited. */
   exitedAt: Micros | undefined;
+
+  constructor(readonly id: string) {}
 }

@@ -14,34 +14,40 @@ import { fullName } from '../timeline/pod-names.js';
 export const NODE = ' node';
 export const NOBODY = ' nobody';
 
-export interface Thread {
-  readonly key: PodKey;
-  readonly pod: PodRef | undefined;
-  /** In order. */
-  readonly observations: TimelineObservation[];
-  readonly first: Micros;
-  last: Micros;
+export class Thread {
+  constructor(
+    readonly key: PodKey,
+    /** In order, and at least one. */
+    readonly observations: readonly TimelineObservation[],
+  ) {}
+
+  get pod(): PodRef | undefined {
+    return this.observations[0] && ownerOf(this.observations[0]);
+  }
+
+  get first(): Micros {
+    return this.observations[0]?.at ?? 0;
+  }
+
+  get last(): Micros {
+    return this.observations.at(-1)?.at ?? 0;
+  }
 }
+
+/** A line that is left out of the timeline still belongs with its container's pod. */
+const ownerOf = ({ pod, object }: TimelineObservation): PodRef | undefined => pod ?? object?.pod;
 
 export const threadKeyOf = (event: NodeEvent): PodKey =>
   isAboutPod(event) ? podKey(event.pod) : NODE;
 
 /** In the order of their first observations. */
 export function threadsOf(observations: readonly TimelineObservation[]): Map<PodKey, Thread> {
-  const threads = new Map<PodKey, Thread>();
+  const byKey = new Map<PodKey, TimelineObservation[]>();
   for (const observation of observations) {
-    const { at } = observation;
-    const pod = observation.pod ?? observation.object?.pod;
-    const key = pod ? podKey(pod) : namesPod(observation) ? NOBODY : NODE;
-    const thread = threads.get(key);
-    if (thread) {
-      thread.observations.push(observation);
-      thread.last = at;
-    } else {
-      threads.set(key, { key, pod, observations: [observation], first: at, last: at });
-    }
+    const pod = ownerOf(observation);
+    append(byKey, pod ? podKey(pod) : namesPod(observation) ? NOBODY : NODE, observation);
   }
-  return threads;
+  return new Map([...byKey].map(([key, own]) => [key, new Thread(key, own)]));
 }
 
 export function byName(threads: readonly Thread[]): Iterable<Thread[]> {

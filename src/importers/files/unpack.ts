@@ -7,7 +7,7 @@ import { DECOMPRESSORS } from './decompress.js';
 import { causeOf } from './errors.js';
 import { isEnoughToSniff, packingOf, whyUnreadable, type Packing } from './sniff.js';
 
-export const CHUNK_BYTES = 256 * 1024;
+export const CHUNK_BYTES = 64 * 1024;
 
 export interface InputFile {
   readonly file: string;
