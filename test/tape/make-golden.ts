@@ -45,6 +45,11 @@ const RARE = [
   { type: 'sandbox.stop-failed', pod, error, abandoned: true },
   { type: 'sandbox.remove-failed', pod, error },
   { type: 'volume.attached', pod, name: 'data' },
+  {
+    type: 'device.found',
+    device: { uniqueName: 'disk-1', attachable: true, stageable: true },
+    staging: 'uncertain',
+  },
   { type: 'node.removed', ...requester },
   { type: 'node.stopped', error, starting: true, crashed: true },
   { type: 'node.impaired', subsystem: 'storage', part: 'sda', lasting: true, usedPercent: 99 },
