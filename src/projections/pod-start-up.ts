@@ -158,7 +158,7 @@ const isPull = (intent: Intent): boolean => 'kind' in intent && intent.kind === 
 export function startUpOf(pod: Pod, context: RuleContext): Steps {
   const spec = shouldRun(pod, context.node) ? pod.spec : null;
   const awaited = spec ? awaitedVolumes(pod, spec, context.node) : NOTHING;
-  const mounts = spec ? nextMounts(pod, spec, awaited, context.node) : NOTHING;
+  const mounts = spec ? nextMounts(pod, spec, awaited, context) : NOTHING;
   const sandbox = spec ? nextSandbox(pod, spec, awaited.length === 0, context) : NOTHING;
   const starts = spec ? containerStarts(pod, spec, context) : NOTHING;
   const steps = [

@@ -1,9 +1,11 @@
 // Takes each volume of a pod as far as its mount. A claim is resolved to its device, reported in use,
 // attached and staged first (the volume manager's reconciler in kubelet 1.34).
 import type { PodSpec } from '../events/index.js';
-import { holdsDevice, isDoneSinceStart, mayBeMounted } from '../machines/index.js';
+import { holdsDevice, isDoneSinceStart, lastAttempt, mayBeMounted } from '../machines/index.js';
 import type { HeldDevice, MountStage, NodeState, Pod, Volume } from '../machines/index.js';
 import { volumeName } from './names.js';
+import type { RuleContext } from './projection.js';
+import { retryTime } from './retries.js';
 import { volumesToMount } from './spec/containers.js';
 import { intentsOfEach, NOTHING, type Intent } from './steps.js';
 import { blocked, failing, satisfied, unknown, type Verdict } from './verdict.js';
@@ -27,7 +29,7 @@ function nextOnDevice(
   volume: Volume,
   name: string,
   device: HeldDevice,
-  node: NodeState,
+  { node, at, policies }: RuleContext,
 ): readonly Intent[] {
   const about = { pod: pod.ref, name, uniqueName: device.uniqueName };
   if (volume.resolution?.singlePod && isTakenByAnother(pod, device)) {
@@ -39,13 +41,20 @@ function nextOnDevice(
   // Until the Node lists it as in use, its controller is free to detach it at any moment.
   if (device.attachable && !device.isReported) return NOTHING;
   if (device.attachable && !isDoneSinceStart(pod, attach, node)) return [attach];
-  if (device.stageable && device.staging !== 'staged') return [{ kind: 'stage-volume', ...about }];
+  if (device.stageable && device.staging !== 'staged') {
+    // It may have been detached since, so each retry waits for the attachment, as a kubelet's does.
+    const stage = { kind: 'stage-volume', ...about } as const;
+    const [attached, failed] = [attach, stage].map((work) => lastAttempt(pod.live, work));
+    const isStale = attached && failed && failed.at > attached.at;
+    return [isStale && at >= retryTime(pod.live, stage, policies) ? attach : stage];
+  }
   // Another pod's call may have staged it.
   if (volume.position.substate === 'stage-failing') return [{ type: 'volume.staged', ...about }];
   return [{ kind: 'mount-volume', ...about }];
 }
 
-function nextMount(pod: Pod, spec: PodSpec, name: string, node: NodeState): readonly Intent[] {
+function nextMount(pod: Pod, spec: PodSpec, name: string, context: RuleContext): readonly Intent[] {
+  const { node } = context;
   const mount = { kind: 'mount-volume', pod: pod.ref, name } as const;
   if (!node.live.config?.resolvesClaims || !isClaim(spec, name)) return [mount];
   const volume = pod.volumes.find((one) => one.name === name);
@@ -53,7 +62,7 @@ function nextMount(pod: Pod, spec: PodSpec, name: string, node: NodeState): read
   if (resolved && !resolved.device) return [mount];
   const device = resolved?.device && node.live.devices.get(resolved.device.uniqueName);
   return volume && device && holdsDevice(volume)
-    ? nextOnDevice(pod, volume, name, device, node)
+    ? nextOnDevice(pod, volume, name, device, context)
     : [{ kind: 'resolve-volume', pod: pod.ref, name }];
 }
 
@@ -67,8 +76,8 @@ export const nextMounts = (
   pod: Pod,
   spec: PodSpec,
   names: readonly string[],
-  node: NodeState,
-): readonly Intent[] => intentsOfEach(names, (name) => nextMount(pod, spec, name, node));
+  context: RuleContext,
+): readonly Intent[] => intentsOfEach(names, (name) => nextMount(pod, spec, name, context));
 
 const STAGES: readonly MountStage[] = ['claim', 'attach', 'stage', 'mount'];
 const PARTICIPLES: Readonly<Record<MountStage, string>> = {

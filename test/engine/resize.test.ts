@@ -95,6 +95,12 @@ test('an infeasible size is never given, even to a new run, and can be withdrawn
   expect(rig.calls('update-')).toEqual([]);
 });
 
+test('a pod that waits for room gets what a resize frees', () => {
+  const rig = started(app('3')).add('old', app('1')).hold('stop-container').remove('old');
+  expect(rig.add('young', app('1')).running('young', 'app')).toBeUndefined();
+  expect(rig.update('web', { spec: app('2') }).running('young', 'app')).toBeDefined();
+});
+
 test('deferred resizes get the room that is freed in the order of their priority', () => {
   const rig = started(app('1'))
     .add('db', { ...app('1'), priority: 10 })

@@ -56,6 +56,14 @@ function node(steps, rule?) {
 }
 
 describe('a claim’s device', () => {
+  test('is waited for again if it is detached before it could be staged', () => {
+    const { device, play, runs, converge } = node([failing('stage-volume'), A, WAIT]);
+    device().isAttached = false;
+    play({ heal: 'all' }, { wait: '1m' });
+    expect(runs('a')).toBe(true);
+    converge();
+  });
+
   test('is reported, attached, staged and published, and released in reverse', () => {
     const { events } = node([A, WAIT, DELETE_A, WAIT]);
     const told = events().filter(({ type }) => /^(?:volume|device)\./.test(type));

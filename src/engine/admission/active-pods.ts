@@ -77,11 +77,11 @@ export class ActivePods {
     return (mayHaveNamesakes(pod) ? this.names.get(fullName(pod)) : undefined) ?? NOBODY;
   }
 
-  /** Takes note of a pod that changed or was forgotten. True if that made room for others. */
+  /** Takes note of a pod that changed or was forgotten. True if that may have made room. */
   update(pod: Pod, node: NodeState): boolean {
     const isKnown = node.pods.get(pod.key) === pod;
     const isActive = isKnown && holdsRoom(pod);
-    const wasActive = this.active.has(pod);
+    const counted = this.active.get(pod);
     this.count(pod, isActive ? pod.spec : null);
     setMembership(this.stopping, pod, isActive && pod.stop !== null);
     setMembership(this.waiting, pod, isKnown && awaitsAdmission(pod));
@@ -92,7 +92,7 @@ export class ActivePods {
     const isFiled = isKnown && mayHaveNamesakes(pod);
     if (isFiled || this.filed.has(pod)) file(this.names, fullName(pod), pod, isFiled);
     setMembership(this.filed, pod, isFiled);
-    return wasActive && !isActive;
+    return counted !== undefined && counted !== this.active.get(pod);
   }
 
   /** Counts a pod as active with that spec, or as no longer active. */

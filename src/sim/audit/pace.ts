@@ -29,6 +29,13 @@ const triesOf = (request: Request, diary: Diary): CallRecord[] =>
         request.kind === 'create-container' || variantOf(call.request) === variantOf(request),
     );
 
+function mayRepeat(request: Request, diary: Diary): boolean {
+  if (request.kind !== 'await-attachment') return REPEATABLE.includes(request.kind);
+  const attached = triesOf(request, diary).findLast(wasServed);
+  const staged = diary.callsOf('stage-volume', request.name).at(-1);
+  return !!staged && !!refusalOf(staged) && staged.at > (attached?.at ?? 0);
+}
+
 /** When work whose last try was refused is due again, as the engine's manual gives it. */
 export function retryDueAt(request: Request, diary: Diary): Micros | undefined {
   const tries = triesOf(request, diary);
@@ -96,7 +103,7 @@ export const PACE_AUDIT: ExactInvariant = {
     const { kind } = request;
     const early = kind === 'run-hook' ? 0 : (retryDueAt(request, diary) ?? 0) - now;
     yield early > SLACK && `${kind} is tried again ${formatDuration(early)} too soon`;
-    const isDone = !REPEATABLE.includes(kind) && triesOf(request, diary).some(wasServed);
+    const isDone = !mayRepeat(request, diary) && triesOf(request, diary).some(wasServed);
     yield isDone && `${kind} ${partOfCall(request)} is done twice`;
 
     const run = diary.runs.find(({ id }) => id === partOfCall(request));

@@ -37,6 +37,8 @@ function isRestartedTooSoon(run: Run, previous: Run, { clock, contact }: World):
   const { exit, startedAt, followsFailure } = previous;
   if (exit?.cause !== 'finished' || !followsFailure || previous.isEndUntold) return false;
   if (previous.image !== run.image || previous.sandbox !== run.sandbox) return false;
+  // Only the tape says that a run was a restart. A kubelet forgets that at every start.
+  if (previous.createdAt <= contact.tapeLostAt) return false;
   // A new size starts the back-off afresh too.
   if (run.pod.earlierSizes.length > 0) return false;
   // As with a kubelet, back-off counts by the wall clock, so a step forward ends the present one.

@@ -39,6 +39,7 @@ export interface Run {
   /** It restarts a run that had ended by itself, in the same sandbox and from the same image. */
   readonly followsFailure: boolean;
   readonly behaviour: Behaviour;
+  readonly createdAt: Micros;
   limits: CgroupLimits;
   startedAt: Micros | null;
   signalledAt: Micros | null;

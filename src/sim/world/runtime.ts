@@ -120,6 +120,7 @@ export class SimulatedRuntime {
         last?.exit?.cause === 'finished' && last.sandbox === sandbox && last.image === image,
       behaviour: behaviourOf(this.world, launch),
       limits,
+      createdAt: this.world.clock.now,
       startedAt: null,
       signalledAt: null,
       exit: null,
