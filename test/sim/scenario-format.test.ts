@@ -119,13 +119,16 @@ describe('a mistake is reported with its line', () => {
       ['restratPolicy: Never', 'did you mean restartPolicy'],
       ['terminationGracePeriodSeconds: -5', 'should be at least 0'],
       ['activeDeadlineSeconds: 0', 'should be at least 1'],
-      ['initContainers: [{ name: i, image: i, restartPolicy: always }]', 'only Always'],
+      [
+        'initContainers: [{ name: i, image: i, restartPolicy: always }]',
+        'Always, OnFailure or Never',
+      ],
     ].map(([line, words]) => [line, `${POD}  ${line}\n`, new RegExp(`:6: .*${words}`)]),
     ...[
       ['lifecycle: { prestop: {} }', 'did you mean preStop'],
       ['lifecycle: { onStop: {} }', 'unknown key "onStop"'],
       ['livenessProbe: { periodSeconds: -1 }', 'should be at least 0'],
-      ['restartPolicy: Never', 'only an init container'],
+      ['restartPolicy: never', 'Always, OnFailure or Never'],
     ].map(([field, words]) => [
       field,
       POD.replace('web:1', `web:1, ${field}`),

@@ -10,6 +10,8 @@ const SLACK = 5 * MINUTE;
 /** A name that more namespaces use tells nothing. */
 const CANDIDATES_MAX = 32;
 
+const isLogged = ({ event }: PodObservation): boolean => event.origin?.program === 'kubelet';
+
 /**
  * A bare name will do if only one namespace has a pod of that name at the time. `byName` has the
  * observations that give no UID. Both maps are by full name, and their lists are in order.
@@ -34,8 +36,10 @@ export function adoptNamespaces(
     if (mention?.isFromApi || (life?.isFirstSeenInApi && !life.endedAt)) return true;
     return Math.max(life?.lastSeen ?? -Infinity, mention?.at ?? -Infinity) > at - SLACK;
   };
-  const homeOf = (name: string, at: Micros): string | undefined => {
+  const homeOf = (name: string, at: Micros, isListed = false): string | undefined => {
     const candidates = qualified.get(name) ?? [];
+    // A listing has the pods of the moment at which it was made, however long they have been quiet.
+    if (isListed && candidates.length === 1) return candidates[0];
     if (candidates.length > CANDIDATES_MAX) return undefined;
     const [only, other] = candidates.filter((each) => isThere(each, at));
     return other === undefined ? only : undefined;
@@ -46,7 +50,10 @@ export function adoptNamespaces(
     .map(({ name, life }) => ({ life, home: homeOf(name, life.firstSeen) }));
   const mentions = bare
     .flatMap((name) => (byName.get(name) ?? []).map((mention) => ({ name, mention })))
-    .map(({ name, mention }) => ({ mention, home: homeOf(name, mention.at) ?? name }));
+    .map(({ name, mention }) => ({
+      mention,
+      home: homeOf(name, mention.at, !isLogged(mention)) ?? name,
+    }));
 
   for (const { life, home } of lifetimes) {
     if (home === undefined) continue;

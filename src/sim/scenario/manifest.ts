@@ -113,10 +113,12 @@ function validate(spec: PodSpec, path: Path): void {
       }
       names.add(container.name);
       validateContainer(container, volumes, here);
-      const { restartPolicy } = container;
-      if (restartPolicy && (list !== 'initContainers' || restartPolicy !== 'Always')) {
-        const rule = 'only an init container may have a restartPolicy, and only Always';
-        throw new Mistake([...here, 'restartPolicy'], rule);
+      // The node itself rejects a policy that makes no sidecar, as newer API servers let one through.
+      if (!['Always', 'OnFailure', 'Never'].includes(container.restartPolicy ?? 'Always')) {
+        throw new Mistake(
+          [...here, 'restartPolicy'],
+          'a restartPolicy is Always, OnFailure or Never',
+        );
       }
     }
   }
