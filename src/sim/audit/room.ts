@@ -4,15 +4,13 @@ import { isCriticalPod, type WorldPod } from '../world/records.js';
 import type { ExactInvariant, PodUnderAudit } from './audit.js';
 import { requestedBy } from './limits.js';
 
-/** Would the newcomer fit beside those of the unfinished pods that count? */
+/** Would the newcomer fit beside the admitted pods that count? */
 function fits(
   newcomer: Pod,
   { node, world }: PodUnderAudit,
   counts: (pod: Pod) => boolean,
 ): boolean {
-  const others = [...node.pods.values()].filter(
-    (pod) => pod.admission && !pod.finish && counts(pod),
-  );
+  const others = [...node.pods.values()].filter((pod) => pod.admission && counts(pod));
   const total = (resource: 'cpu' | 'memory') =>
     [newcomer, ...others].reduce(
       (sum, { spec }) => sum + (spec ? requestedBy(spec, resource) : 0),
@@ -35,13 +33,17 @@ export const ROOM_AUDIT: ExactInvariant = {
       ports.some(({ hostPort }) => hostPort ?? pod.spec.hostNetwork),
     );
     const mayWait = hasPorts || (pod.kind === 'static' && isUnfinished(pod.predecessor));
-    yield !mayWait && fits(belief, audited, () => true) && 'it has room, and is not admitted';
+    yield (
+      !mayWait &&
+      fits(belief, audited, ({ finish }) => !finish) &&
+      'it has room, and is not admitted'
+    );
   },
   *onRecord(record, audited) {
     const { pod, belief, node, world } = audited;
     if (record.type === 'pod.rejected' && /^OutOf|^Unexpected/.test(record.reason ?? '')) {
-      const mustStay = ({ ref, removal }: Pod) => {
-        if (removal) return false;
+      const mustStay = ({ ref, removal, finish }: Pod) => {
+        if (removal ?? finish) return false;
         const other = world.findPod(ref.uid);
         return !isCriticalPod(pod) || (other !== undefined && isCriticalPod(other));
       };
@@ -52,7 +54,9 @@ export const ROOM_AUDIT: ExactInvariant = {
     const preemptor =
       record.type === 'pod.preempted' && node.pods.get(record.preemptor?.uid ?? belief.key);
     if (!preemptor) return;
-    const stays = (other: Pod) => other === belief || other.stop === null;
+    // A victim that runs nothing is gone at once, so one step of the engine can have several.
+    const stays = ({ stop }: Pod) =>
+      stop === null || (stop.type === 'pod.preempted' && stop.at === record.at);
     yield fits(preemptor, audited, stays) && 'it is preempted for a pod that has room';
     yield belief.stop?.type !== 'pod.preempted' && 'it is preempted while it is stopping';
   },
