@@ -35,8 +35,9 @@ export class WeightAudit {
     for (const belief of node.pods.values()) {
       const pod = this.world.findPod(belief.ref.uid);
       // What counts is the size that it has been allocated, and not one that it asks for.
-      const { spec, admission } = belief;
-      if (!pod || !spec || !admission || !counts(belief, pod)) continue;
+      const { spec, admission, stop } = belief;
+      // One that was found terminating may be running, for all that the node knows.
+      if (!pod || !spec || !(admission ?? stop) || !counts(belief, pod)) continue;
       if (expectedQosClass(spec) === 'Burstable') millicores += requestedBy(spec, 'cpu');
     }
     return sharesFor(millicores);
