@@ -33,7 +33,8 @@ function isCgroupOutdated(pod: Pod, spec: PodSpec, { live }: NodeState): boolean
   const { resize } = pod.live;
   if (!resize || !live.config?.cgroupsPerQos) return false;
   const differs = limitsKey(resize.cgroup) !== limitsKey(podCgroupLimits(spec));
-  return differs || isCgroupUncertain(pod);
+  // An update that is under way may be for a size that has been withdrawn since.
+  return differs || isCgroupUncertain(pod) || isInFlight(pod.live, 'update-cgroup');
 }
 
 const isTighter = (next: CgroupLimits, current: CgroupLimits): boolean =>

@@ -76,6 +76,15 @@ test('a cgroup that only grows does not wait for a container whose update is fai
   expect(rig.operations()).toEqual(['update-cgroup web', 'update-container web/b']);
 });
 
+test('a new run waits for an update of the cgroup whose size has been withdrawn', () => {
+  const rig = started(app('2'))
+    .hold('update-cgroup')
+    .update('web', { spec: app('1') });
+  rig.update('web', { spec: app('2') }).exit('web', 'app', 1);
+  expect(rig.advance(2).running('web', 'app')).toBeUndefined();
+  expect(rig.release('update-cgroup').advance(2).running('web', 'app')).toBeDefined();
+});
+
 test('an infeasible size is never given, even to a new run, and can be withdrawn', () => {
   const rig = started(app('1')).update('web', { spec: app('100') });
   expect(rig.condition('web', 'PodResizePending')).toMatchObject({
