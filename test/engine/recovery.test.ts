@@ -125,6 +125,13 @@ describe('a lost reply', () => {
     },
   );
 
+  it('is waited for anew after a restart, since the clock may have jumped', () => {
+    const rig = new Rig().fail('run-sandbox', 'connection reset', { uncertain: true }).add('web');
+    rig.release('run-sandbox').now += 3600e6;
+    expect(rig.start().advance(4).calls('run-sandbox')).toHaveLength(1);
+    expect(rig.advance(3).calls('run-sandbox')).toHaveLength(2);
+  });
+
   it('that never comes is given up after two minutes', () => {
     const rig = new Rig().hold('run-sandbox').add('web').advance(130);
     expect(rig.gaps('run-sandbox')).toEqual([125]);

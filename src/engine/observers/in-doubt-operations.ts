@@ -51,9 +51,14 @@ export function shelfOf(kind: Kind): Shelf | undefined {
 /** Does it add or remove something? Stops and hooks do not, and can last for minutes. */
 export const rearranges = (kind: Kind): boolean => kind !== 'stop-container' && kind !== 'run-hook';
 
-/** A listing asked for at this time or later settles it. */
-export const settlingTime = ({ outcome, at }: EventOf<'operation.finished'>): Micros =>
-  outcome === 'unknown' ? at + LATE_EFFECT : at;
+/**
+ * A listing asked for at this time or later settles it. A restart begins the wait anew, since the
+ * clock may have been set forward while the node was down.
+ */
+export const settlingTime = (
+  { outcome, at }: EventOf<'operation.finished'>,
+  { lastStart }: NodeState,
+): Micros => (outcome === 'unknown' ? Math.max(at, lastStart?.at ?? 0) + LATE_EFFECT : at);
 
 /** One listing, from its request to its reply. */
 export class Snapshot {
@@ -97,7 +102,8 @@ export class Snapshot {
         operations.get(operationId)?.operation,
       ];
       if (!doubt || !operation) continue;
-      if (shelfOf(operation.kind) !== this.shelf || this.askedAt < settlingTime(doubt)) continue;
+      if (shelfOf(operation.kind) !== this.shelf || this.askedAt < settlingTime(doubt, core.node))
+        continue;
       if ('pod' in operation && !this.isCurrentFor(podKey(operation.pod), core.node)) continue;
       core.record({ type: 'operation.settled', operationId });
     }

@@ -69,7 +69,7 @@ export class OperationExecutor implements Observer {
         this.finish(started, 'unknown', 'the node restarted');
     }
     for (const doubt of inDoubtOperations.values())
-      this.inDoubtOperations.set(doubt.operationId, settlingTime(doubt));
+      this.inDoubtOperations.set(doubt.operationId, settlingTime(doubt, this.wiring.core.node));
   }
 
   dispatch(started: Started): void {
@@ -168,7 +168,8 @@ export class OperationExecutor implements Observer {
       const inDoubt = leavesDoubt(operation.kind, outcome) || undefined;
       const event = { type, operationId, outcome, error, inDoubt, at: core.at } as const;
       core.append(event);
-      if (inDoubt) this.inDoubtOperations.set(operationId, settlingTime(event));
+      if (inDoubt)
+        this.inDoubtOperations.set(operationId, settlingTime(event, this.wiring.core.node));
     }
 
     const device = deviceOf(operation);
