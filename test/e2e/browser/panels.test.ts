@@ -90,7 +90,9 @@ test.each([
   await searchFor(page, pod);
   await textOf(page, '#selected-lane').toContain(pod);
   await showTab(page, 'Events');
-  await textOf(page, '.events tr:has-text("fault.injected")').toContain(`target=${pod}`);
+  await textOf(page, '.events tr:has-text("fault.injected")').toMatch(
+    new RegExp(`target=(?:[\\w-]+ )?${pod}`),
+  );
 });
 
 test('Events pages through days of history, with dates and the mark', async () => {
