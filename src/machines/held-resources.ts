@@ -17,10 +17,10 @@ export const hasStartInFlight = (pod: PodContext): boolean =>
   pod.live.inFlight.some(({ operation }) => acquires(operation));
 
 /** A failed teardown leaves a mount uncertain, and an uncertain mount counts as held. */
-export const mayBeMounted = ({ position, mountAttempt }: Volume): boolean =>
-  position.state === 'running' ||
-  position.state === 'terminated' ||
-  (position.state === 'pending' && mountAttempt !== null);
+export const mayBeMounted = (volume: Volume): boolean =>
+  volume.position.state === 'running' ||
+  volume.position.state === 'terminated' ||
+  (volume.position.state === 'pending' && volume.mountAttempt !== null);
 
 /** Does its pod still need its device, or might it have it mounted? */
 export const holdsDevice = (volume: Volume): boolean =>
@@ -30,8 +30,8 @@ export const isUnstaging = ({ position: { substate } }: Volume): boolean =>
   substate === 'unstaging' || substate === 'unstage-failing';
 
 /** Is an operation on that device under way, or in doubt? */
-export function isDeviceBusy({ live }: NodeState, uniqueName: string): boolean {
-  for (const { operation } of live.operations.values()) {
+export function isDeviceBusy(node: NodeState, uniqueName: string): boolean {
+  for (const { operation } of node.live.operations.values()) {
     if (deviceOf(operation) === uniqueName) return true;
   }
   return false;

@@ -34,7 +34,8 @@ const hasStarted = (pod: PodContext): boolean => pod.start !== null;
 const isToldToStop = (pod: PodContext): boolean => pod.stop !== null;
 
 /** A stop that was only inferred may be a misreading, and pods do come back after a reboot. */
-function hasResumed({ stop, containers, isLive }: PodContext): boolean {
+function hasResumed(pod: PodContext): boolean {
+  const { stop, containers, isLive } = pod;
   if (stop?.type !== 'pod.teardown-started') return false;
   if (!stop.inferred && (isLive || stop.reason !== 'shutdown')) return false;
   return recent(containers).some(

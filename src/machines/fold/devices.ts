@@ -47,8 +47,8 @@ export function noteStaging(node: NodeState, operation: Operation, hasSucceeded:
 }
 
 /** After a start nobody knows whether the machine was rebooted, or who has written to the Node. */
-export function doubtDevices({ live }: NodeState): void {
-  for (const device of live.devices.values()) {
+export function doubtDevices(node: NodeState): void {
+  for (const device of node.live.devices.values()) {
     device.isReported = false;
     if (device.staging === 'staged') device.staging = 'uncertain';
   }
