@@ -212,6 +212,12 @@ const REGISTRATION_RETRY_MAX = 15 * SECOND;
 const hasPodsFromApi = ({ node }: DiagnosisContext): boolean =>
   [...node.pods.values()].some(({ lastApiContact }) => lastApiContact !== null);
 
+/** A kubelet that has just registered reads its Node from a cache, which has yet to hear of it. */
+const isCacheLag = ({ node }: DiagnosisContext, { reports: { first, last } }: Episode): boolean =>
+  node.impairments.registration.some(
+    ({ end }) => end !== null && end.at <= first.at && last.at - end.at < BLIP,
+  );
+
 function isTold(
   context: DiagnosisContext,
   kind: Subsystem,
@@ -222,7 +228,7 @@ function isTold(
   // Every new node is missing for a while, and a kubelet's own cache of it for a moment more.
   if (kind === 'registration' && last.at - first.at < MINUTE) {
     const isLastWord = silenceAfter(context, episode.reports) < REGISTRATION_RETRY_MAX;
-    return !recovery && isLastWord && !hasPodsFromApi(context);
+    return !recovery && isLastWord && !hasPodsFromApi(context) && !isCacheLag(context, episode);
   }
   return kind === 'pleg' || !VITAL.includes(kind) || isWorthTelling(context, episode, recovery);
 }

@@ -317,3 +317,20 @@ describe('a deletecollection', () => {
     );
   });
 });
+
+describe('a Node that is not found', () => {
+  const missing = '"Error updating node status, will retry" err="node \\"node-1\\" not found"';
+  const registered = [
+    kubelet(0, missing),
+    kubelet(1, '"Successfully registered node" node="node-1"'),
+  ];
+
+  it('is only the cache’s lag, straight after the kubelet has registered', async () => {
+    expect(states(await findingsIn([...registered, kubelet(1.001, missing)]))).toEqual([]);
+  });
+
+  it('is trouble if that was a while ago', async () => {
+    const findings = await findingsIn([...registered, kubelet(60, missing)]);
+    expect(states(findings)).toEqual(['node-not-registered open']);
+  });
+});
