@@ -32,7 +32,7 @@ const newLifetime = (ref: PodRef, firstSeen: Micros, isFirstSeenInApi: boolean):
   lastSeen: firstSeen,
 });
 
-const ENDS: ReadonlySet<FactType> = new Set([
+export const POD_ENDS: ReadonlySet<FactType> = new Set([
   'pod.removed',
   'pod.finished',
   'pod.directory-cleaned',
@@ -64,7 +64,7 @@ export function sight(
   ref.namespace ??= observation.given.namespace;
   ref.name ??= observation.given.name;
   lifetime.lastSeen = observation.at;
-  if (ENDS.has(observation.type)) lifetime.endedAt ??= observation.at;
+  if (POD_ENDS.has(observation.type)) lifetime.endedAt ??= observation.at;
   return lifetime;
 }
 

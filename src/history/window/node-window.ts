@@ -1,8 +1,9 @@
 // A later line can say whose an earlier one was, so a pod's observations are held until it has ended
 // and fallen quiet. Then they are *settled*: given to the past as events, and let go.
 import { countBefore, MINUTE } from '../../events/index.js';
-import type { FactType, Micros, NodeEvent, PodKey } from '../../events/index.js';
+import type { Micros, NodeEvent, PodKey } from '../../events/index.js';
 import { Misread, type Evidence } from '../../importers/entry.js';
+import { POD_ENDS } from '../timeline/lifetimes.js';
 import type { TimelineObservation } from '../timeline/observations.js';
 import { LogMemory, resolveTimeline } from '../timeline/resolve.js';
 import { anchorsAmong } from './anchors.js';
@@ -15,10 +16,8 @@ import { byName, NOBODY, NODE, threadKeyOf, threadsOf, type Thread } from './thr
 /** Longer than a kubelet waits before any retry, or before it collects a dead container. */
 const QUIET = 6 * MINUTE;
 
-const ENDS: readonly FactType[] = ['pod.removed', 'pod.finished', 'pod.directory-cleaned'];
-
 const showsEnd = ({ observations }: Thread): boolean =>
-  observations.some(({ type }) => ENDS.includes(type));
+  observations.some(({ type }) => POD_ENDS.has(type));
 
 /** The tail of a clean-up, which changes nothing for a pod that is already gone. */
 const isAftermath = ({ type, traits }: TimelineObservation): boolean =>

@@ -31,12 +31,14 @@ const handlesIn = (events: readonly NodeEvent[]): Set<string> =>
   new Set(events.flatMap(handlesOf).filter((handle) => handle !== undefined));
 
 export class IdleShelf {
-  private readonly bundles = new Set<Bundle>();
+  /** Oldest first, each with its handles. */
+  private readonly bundles = new Map<Bundle, readonly string[]>();
   private readonly byHandle = new Map<string, Bundle[]>();
 
   put(bundle: Bundle): void {
-    this.bundles.add(bundle);
-    for (const handle of handlesIn(bundle.observations)) append(this.byHandle, handle, bundle);
+    const handles = [...handlesIn(bundle.observations)];
+    this.bundles.set(bundle, handles);
+    for (const handle of handles) append(this.byHandle, handle, bundle);
   }
 
   /** Removes what those observations may be about, and returns it. */
@@ -46,20 +48,21 @@ export class IdleShelf {
 
   /** Removes all but the latest, and returns them. */
   takeOldest(kept: number): Bundle[] {
-    return [...this.bundles].slice(0, -kept).map((bundle) => this.remove(bundle));
+    return [...this.bundles.keys()].slice(0, -kept).map((bundle) => this.remove(bundle));
   }
 
   /** What an answer needs, if those are the last observations. It stays on the shelf. */
   neededWith(last: readonly NodeEvent[]): NodeEvent[] {
     const mentioned = this.mentionedIn(last);
-    return [...this.bundles]
+    return [...this.bundles.keys()]
       .filter((bundle) => !bundle.isSettled || mentioned.has(bundle))
       .flatMap(({ observations }) => observations);
   }
 
   private remove(bundle: Bundle): Bundle {
+    const handles = this.bundles.get(bundle) ?? [];
     this.bundles.delete(bundle);
-    for (const handle of handlesIn(bundle.observations)) {
+    for (const handle of handles) {
       const others = this.byHandle.get(handle)?.filter((each) => each !== bundle) ?? [];
       if (others.length > 0) this.byHandle.set(handle, others);
       else this.byHandle.delete(handle);
