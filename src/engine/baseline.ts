@@ -169,8 +169,6 @@ function retellPod(pod: Pod, node: NodeState): NodeEvent[] {
     pendingResize: live.pendingResize ?? undefined,
     resize: live.resize ?? undefined,
   };
-  // Either of these also says that nothing runs, which something found later may have disproved.
-  const hasLeftovers = pod.containers.some(({ position }) => position.state === 'running');
   const { 'pod.directory-clean-failed': uncleaned, ...errors } = pod.errors;
   return asGiven(
     addition
@@ -194,7 +192,9 @@ function retellPod(pod: Pod, node: NodeState): NodeEvent[] {
     pod.reportedStatus,
     live.hasStatusDrifted && stamped({ type: 'status.drifted', pod: ref }, node.at),
     pod.mirror,
-    ...(hasLeftovers ? [] : [pod.finish, uncleaned, pod.directoryCleaned]),
+    pod.finish,
+    uncleaned,
+    pod.directoryCleaned,
     stamped({ type: 'memory.restored', pod: ref, ...memory }, node.at),
   );
 }

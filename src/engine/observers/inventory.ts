@@ -189,7 +189,8 @@ export class InventoryObserver {
         const volume = known?.volumes.find((one) => one.name === name);
         if (!known) core.record({ type: 'pod.seen', pod });
         if (!volume || !mayBeMounted(volume)) core.record({ type: 'volume.mounted', pod, name });
-        if (!held || !volume?.resolution?.device) {
+        // A device that was let go of and is held again has forgotten its earlier users.
+        if (!known || !held?.users.has(known) || !volume?.resolution?.device) {
           core.record(resolutionOf(pod, name, { ...device, singlePod: false }));
         }
       }

@@ -73,6 +73,8 @@ export function noteTerminated(driver: MachineDriver, pod: PodDraft, cause: Node
   pod.termination ??= cause;
   const stamp = { pod: pod.ref, ...impliedBy(cause) };
   pod.stop ??= { type: 'pod.teardown-started', ...stamp };
+  // A live node may have found a container since it asked for the pod's directory to be removed.
+  if (pod.isLive) return;
   for (const run of recent(pod.containers)) {
     if (isRunning(run))
       driver.send(containerLifecycle, run, { type: 'container.exited', ...stamp });
