@@ -264,6 +264,29 @@ describe('drills', () => {
     ]);
   });
 
+  test('a shutdown stops critical pods last, and ends a bare Pod for good', () => {
+    const critical = controller('DaemonSet', 'cni', { priorityClassName: 'system-node-critical' });
+    const program = [
+      'shutdownTakes=5s',
+      'pod=bare,shutdownTakes=never',
+      'pod=cni,shutdownTakes=12s',
+    ];
+    const { workloads } = survey([deployment(), critical, pod('bare')], {
+      drills: ['node-shutdown'],
+      program,
+    });
+    const fates = workloads.map(({ drills: [{ states, stopped, killed }] }) => [
+      states[0].state,
+      Math.round(stopped.seconds.max),
+      killed.length,
+    ]);
+    expect(fates).toEqual([
+      ['Ready', 5, 0],
+      ['Ready', 30, 1],
+      ['Terminated', 20, 1],
+    ]);
+  });
+
   test('a healthy workload comes through them all without trouble', () => {
     const drills = [...USUAL_DRILLS, 'random-faults'];
     expect(survey(withApp(LIVENESS), { drills, runs: 3 })).toMatchObject({ hasTrouble: false });

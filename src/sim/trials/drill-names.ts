@@ -2,7 +2,8 @@
 export const DRILLS = {
   'rolling-deletion': 'each pod is deleted and replaced',
   drain: 'the same, but DaemonSets stay, and nothing replaces a bare Pod',
-  'node-shutdown': 'the same, with at most 20s of grace, or 10s for a critical pod',
+  'node-shutdown':
+    'the node gives pods 20s to stop, then critical pods 10s, and is down for a minute',
   reboot: 'the node loses power for a minute',
   'memory-pressure': 'the node is short of memory for 30s',
   'runtime-outage': 'each pod is replaced as the runtime goes down for two minutes',

@@ -8,7 +8,6 @@ import { containerSpecsOf, qualifiedName } from '../scenario/manifest.js';
 import { durationText, ScenarioDraft } from '../workload/draft.js';
 import { randomFault } from '../workload/random-faults.js';
 import { CSI_DRIVER } from '../world/devices.js';
-import { graceSecondsOf } from '../world/records.js';
 import { SHUTDOWN_SECONDS } from '../world/shutdown.js';
 import type { DrillName } from './drill-names.js';
 
@@ -22,20 +21,20 @@ const RANDOM_STEPS_MAX = 12;
 const RECOVERY = '11m';
 
 /** Deletes each pod. Its controller's next is created once it has gone. */
-const replacing = (
-  workloads: readonly Workload[],
-  graceOf?: (workload: Workload) => number,
-): ScenarioStep[] =>
+const replacing = (workloads: readonly Workload[]): ScenarioStep[] =>
   workloads.flatMap((workload) => [
-    { delete: { pod: qualifiedName(workload.pod), graceSeconds: graceOf?.(workload) } },
+    { delete: { pod: qualifiedName(workload.pod) } },
     { removeFinalizers: qualifiedName(workload.pod) },
     { apply: workload.pod },
   ]);
 
-function shutdownGrace({ pod: { spec } }: Workload): number {
-  const isCritical = /^system-(?:node|cluster)-critical$/.test(spec.priorityClassName ?? '');
-  return Math.min(graceSecondsOf(spec), SHUTDOWN_SECONDS[isCritical ? 'critical' : 'regular']);
-}
+/** A shutdown ends its pods for good, and nothing replaces a bare Pod. */
+const shutdown: Steps = (workloads) => [
+  { inject: { fault: 'shutdown', for: REBOOT } },
+  { wait: REBOOT },
+  ...replacing(workloads.filter(({ kind }) => kind !== 'Pod')),
+  { wait: `${SHUTDOWN_SECONDS.regular + SHUTDOWN_SECONDS.critical}s` },
+];
 
 /** Running pods seldom notice an outage, so each is replaced as it begins. */
 const outage =
@@ -84,14 +83,14 @@ const randomSteps: Steps = (workloads, seed) => {
 };
 
 const STEPS: Readonly<Record<DrillName, Steps>> = {
-  'rolling-deletion': (workloads) => replacing(workloads),
+  'rolling-deletion': replacing,
   drain: (workloads) =>
     workloads
       .filter(({ kind }) => kind !== 'DaemonSet')
       .flatMap((workload) =>
         replacing([workload]).slice(0, workload.kind === 'Pod' ? -1 : undefined),
       ),
-  'node-shutdown': (workloads) => replacing(workloads, shutdownGrace),
+  'node-shutdown': shutdown,
   reboot: () => [{ inject: { fault: 'reboot', for: REBOOT } }, { wait: REBOOT }],
   'memory-pressure': () => [
     { inject: { fault: 'pressure', resource: 'memory', for: PRESSURE } },
@@ -111,8 +110,14 @@ export const stepsOfDrill = (
   seed: number,
 ): ScenarioStep[] => [...STEPS[drill](workloads, seed), { wait: 'settled' }];
 
-const OF_PRESSURE: readonly FindingCode[] = ['node-pressure', 'evicted'];
+type Harm = FindingCode | 'killed';
 
-/** An eviction, with its second of grace, is what that drill is for, and no fault of a workload's. */
-export const isIntended = (drill: DrillName | null, what: FindingCode | 'killed'): boolean =>
-  drill === 'memory-pressure' && (what === 'killed' || OF_PRESSURE.includes(what));
+/** An eviction comes with a second of grace. */
+const INTENDED: Partial<Record<DrillName, readonly Harm[]>> = {
+  'memory-pressure': ['node-pressure', 'evicted', 'killed'],
+  'node-shutdown': ['ended-by-shutdown'],
+};
+
+/** Is it what that drill is for, and no fault of a workload's? */
+export const isIntended = (drill: DrillName | null, what: Harm): boolean =>
+  (drill && INTENDED[drill]?.includes(what)) ?? false;

@@ -26,7 +26,7 @@ export interface Fate {
     readonly runs: number;
     readonly count: Spread;
   }[];
-  /** From its deletion until its last container had exited. */
+  /** From its deletion, or the start of a shutdown, until its last container had exited. */
   readonly stopped: Timing | null;
   /** By SIGKILL, at the end of a grace period. */
   readonly killed: readonly { readonly container: string; readonly runs: number }[];

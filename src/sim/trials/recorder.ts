@@ -134,12 +134,17 @@ export class Recorder {
     if (this.hasTakenStock && this.brief.drill) return;
     const { object, fullName } = pod;
     const deadline = object && deadlineOf(object);
-    if (run.exit?.cause === 'killed' && run.signalledAt !== null) {
+    const { shutdownAt } = this.simulation.world.contact;
+    const isShutDown = this.brief.drill === 'node-shutdown' && pod.createdAt <= shutdownAt;
+    // A shutdown's last period ends with the machine, and not with a signal.
+    const isCutOff = isShutDown && run.exit?.cause === 'accident';
+    if ((run.exit?.cause === 'killed' || isCutOff) && run.signalledAt !== null) {
       this.note({ pod: fullName, what: 'killed', container: run.spec.name });
       if (deadline) this.lastGasps.set(fullName, Math.min(deadline, this.now) - SECOND);
     }
-    if (!object?.deletion || pod.runs.some(isAlive)) return;
-    const taken = seconds(this.now - object.deletion.requestedAt);
+    const askedAt = isShutDown ? shutdownAt : object?.deletion?.requestedAt;
+    if (askedAt === undefined || pod.runs.some(isAlive)) return;
+    const taken = seconds(this.now - askedAt);
     this.note({ pod: fullName, what: 'stopped' }, (longest = 0) => Math.max(longest, taken));
   }
 
