@@ -4,6 +4,7 @@ import { qosClassOf } from '../projections/spec/resources.js';
 import { sizesOf, withSizes } from '../projections/spec/sizes.js';
 import type { DeleteStep } from './scenario/format.js';
 import {
+  containerSpecNamed,
   containerSpecsOf,
   qualifiedName,
   type Manifest,
@@ -90,6 +91,10 @@ export function apply(manifest: Manifest, world: World): void {
     const problem = updateProblem(existing.spec, spec, unresized);
     if (problem) throw new InputError(`pod ${fullName} exists, and ${problem}`);
     if (unresized !== spec) existing.pod.earlierSizes.push(existing.spec);
+    const replaced = containerSpecsOf(existing.spec).filter(
+      ({ name, image }) => containerSpecNamed(spec, name)?.image !== image,
+    );
+    existing.pod.replacedImages.push(...replaced);
     return api.update(existing, spec, finalizers);
   }
   api.whenFree(fullName, () => {

@@ -109,7 +109,7 @@ const opportune = { ifRunning: t.boolean };
 const ofCalls = { ...lasting, call: CallName, pod: PodName, name: t.string, chance: Probability };
 
 export const FAULTS = {
-  error: fault('error', {}, { ...ofCalls, message: t.string, reason: t.string }),
+  error: fault('error', {}, { ...ofCalls, message: t.string, reason: t.string, by: Duration }),
   hang: fault('hang', {}, ofCalls),
   'lost-reply': fault('lost-reply', {}, ofCalls),
   'slow-reply': fault('slow-reply', {}, { ...ofCalls, by: Duration }),
@@ -138,6 +138,8 @@ export const FAULTS = {
   'stray-pod': fault('stray-pod', { pod: PodName }, { volume: t.string, running: t.boolean }),
   /** The volume of that claim is staged, and nothing tells the node so. */
   'stray-device': fault('stray-device', { claim: PodName }),
+  /** Something else mounts the pod's volumes, and nothing tells the node so. */
+  'stray-mount': fault('stray-mount', { pod: PodName }),
   'runtime-wipe': fault('runtime-wipe', {}),
   revival: fault('revival', { part: oneOf('container', 'sandbox', 'volume') }),
 
@@ -153,6 +155,8 @@ export const FAULTS = {
       recoverFrom: oneOf('tape', 'baseline', 'nothing'),
     },
   ),
+  /** The node's process is paused, and then hears all that has come meanwhile at once. */
+  stall: fault('stall', {}, lasting),
   restart: fault('restart', {}, lasting),
   reboot: fault('reboot', {}, lasting),
   /** A reboot that waits for the node to stop its pods. `for` is the time that it is then down. */

@@ -64,6 +64,16 @@ describe('a claim’s device', () => {
     converge();
   });
 
+  test('is unpublished from a finished pod that has it again, after it was let go of', () => {
+    const stray = { inject: { fault: 'stray-mount', pod: 'a' } };
+    const restart = [{ inject: { fault: 'restart' } }, { wait: '2s' }];
+    const { play, device, converge } = node([failing('remove-directory'), A, WAIT, DELETE_A, WAIT]);
+    play(B, WAIT, { inject: { fault: 'lost-reply', call: 'unstage-volume' } }, DELETE_B, WAIT);
+    play(stray, ...restart, { heal: 'lost-reply' }, { wait: '10m' });
+    expect(device()).toMatchObject({ publications: [], isStaged: false });
+    converge();
+  });
+
   test('is reported, attached, staged and published, and released in reverse', () => {
     const { events } = node([A, WAIT, DELETE_A, WAIT]);
     const told = events().filter(({ type }) => /^(?:volume|device)\./.test(type));

@@ -45,6 +45,13 @@ describe('a fault on a call', () => {
     expect(node.pod('web').mounts).toEqual([]);
   });
 
+  test('an error may be slow to come', () => {
+    const node = deleteUnder({ fault: 'error', by: '4s' });
+    expect(typesSince(node, 0)).not.toContain('volume.unmount-failed');
+    node.advance('3s');
+    expect(typesSince(node, 0)).toContain('volume.unmount-failed');
+  });
+
   test.each([{ pod: 'other' }, { name: 'other' }, { chance: 0 }])('spares all but %j', (only) => {
     expect(deleteUnder({ fault: 'error', ...only }).pod('web').exists).toBe(false);
   });
@@ -56,6 +63,7 @@ test.each([
   { fault: 'api-partition', for: '20s' },
   { fault: 'crash', for: '20s' },
   { fault: 'restart', for: '20s' },
+  { fault: 'stall', for: '20s' },
   { fault: 'runtime-restart', for: '20s' },
 ])('$fault delays the stopping of a deleted pod', (fault) => {
   const node = nodeRunning();
@@ -185,4 +193,22 @@ describe('the API server', () => {
     expect(node.pod('web').containers.app.restarts).toBe(1);
     expect(() => node.apply(pod('web', { restartPolicy: 'Never' }))).toThrow(/only its images/);
   });
+});
+
+test('a container that is found while its pod’s directory is being removed is stopped', () => {
+  const node = nodeRunning();
+  node.inject({ fault: 'hang', call: 'remove-directory', for: '10s' });
+  node.delete('web');
+  untilGone(node);
+  node.advance('1s');
+  node.inject({ fault: 'error', call: 'stop-container' });
+  node.inject({ fault: 'revival', part: 'container' });
+  node.advance('20s');
+  const since = node.events().length;
+  node.heal('all');
+  node.advance('30s');
+  expect(node.events().slice(since)).toContainEqual(
+    expect.objectContaining({ type: 'container.exited', exitCode: 0 }),
+  );
+  node.converge();
 });

@@ -1,3 +1,5 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { readEvidence } from '../../src/importers/read.js';
 import { buildTimeline } from '../../src/history/timeline/index.js';
@@ -5,7 +7,9 @@ import { diagnose } from '../../src/diagnosis/diagnose.js';
 import { scenarioFor } from '../../src/sim/incident/index.js';
 import { RECIPES } from '../../src/sim/incident/recipes.js';
 import { runScenario } from '../../src/sim/testing.js';
+import { scratchDir } from '../support/cli.js';
 import { INCIDENTS, isAbout } from '../support/incidents.js';
+import { pod } from './support.js';
 
 const REPRODUCIBLE = INCIDENTS.map(({ name, files, expected }) => {
   const staged = expected.findings.filter(({ code }) => code in RECIPES);
@@ -23,9 +27,53 @@ test.each(REPRODUCIBLE)('$name is reproduced, whatever the seed', async ({ files
   }
 });
 
+const resizeCondition = (type, reason, message) => ({
+  phase: 'Running',
+  conditions: [
+    { type, status: 'True', reason, message, lastTransitionTime: '2026-01-31T12:00:00Z' },
+  ],
+});
+const PENDING = 'PodResizePending';
+const SHUTDOWN = 'Pod was terminated in response to imminent node shutdown.';
+const STATUSES = [
+  [
+    'ended-by-shutdown',
+    { phase: 'Failed', reason: 'Terminated', message: SHUTDOWN },
+    'shutting down',
+  ],
+  ...[
+    [PENDING, 'Infeasible', "Node didn't have enough capacity"],
+    [PENDING, 'Deferred', "Node didn't have enough resource"],
+    ['PodResizeInProgress', 'Error', 'attempting to set memory limit (1) below current usage'],
+    ['PodResizeInProgress', 'Error', 'runc update failed'],
+  ].map(([type, reason, message]) => [
+    'resize-stalled',
+    resizeCondition(type, reason, message),
+    message.replace(/.*\) /, ''),
+  ]),
+];
+
+test.each(STATUSES)('%s is reproduced from the status %j', async (code, status, words) => {
+  const file = join(scratchDir(), 'pod.json');
+  writeFileSync(file, JSON.stringify({ ...pod('web', {}, { namespace: 'default' }), status }));
+  const history = buildTimeline(await readEvidence([file]));
+  const finding = diagnose(history).findings.find((each) => each.code === code);
+  for (const state of ['open', 'resolved']) {
+    const scenario = scenarioFor({ ...finding, state }, finding.pods[0], history.node);
+    expect(runScenario(scenario, { seed: 2 }).findings()).toContainEqual({
+      code,
+      state,
+      pods: ['default/web'],
+      summary: expect.stringContaining(words),
+    });
+  }
+});
+
 test('some incident tries out every recipe', () => {
   const tried = REPRODUCIBLE.flatMap(({ staged }) => staged.map(({ code }) => code));
-  expect(new Set(tried)).toEqual(new Set(Object.keys(RECIPES)));
+  expect(new Set([...tried, ...STATUSES.map(([code]) => code)])).toEqual(
+    new Set(Object.keys(RECIPES)),
+  );
 });
 
 test.each([

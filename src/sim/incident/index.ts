@@ -19,7 +19,8 @@ const WAIT_SECONDS_DEFAULT = 120;
 const RECOVERY_SECONDS = 360;
 
 /** Findings that hold pods up, but are expected of the node: which pods they name can differ. */
-const OF_THE_NODE = /^(pleg-unhealthy|(runtime|api)-unreachable|network-not-ready|node-pressure)$/;
+const OF_THE_NODE =
+  /^(pleg-unhealthy|(runtime|api)-unreachable|network-not-ready|node-(pressure|rebooted))$/;
 
 export const canReproduce = ({ code }: Finding): boolean => code in RECIPES;
 
@@ -49,7 +50,7 @@ function verdictOf({ finding, pod }: Case, recipe: Recipe): ScenarioStep[] {
   const shownAt = STARTED_BY_SECONDS + (recipe.waitSeconds ?? WAIT_SECONDS_DEFAULT);
   if (recipe.mendsItself) return at(shownAt, [expect('resolved')]);
   if (finding.state === 'open') return at(shownAt, [expect('open')]);
-  const isPodsOwn = recipe.program ?? ENDINGS.includes(code);
+  const isPodsOwn = recipe.program ?? (ENDINGS.includes(code) || code === 'resize-stalled');
   const cure: ScenarioStep[] = [{ heal: 'all' }, ...(isPodsOwn ? [{ delete: { pod } }] : [])];
   return [
     ...at(shownAt, [expect('open'), ...cure]),

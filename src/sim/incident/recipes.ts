@@ -199,7 +199,34 @@ function blockedSuccessor({ pod, spec: original }: Case): Recipe {
   return { source: 'file', spec, then: [inject({ fault: 'busy-mount', pod }), { addStatic }] };
 }
 
-/** The rest describe a kubelet that is silent, shuts down or writes blindly, as this engine never does. */
+/** The pod is applied again, with another size that the node cannot give it. */
+function stalledResize(incident: Case): Recipe {
+  const { finding, seen, pod } = incident;
+  const [namespace, name = ''] = pod.split('/');
+  const sized = (cpu: number, memory: string) => {
+    const resources = { requests: { cpu, memory: '32Mi' }, limits: { memory } };
+    return withContainer(incident.spec, null, { resources, resizePolicy: undefined });
+  };
+  const resize = (cpu: number, memory = '256Mi'): ScenarioStep => ({
+    apply: { ...manifestOf(name, sized(cpu, memory).spec), metadata: { namespace, name } },
+  });
+  const { spec, container } = sized(1, '256Mi');
+  const reason = seen?.errors['pod.resize-failed']?.last.reason;
+  if (finding.cause?.id === 'resize-below-usage') {
+    return { spec, program: { container, memory: '128Mi' }, then: [resize(1, '64Mi')] };
+  }
+  if (reason === 'Error') {
+    return { spec, then: [failing('update-container', incident), resize(2)] };
+  }
+  if (reason !== 'Deferred') return { spec, then: [resize(100)] };
+  const containers = [{ name: 'app', image: 'unknown:1', resources: { requests: { cpu: 4 } } }];
+  return {
+    spec,
+    then: [{ apply: manifestOf('neighbour', { containers }) }, { wait: '5s' }, resize(5)],
+  };
+}
+
+/** The rest describe what the simulated world leaves out, or what this engine never does. */
 export const RECIPES: Partial<Record<FindingCode, (incident: Case) => Recipe>> = {
   'admission-rejected': rejection,
   'volume-mount-failed': mountFailure,
@@ -223,6 +250,12 @@ export const RECIPES: Partial<Record<FindingCode, (incident: Case) => Recipe>> =
   evicted: eviction,
   preempted: preemption,
   'deadline-exceeded': ({ spec }) => ({ spec: { ...spec, activeDeadlineSeconds: 10 } }),
+  'resize-stalled': stalledResize,
+  // A pod whose containers all exit with 0 has succeeded.
+  'ended-by-shutdown': () => ({
+    program: { shutdownTakes: 'never' },
+    then: [inject({ fault: 'shutdown' })],
+  }),
 
   'container-stop-failed': (incident) => ({
     then: [failing('stop-container', incident), deletion(incident)],
@@ -262,4 +295,5 @@ export const RECIPES: Partial<Record<FindingCode, (incident: Case) => Recipe>> =
   'network-not-ready': () => ({ before: [inject({ fault: 'network-not-ready' })] }),
   'api-unreachable': () => ({ then: [inject({ fault: 'api-partition' })] }),
   'node-pressure': pressure,
+  'node-rebooted': () => ({ then: [inject({ fault: 'reboot' })], mendsItself: true }),
 };

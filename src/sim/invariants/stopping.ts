@@ -1,6 +1,5 @@
 // A node may stop a container only for cause, and kill it only once its grace period is over.
 import { formatDuration, MINUTE, SECOND, type Micros } from '../../events/index.js';
-import { containerSpecNamed } from '../scenario/manifest.js';
 import {
   graceSecondsOf,
   isCriticalPod,
@@ -60,7 +59,8 @@ function causesToStop(run: Run, world: World): Cause[] {
   const deadline = pod.createdAt + (pod.spec.activeDeadlineSeconds ?? Infinity) * SECOND;
   add('its deadline', Math.max(pod.createdAt, deadline - world.contact.clockGain));
   if (run.sandbox.state !== 'ready') add('the loss of its sandbox', startedAt);
-  if (containerSpecNamed(pod.spec, spec.name)?.image !== run.image)
+  // The node may have set about it before the image was changed back.
+  if (pod.replacedImages.some(({ name, image }) => name === spec.name && image === run.image))
     add('a new image', pod.createdAt);
   const period = SHUTDOWN_SECONDS[stopsLast(pod) ? 'critical' : 'regular'];
   add(SHUTDOWN, world.contact.shutdownAt, Math.min(graceSeconds, period));

@@ -54,6 +54,7 @@ export class SimulatedDriver {
   private gathering: Timer | null = null;
   private alarm: Timer | null = null;
   private recovery: { baseline: readonly NodeEvent[]; from: number } = { baseline: [], from: 0 };
+  private stalls = 0;
   private burst = { at: 0, steps: 0 };
 
   constructor(
@@ -101,6 +102,15 @@ export class SimulatedDriver {
     this.sources.close();
   }
 
+  /** It takes no step until the function that this returns is called. */
+  stall(): () => void {
+    this.stalls += 1;
+    return () => {
+      this.stalls -= 1;
+      this.flush();
+    };
+  }
+
   /** The next start reads only a baseline taken now and what follows, as after a new segment. */
   takeBaseline(): void {
     if (this.engine) this.recovery = { baseline: this.engine.baseline(), from: this.tape.length };
@@ -143,7 +153,7 @@ export class SimulatedDriver {
     const { now } = this.world.clock;
     cancel(this.gathering);
     this.gathering = null;
-    if (!engine) return;
+    if (!engine || this.stalls > 0) return;
     if (now - burst.at >= MILLISECOND) Object.assign(burst, { at: now, steps: 0 });
     if (inbox.length === 0 && ++burst.steps > BURST_STEPS_MAX)
       throw new Error('It keeps asking to wake at once');

@@ -6,7 +6,7 @@ import { SHUTDOWN_SECONDS } from '../world/shutdown.js';
 import { isAlive } from '../world/records.js';
 import type { World } from '../world/world.js';
 import type { SimulatedDriver } from './driver.js';
-import { revive, startBehindItsBack, wipeRuntime } from './meddling.js';
+import { mountBehindItsBack, revive, startBehindItsBack, wipeRuntime } from './meddling.js';
 
 type Outage = FaultOf<'crash' | 'restart' | 'reboot'>;
 type Death = FaultOf<'sandbox-death' | 'container-death'>;
@@ -64,6 +64,11 @@ export class Injector {
       case 'stray-device':
         this.note(fault);
         return this.world.devices.leaveStaged(qualified(fault.claim));
+      case 'stray-mount':
+        this.note(fault);
+        return mountBehindItsBack(fault, this.world);
+      case 'stall':
+        return void this.begin(fault, fault.for).onEnd.push(this.driver.stall());
       case 'runtime-wipe':
         this.note(fault);
         return wipeRuntime(this.world);
@@ -162,6 +167,8 @@ export class Injector {
     if (fault.fault !== 'reboot') return;
     driver.wire.cutPower();
     world.host.reboot();
+    // As the kernel's first line would, in evidence.
+    driver.record({ type: 'node.rebooted' });
   }
 
   private stepClock({ direction, by }: FaultOf<'clock-step'>): void {

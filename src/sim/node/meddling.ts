@@ -1,6 +1,8 @@
 // What something other than the node does to its runtime and its mounts, behind its back.
 import type { FaultOf } from '../faults.js';
-import { isAlive, isFinalPhase, isWanted, Refusal, type WorldPod } from '../world/records.js';
+import { qualified } from '../scenario/values.js';
+import { isAlive, isFinalPhase, isScheduled, isWanted } from '../world/records.js';
+import { Refusal, type WorldPod } from '../world/records.js';
 import type { World } from '../world/world.js';
 
 const SIGKILL_EXIT = 137;
@@ -38,6 +40,22 @@ export function startBehindItsBack(
   if (!(run instanceof Refusal)) runtime.startContainer(run);
 }
 
+/** A pod that the node has finished with, or has yet to be given, is left alone. */
+export function mountBehindItsBack(fault: FaultOf<'stray-mount'>, world: World): void {
+  const { devices, host, latest } = world;
+  const pod = latest.get(qualified(fault.pod));
+  if (!pod || !(pod.hasDirectory || (isWanted(pod) && isScheduled(pod.spec)))) return;
+  pod.areInvariantsWaived = true;
+  for (const { name } of pod.spec.volumes ?? []) {
+    const device = devices.ofVolume(pod, name);
+    if (device) {
+      devices.areInvariantsWaived = true;
+      devices.leaveStaged(device.claim);
+    }
+    host.mount(pod, name);
+  }
+}
+
 /** Gives each pod that has stopped for good something to hold again, as a second kubelet might. */
 export function revive({ part }: FaultOf<'revival'>, world: World): void {
   for (const pod of world.pods.values()) {
@@ -47,8 +65,15 @@ export function revive({ part }: FaultOf<'revival'>, world: World): void {
     pod.areInvariantsWaived = true;
     if (part === 'volume') {
       for (const { name, emptyDir } of pod.spec.volumes ?? []) if (emptyDir) pod.mounts.add(name);
-    } else
-      startBehindItsBack(pod, part === 'container' ? pod.spec.containers[0] : undefined, world);
+    } else if (part === 'sandbox') startBehindItsBack(pod, undefined, world);
+    else {
+      pod.hasCgroup = true;
+      const created = pod.runs.find(
+        (run) => run.startedAt === null && run.sandbox.state === 'ready',
+      );
+      if (created) world.runtime.startContainer(created);
+      else startBehindItsBack(pod, pod.spec.containers[0], world);
+    }
     world.runtime.onDeath?.(pod);
   }
 }

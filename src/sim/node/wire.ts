@@ -162,13 +162,17 @@ export class Wire {
     const { clock, contact } = this.world;
     const { fault } = obstacle;
     if (call.request.kind === 'report-node') contact.reportHinderedAt = clock.now;
-    const refuse = (refusal: Refusal) => clock.after(latency, () => this.refuse(exchange, refusal));
+    const refuse = (refusal: Refusal, delay = 0) =>
+      clock.after(latency + delay, () => this.refuse(exchange, refusal));
     const by = spanOf(('by' in fault ? fault.by : undefined) ?? DELAY_DEFAULT);
     switch (fault.fault) {
       case 'runtime-restart':
         return void refuse(new Refusal(RUNTIME_DOWN));
       case 'error':
-        return void refuse(new Refusal(fault.message ?? ERROR_DEFAULT, fault.reason));
+        return void refuse(
+          new Refusal(fault.message ?? ERROR_DEFAULT, fault.reason),
+          fault.by ? by : 0,
+        );
       case 'slow-reply':
       case 'stale-list':
         return this.serveAfter(latency, exchange, by);

@@ -14,12 +14,14 @@ import {
   randomShutdown,
   CLUSTER_CHANGES,
 } from './random-faults.js';
+import { siegeScenario } from './sieges.js';
 import { ordinaryLife, STORIES } from './stories.js';
 
 const ORDINARY_PODS = { least: 14, most: 22 };
 const ARRIVALS_SECONDS = 30;
 const STORM_SECONDS = 60;
 const AUDITED_EVERY = 4;
+const BESIEGED_EVERY = 10;
 
 /** About two dozen pods and up to a dozen faults, in a minute or so. The seed decides it all. */
 export function randomScenario(seed: number): Scenario {
@@ -27,6 +29,7 @@ export function randomScenario(seed: number): Scenario {
   const draft = new ScenarioDraft(random);
   for (const step of FIXTURES) draft.add(0, step);
   if (seed % AUDITED_EVERY === 0) return { seed, ...auditedScenario(draft) };
+  if (seed % BESIEGED_EVERY === BESIEGED_EVERY - 1) return { seed, ...siegeScenario(draft) };
 
   const arrival = () => draft.span(0, ARRIVALS_SECONDS);
   const length = random.integer(ORDINARY_PODS.least, ORDINARY_PODS.most);

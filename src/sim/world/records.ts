@@ -86,6 +86,8 @@ export interface WorldPod {
   spec: PodSpec;
   /** Its spec before each resize. The node may be acting on any of them. */
   readonly earlierSizes: PodSpec[];
+  /** Its containers as they were before each change of their image. */
+  readonly replacedImages: ContainerSpec[];
   /** The latest version, kept after its removal. A static pod has none. */
   object: StoredPod | null;
   /** When its object or its manifest went. */

@@ -106,6 +106,7 @@ export class World implements Surroundings {
       random,
       spec,
       earlierSizes: [],
+      replacedImages: [],
       object: null,
       removedAt: null,
       sandboxes: [],
