@@ -1,4 +1,5 @@
 // What people and controllers do to the world.
+import { isSame } from '../engine/observers/objects.js';
 import { InputError, type PodSpec } from '../events/index.js';
 import { qosClassOf } from '../projections/spec/resources.js';
 import { sizesOf, withSizes } from '../projections/spec/sizes.js';
@@ -38,13 +39,8 @@ const MUTABLE = new Set([
   'tolerations',
   'nodeName',
 ]);
-const fixedPartOf = (spec: PodSpec): string =>
-  JSON.stringify(spec, (key, value: unknown) => (MUTABLE.has(key) ? undefined : inOrder(value)));
-
-const inOrder = (value: unknown): unknown =>
-  typeof value === 'object' && value !== null && !Array.isArray(value)
-    ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
-    : value;
+const fixedPartOf = (spec: PodSpec): unknown =>
+  JSON.parse(JSON.stringify(spec, (key, value: unknown) => (MUTABLE.has(key) ? undefined : value)));
 
 /** Such as `limits.cpu of app`. */
 const declaredResources = (spec: PodSpec): string[] =>
@@ -56,7 +52,7 @@ const declaredResources = (spec: PodSpec): string[] =>
 
 /** After `ValidatePodUpdate` and `ValidatePodResize`. */
 function updateProblem(old: PodSpec, spec: PodSpec, unresized: PodSpec): string | undefined {
-  if (fixedPartOf(unresized) !== fixedPartOf(old)) {
+  if (!isSame(fixedPartOf(unresized), fixedPartOf(old))) {
     return 'only its images, CPU, memory, tolerations, activeDeadlineSeconds and ephemeral containers can change';
   }
   if (unresized === spec) return undefined;

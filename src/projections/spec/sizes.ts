@@ -8,6 +8,8 @@ const RESIZABLE = ['cpu', 'memory'] as const;
 type Resizable = (typeof RESIZABLE)[number];
 type Size = ResourceRequirements | undefined;
 
+const UNSIZED: ResourceRequirements = {};
+
 const amountOf = (size: Size, side: 'requests' | 'limits', resource: Resizable): number =>
   parseQuantity(size?.[side]?.[resource] ?? 0, resource === 'cpu' ? 3 : 0) ?? 0;
 
@@ -19,7 +21,7 @@ export const resizedResources = (from: Size, to: Size): Resizable[] =>
   );
 
 export const isSameSize = (a: Size, b: Size): boolean =>
-  a === b || resizedResources(a, b).length === 0;
+  (a ?? UNSIZED) === (b ?? UNSIZED) || resizedResources(a, b).length === 0;
 
 /** `from`, with as much of `to` as lowers a limit. */
 export function loweredSize(from: ResourceRequirements, to: Size): ResourceRequirements {
@@ -39,7 +41,7 @@ export const sizesOf = perSpec((spec): ContainerSizes =>
   Object.fromEntries(
     membersOf(spec)
       .filter(isLasting)
-      .map(({ name, spec }) => [name, spec.resources ?? {}]),
+      .map(({ name, spec }) => [name, spec.resources ?? UNSIZED]),
   ),
 );
 
