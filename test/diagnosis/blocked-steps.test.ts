@@ -29,6 +29,16 @@ it.each([
   expect(openFindings(simulation)).toEqual([`${finding}: ${message}`]);
 });
 
+it('quotes the error of a cgroup while a volume holds the pod too', () => {
+  const simulation = simulate();
+  simulation.perform({ inject: { fault: 'error', call: 'create-cgroup', message } });
+  simulation.perform({ inject: { fault: 'hang', call: 'mount-volume' } });
+  simulation.perform({ apply: pod('web', WITH_VOLUME) });
+  expect(openFindings(simulation)).toContain(
+    `sync-failed: Its cgroup cannot be created: ${message}`,
+  );
+});
+
 it.each([
   ['write-status', 'Its final status cannot be written'],
   ['delete-pod', 'Its object cannot be deleted'],

@@ -53,8 +53,10 @@ function heldByPolicy(pod: Pod, step: LifecycleStep, { now }: DiagnosisContext):
 export function blockedSteps(pod: Pod, context: DiagnosisContext): Finding[] {
   const { node, now } = context;
   if (!pod.live.hold && !pod.live.attempts.some(({ failing }) => failing)) return [];
-  const { steps } = progressOf(pod, node, now);
-  const blocked = steps.flatMap(({ step, answer }) => (answer === 'blocked' ? step : []));
+  // Even past the first blocked step: a cgroup is made while the volumes are being mounted.
+  const blocked = progressOf(pod, node, now)
+    .steps.map(({ step }) => step)
+    .filter(({ verdict }) => verdict.answer === 'blocked');
   const beside = sideStepsOf(pod, node, now).filter(
     ({ name }) => !blocked.some((step) => step.name === name),
   );
