@@ -64,10 +64,14 @@ const guards = {
 
 const updates = {
   noteResolution: ({ event }) => (event.type === 'volume.resolved' ? { resolution: event } : {}),
-  noteMountFailure: ({ context, event }) =>
-    event.type === 'volume.mount-failed'
-      ? { mountFailures: extend(context.mountFailures, event) }
-      : {},
+  noteMountFailure: ({ context: { mountFailures }, event }) => {
+    if (event.type !== 'volume.mount-failed') return {};
+    // Timeouts under a claim's other name only stood in for the failures that have now begun.
+    const earlier = mountFailures?.telling;
+    const stoodIn =
+      earlier && isEcho(earlier.error) && earlier.name !== event.name && !isEcho(event.error);
+    return { mountFailures: extend(stoodIn ? null : mountFailures, event) };
+  },
   noteAttachment: ({ event }) => (event.type === 'volume.attached' ? { attachment: event } : {}),
   noteStage: ({ event }) => (event.type === 'volume.staged' ? { stage: event } : {}),
   noteMountAttempt: ({ context, event }) =>
@@ -151,7 +155,7 @@ export const volumeMachine = setup({
             'volume.mount-started': mounting,
           },
         },
-        // A kubelet's timeout calls a claim by another name than its operations do.
+        // A kubelet gave up waiting, and has logged no operation that the volume can be matched with.
         overdue: {
           on: {
             'volume.mount-failed': stillFailing,

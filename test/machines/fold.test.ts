@@ -14,6 +14,38 @@ const answers = ({ pod, node }) =>
     .steps.slice(0, 4)
     .map(({ step }) => step.verdict.answer);
 
+describe('a kubelet’s timeout, which has the pod’s name for a claim', () => {
+  const disk = { name: 'pvc-1', uniqueName: 'kubernetes.io/csi/disk.example^1' };
+  const timeout = (at, name = 'data') => [
+    at,
+    'volume.mount-failed',
+    { name, error: 'timed out waiting for the condition' },
+  ];
+  const failure = (at) => [at, 'volume.mount-failed', { ...disk, staging: true, error: 'no disk' }];
+  const volumesAfter = (...facts) =>
+    tell([[0, 'pod.added'], ...facts]).pod.volumes.map(({ name, mountFailures }) => [
+      name,
+      mountFailures.count,
+    ]);
+
+  it('is no second volume, and no attempt', () => {
+    expect(volumesAfter(failure(1), timeout(120), failure(125))).toEqual([['pvc-1', 2]]);
+  });
+
+  it('stands in for the failure of a call that has not answered', () => {
+    const hung = [[1, 'volume.mount-started', disk], timeout(120), timeout(245)];
+    expect(volumesAfter(...hung)).toEqual([['pvc-1', 2]]);
+    expect(volumesAfter(...hung, failure(250))).toEqual([['pvc-1', 1]]);
+  });
+
+  it('is of another volume once the claim’s failures have long ceased', () => {
+    expect(volumesAfter(failure(1), timeout(600, 'logs')).map(([name]) => name)).toEqual([
+      'pvc-1',
+      'logs',
+    ]);
+  });
+});
+
 describe('a pod’s teardown', () => {
   it('passes through all five states', () => {
     const fold = new Fold({ kind: 'evidence' });

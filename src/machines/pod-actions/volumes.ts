@@ -1,4 +1,6 @@
 // Routes volume facts to the volume that they are about.
+import { isEcho } from '../../events/error-kinds.js';
+import { MINUTE } from '../../events/index.js';
 import type { PodDraft, Volume } from '../state.js';
 import { volumeLifecycle, type VolumeFact } from '../volume.js';
 import { impliedBy, type Mutable } from '../lifecycle.js';
@@ -24,8 +26,42 @@ function findVolume(pod: PodDraft, { name, uniqueName }: VolumeFact): Mutable<Vo
   );
 }
 
+/** Twice a kubelet's longest wait between tries. After that it may have been mounted unlogged. */
+const FAILURE_STANDS = 5 * MINUTE;
+
+/** A CSI volume's unique name has a `^` unless it is inline. An Event gives none, but shows the stage. */
+function isPersistent({ uniqueName, mountFailures }: Volume): boolean {
+  const failure = mountFailures?.telling;
+  const isOfDevice = (failure?.attaching ?? failure?.staging) && !isEcho(failure?.error);
+  return Boolean(isOfDevice) || Boolean(uniqueName?.includes('^'));
+}
+
+/**
+ * A kubelet's timeout has the pod's name for a claim, and its operations have the PersistentVolume's.
+ * A timeout for a name not seen before is therefore of one of these, if the pod has any.
+ */
+function claimsAwaited(pod: PodDraft, event: VolumeFact): Mutable<Volume>[] {
+  const isTimeout =
+    event.type === 'volume.mount-failed' && isEcho(event.error) && !event.uniqueName;
+  if (pod.isLive || !isTimeout) return [];
+  return pod.volumes.filter((volume) => {
+    const failedAt = volume.mountFailures?.telling.at ?? event.at;
+    const isLate = volume.position.state === 'pending' && event.at - failedAt < FAILURE_STANDS;
+    return isLate && isPersistent(volume);
+  });
+}
+
+/** A timeout adds nothing to a failure that has a cause, and counts once for each volume. */
+const isNewsFor = ({ mountFailures: failures }: Volume, { at }: VolumeFact): boolean =>
+  !failures || (isEcho(failures.telling.error) && failures.last.at < at);
+
 export function applyVolumeFact(driver: MachineDriver, pod: PodDraft, event: VolumeFact): Outcome {
   const found = findVolume(pod, event);
+  const claims = found ? [] : claimsAwaited(pod, event);
+  if (claims.length > 0) {
+    const silent = claims.find((claim) => isNewsFor(claim, event));
+    return silent ? driver.send(volumeLifecycle, silent, event) : 'redundant';
+  }
   if (!found && PASSING_MENTIONS.has(event.type)) return 'redundant';
   const volume: Mutable<Volume> = found ?? {
     position: volumeLifecycle.table.initial,
