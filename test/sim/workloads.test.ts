@@ -315,3 +315,14 @@ test('the command prints what the manual shows, and a command that repeats the f
     findings: [{ code: 'probe-failed' }, {}],
   });
 });
+
+test('the command says once what holds for every drill, or for every container', () => {
+  const pair = deployment({ containers: [container('app'), container('proxy')] });
+  const input = textOf([pair, controller('Job', 'migrate', { restartPolicy: 'Never' })]);
+  const flags = ['--drill', 'reboot,node-shutdown', '--program', 'container=app,shutdownTakes=25s'];
+  const { stdout } = kubetape(['simulate', '-', '--seed', '1', ...flags], { input });
+  const text = stdout.replace(/\s+/g, ' ');
+  expect(text).toContain('app, proxy each restart once (lost sandbox)');
+  expect(text).toContain('app gets SIGKILL at the end of its grace, which a shutdown cuts to 20s');
+  expect(text).toContain('Every drill ends as Succeeded');
+});

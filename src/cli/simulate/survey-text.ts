@@ -6,6 +6,7 @@ import { JOB_TAKES, type Assumption } from '../../sim/manifests/assumptions.js';
 import { isIntended } from '../../sim/trials/drills.js';
 import type { Margin } from '../../sim/trials/margins.js';
 import type { Fate, Spread, WorkloadOutcome } from '../../sim/trials/outcomes.js';
+import { SHUTDOWN_SECONDS } from '../../sim/world/shutdown.js';
 import { detail } from '../explain/detail.js';
 import { printable } from '../terminal.js';
 import { wrap, type TextPage } from '../text/layout.js';
@@ -30,16 +31,24 @@ function spread({ min, max }: Spread, show: (value: number) => string = duration
 const share = (runs: number, total: number): string =>
   runs < total ? `, in ${runs} of ${total} seeds` : '';
 
-const restartLines = ({ restarts }: Fate, total: number): string[] =>
-  restarts.map(({ container, reason, runs, count }) => {
+/** Containers that restart alike, as all do in a reboot, share a line. */
+function restartLines({ restarts }: Fate, total: number): string[] {
+  const alike = new Map<string, string[]>();
+  for (const { container, reason, runs, count } of restarts) {
     const times = count.max === 1 ? 'once' : `${spread(count, String)} times`;
-    return `${container} restarts ${times} (${reason})${share(runs, total)}`;
-  });
+    const how = `${times} (${reason})${share(runs, total)}`;
+    alike.set(how, [...(alike.get(how) ?? []), container]);
+  }
+  return [...alike].map(
+    ([how, names]) =>
+      `${names.join(', ')} ${names.length > 1 ? 'each restart' : 'restarts'} ${how}`,
+  );
+}
 
-const killLines = ({ killed }: Fate, total: number): string[] =>
+const killLines = ({ killed }: Fate, total: number, grace = 'its grace'): string[] =>
   killed.map(
     ({ container, runs }) =>
-      `${container} gets SIGKILL at the end of its grace${share(runs, total)}`,
+      `${container} gets SIGKILL at the end of ${grace}${share(runs, total)}`,
   );
 
 function stateLines({ states, ready }: Fate, total: number, after: string): string[] {
@@ -52,13 +61,23 @@ function stateLines({ states, ready }: Fate, total: number, after: string): stri
   ];
 }
 
-function drillLine(fate: Fate, total: number): string {
+const SHUTDOWN_GRACE = `its grace, which a shutdown cuts to ${SHUTDOWN_SECONDS.regular}s (${SHUTDOWN_SECONDS.critical}s if critical)`;
+
+function drillLine({ drill, ...fate }: WorkloadOutcome['drills'][number], total: number): string {
+  const grace = drill === 'node-shutdown' ? SHUTDOWN_GRACE : undefined;
   const parts = [
     ...stateLines(fate, total, 'Ready again after'),
     ...restartLines(fate, total),
-    ...killLines(fate, total),
+    ...(isIntended(drill, 'killed') ? [] : killLines(fate, total, grace)),
   ];
   return parts.join('; ') || 'undisturbed';
+}
+
+function drillFields({ drills }: WorkloadOutcome, total: number, page: TextPage): string[] {
+  const lines = [...new Set(drills.map((fate) => drillLine(fate, total)))];
+  return drills.length > 1 && lines.length === 1
+    ? field('Every drill', lines, page)
+    : drills.flatMap((fate) => field(fate.drill, [drillLine(fate, total)], page));
 }
 
 function marginLines({ container, startSeconds, shutdownSeconds }: Margin): string[] {
@@ -84,7 +103,7 @@ function isTroubled(workload: WorkloadOutcome, { trouble, study }: WorkloadSurve
 }
 
 function workloadText(workload: WorkloadOutcome, survey: WorkloadSurvey, page: TextPage): string[] {
-  const { kind, namespace, name, stopped, margins, drills, states } = workload;
+  const { kind, namespace, name, stopped, margins, states } = workload;
   const { runs } = survey;
   const { colors } = page;
   const mark = isTroubled(workload, survey) ? colors.red('✗') : colors.green('✓');
@@ -104,7 +123,7 @@ function workloadText(workload: WorkloadOutcome, survey: WorkloadSurvey, page: T
     ),
     ...field('Shutdown', [...stop, ...killLines(workload, runs), ...graceHint], page),
     ...field('Margins', margins.flatMap(marginLines), page),
-    ...drills.flatMap((fate) => field(fate.drill, [drillLine(fate, runs)], page)),
+    ...drillFields(workload, runs, page),
   ];
 }
 
