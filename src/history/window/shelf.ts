@@ -14,7 +14,7 @@ export interface Bundle {
   readonly isSettled: boolean;
 }
 
-function handlesOf(event: NodeEvent): (string | undefined)[] {
+function handlesOf(event: NodeEvent, isLookUp = false): (string | undefined)[] {
   const { pod, id, sandboxId, uniqueName } = detailsOf({ event });
   const name = pod?.name && fullName(pod);
   return [
@@ -23,12 +23,13 @@ function handlesOf(event: NodeEvent): (string | undefined)[] {
     pod?.alias,
     id && idPrefix(id),
     sandboxId && idPrefix(sandboxId),
-    uniqueName,
+    // Many pods may have used one volume, and a line that has its pod's UID is about none of the others.
+    isLookUp && pod?.uid ? undefined : uniqueName,
   ];
 }
 
 const handlesIn = (events: readonly NodeEvent[]): Set<string> =>
-  new Set(events.flatMap(handlesOf).filter((handle) => handle !== undefined));
+  new Set(events.flatMap((event) => handlesOf(event)).filter((handle) => handle !== undefined));
 
 export class IdleShelf {
   /** Oldest first, each with its handles. */
@@ -73,7 +74,7 @@ export class IdleShelf {
   private mentionedIn(events: readonly NodeEvent[]): Set<Bundle> {
     const found = new Set<Bundle>();
     for (const event of events) {
-      for (const handle of handlesOf(event)) {
+      for (const handle of handlesOf(event, true)) {
         for (const bundle of (handle && this.byHandle.get(handle)) || []) found.add(bundle);
       }
     }
