@@ -39,6 +39,8 @@ export interface KubeNode {
   note(extension: string, name: string, data: Record<string, unknown>): boolean;
   /** Has the runtime listed now rather than at the next relist. Call it when a container exits. */
   runtimeChanged(): void;
+  /** The machine is going down, or is not after all. False, and lost, if the node is not running. */
+  shutdownChanged(isShuttingDown: boolean): boolean;
   /** The pod with its commands and values, which requests leave out. Throws if it is unknown. */
   manifestOf(pod: PodRef): PodManifest;
 }
@@ -112,6 +114,11 @@ export class EmbeddedNode implements KubeNode {
 
   runtimeChanged(): void {
     this.observe({ type: 'runtime-changed' });
+  }
+
+  shutdownChanged(isShuttingDown: boolean): boolean {
+    const type = isShuttingDown ? 'node.shutdown-started' : 'node.shutdown-cancelled';
+    return this.observe({ type: 'fact', fact: { type } });
   }
 
   observe(observation: Observation): boolean {

@@ -107,6 +107,23 @@ function setUp(options = {}) {
   };
 }
 
+test('a shutdown stops the pods, and then lets the machine go', async () => {
+  const config = { shutdownPeriods: [{ priority: 0, graceSeconds: 30 }] };
+  const { node, runtime, tape, add, reaches } = setUp({ config });
+  const has = (type) => () => expect(tape.events.map((event) => event.type)).toContain(type);
+  expect(node.shutdownChanged(true)).toBe(false);
+  node.start();
+  add('web');
+  await reaches('web', 'Running');
+
+  expect(node.shutdownChanged(true)).toBe(true);
+  await vi.waitFor(has('node.shutdown-finished'), PATIENCE);
+  expect(runtime.calls).toEqual(['start web/app/0', 'stop web/app/0']);
+
+  node.shutdownChanged(false);
+  await vi.waitFor(() => expect(runtime.calls.at(-1)).toBe('start web/app/1'), PATIENCE);
+});
+
 test('configuring a node touches nothing', () => {
   const touched = vi.fn();
   const clock = { now: touched, schedule: touched };
