@@ -180,6 +180,8 @@ const POD_TABLE =
 const CONTAINER_LOG =
   'it is a container’s log, which is read beside its pod’s status or the kubelet’s log';
 
+export const UNKNOWN_FORMAT = 'none of its lines is in a known format';
+
 function whyUnusable(content: FileContent): string {
   const { lines, unparsed, otherLines, streams, texts, fault } = content;
   if (fault !== undefined) return fault;
@@ -193,7 +195,7 @@ function whyUnusable(content: FileContent): string {
   }
   return content.hasOverlongLine
     ? `it has a line longer than ${formatMib(LINE_BYTES_MAX)}`
-    : 'none of its lines is in a known format';
+    : UNKNOWN_FORMAT;
 }
 
 /** A file that is this much newer than all that it says was saved from an old report. */

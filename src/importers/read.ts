@@ -1,5 +1,6 @@
 // From the user's files, folders, archives and pipes to evidence.
 import { InputError } from '../events/index.js';
+import { UNKNOWN_FORMAT } from './assemble.js';
 import type { Assembly, AssemblyOptions, ReadEvidence } from './assemble.js';
 import { sightingsOf } from './clock/align.js';
 import type { ClockOptions } from './clock/settle.js';
@@ -56,6 +57,9 @@ export function clockOptions({ year, timezone }: ReadOptions): ClockOptions {
 }
 
 const REFUSALS_SHOWN_MAX = 10;
+const WHAT_TO_GIVE =
+  "Give kubelet or runtime logs, audit logs, or kubectl's output for pods, nodes or events.";
+const ON_PASTES = 'A loose error needs the words around it that say what failed, and no tape keeps one.';
 
 function nothingUsable(inputs: readonly string[], skipped: readonly Skipped[]): InputError {
   const lines = skipped
@@ -64,9 +68,8 @@ function nothingUsable(inputs: readonly string[], skipped: readonly Skipped[]): 
   if (skipped.length > lines.length) lines.push(`and ${skipped.length - lines.length} more`);
   const isOneNamedFile = skipped.length === 1 && skipped[0]?.named;
   const message = isOneNamedFile ? lines : [`no evidence in ${inputs.join(', ')}`, ...lines];
-  return new InputError(
-    `${message.join('\n  ')}\nGive kubelet or runtime logs, audit logs, or kubectl's output for pods, nodes or events.`,
-  );
+  const mayBePaste = isOneNamedFile && skipped[0]?.reason === UNKNOWN_FORMAT;
+  return new InputError([message.join('\n  '), WHAT_TO_GIVE, ...(mayBePaste ? [ON_PASTES] : [])].join('\n'));
 }
 
 function sizeOf(listed: readonly Listed[]): number | undefined {

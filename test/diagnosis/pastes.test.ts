@@ -14,6 +14,11 @@ describe('a paste', () => {
     if (pod) expect(first?.pods.map(({ ref }) => ref.name)).toEqual([pod]);
   });
 
+  it('of a bare error is quoted letter for letter', async () => {
+    const error = 'open /run/flannel/subnet.env: no such file or directory';
+    expect((await openFindingsIn(`${error}\n`))[0]?.summary).toBe(error);
+  });
+
   it('of a description gives the memory limit that was reached', async () => {
     const [finding] = await openFindingsIn(
       'Name: web\nNamespace: shop\nContainers:\n  app:\n    State: Terminated\n      Reason: OOMKilled\n' +

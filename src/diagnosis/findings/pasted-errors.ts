@@ -29,16 +29,18 @@ function findingOf(
   code: FindingCode,
   found: ExplainedError | null,
 ): Finding {
+  const summary = gistOf(errors.telling.error ?? '', PASTED_CHARS);
   const finding = composeRetried(errors, 'the error', {
     code,
     pods: [],
-    summary: gistOf(errors.telling.error ?? '', PASTED_CHARS),
+    summary,
     explanation: 'The step is told from the error’s words alone.',
     nextSteps: found?.checks.length ? found.checks : [WARNING_EVENTS],
     isInferred: true,
     wouldSettle: 'The pod’s description or the kubelet’s log would show whether it still happens.',
   });
-  return { ...finding, cause: found?.cause ?? null };
+  // It is the user's own text, so it gains no capital.
+  return { ...finding, summary, cause: found?.cause ?? null };
 }
 
 const completed = (
