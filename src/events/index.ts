@@ -2,7 +2,14 @@ export * from './codec.js';
 export * from './errors.js';
 export * from './event.js';
 export { ProbeKind } from './facts/container.js';
-export { Origin, Component, type Requester, type Stamp } from './facts/define.js';
+export {
+  Origin,
+  Component,
+  isFromApi,
+  speaksForApi,
+  type Requester,
+  type Stamp,
+} from './facts/define.js';
 export * from './facts/live.js';
 export { Inventory, isRuntimeDown, Pressure, Source, Subsystem } from './facts/node.js';
 export { Phase, PodSourceName } from './facts/pod.js';

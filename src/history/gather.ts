@@ -2,7 +2,7 @@
 import type { ClusterOptions, Target } from '../cluster/targets.js';
 import { recognizeError } from '../diagnosis/causes/explain.js';
 import type { CauseRow } from '../diagnosis/causes/row.js';
-import type { Micros, NodeEvent, Source } from '../events/index.js';
+import { isFromApi, type Micros, type NodeEvent, type Source } from '../events/index.js';
 import type { Evidence, EvidenceBatch } from '../importers/entry.js';
 import { BATCH_SIZES } from '../importers/merge.js';
 import { streamEvidence, type BatchTaker } from '../importers/read.js';
@@ -16,7 +16,6 @@ import { EvidenceSpool, joinSpooled, withChange } from './spooled/evidence.js';
 import type { SpooledEvidence } from './spooled/evidence.js';
 import { BlockMerge } from './spooled/merge.js';
 import type { SplitEvidence } from './timeline/index.js';
-import { isFromApi } from './timeline/pod-event.js';
 import type { Past } from './window/past.js';
 import type { WindowSizes } from './window/sizes.js';
 import { EvidenceWindow } from './window/window.js';

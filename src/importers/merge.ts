@@ -1,6 +1,6 @@
 // Reads long logs side by side, always the one that is furthest behind, and hands their
 // observations over as time passes them. So only a few thousand of each are held at once.
-import type { Micros, NodeEvent } from '../events/index.js';
+import { speaksForApi, type Micros, type NodeEvent } from '../events/index.js';
 import { surveyLogs, type Assembly, type AssemblyOptions, type LogSurvey } from './assemble.js';
 import type { EvidenceBatch } from './entry.js';
 import { InputFiles, type Pace, type InputReading } from './files/collection.js';
@@ -27,11 +27,9 @@ const BATCH_PER_FILE = 10;
 const heldIn = ({ streams }: FileContent): number =>
   streams.all().reduce((sum, { observations }) => sum + observations.length, 0);
 
-const isFromApi = ({ key }: Stream): boolean => key.program === 'api' || key.program === 'audit';
-
 /** API objects tell of the past in no order. */
 const isInOrder = ({ streams, wrappers }: FileContent): boolean =>
-  !wrappers.has('newest-first') && !streams.all().some(isFromApi);
+  !wrappers.has('newest-first') && !streams.all().some(({ key }) => speaksForApi(key.program));
 
 /** One reading of the inputs, from their first bytes. */
 export class LogMerge implements Pace {

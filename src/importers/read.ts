@@ -59,7 +59,8 @@ export function clockOptions({ year, timezone }: ReadOptions): ClockOptions {
 const REFUSALS_SHOWN_MAX = 10;
 const WHAT_TO_GIVE =
   "Give kubelet or runtime logs, audit logs, or kubectl's output for pods, nodes or events.";
-const ON_PASTES = 'A loose error needs the words around it that say what failed, and no tape keeps one.';
+const ON_PASTES =
+  'A loose error needs the words around it that say what failed, and no tape keeps one.';
 
 function nothingUsable(inputs: readonly string[], skipped: readonly Skipped[]): InputError {
   const lines = skipped
@@ -69,7 +70,9 @@ function nothingUsable(inputs: readonly string[], skipped: readonly Skipped[]): 
   const isOneNamedFile = skipped.length === 1 && skipped[0]?.named;
   const message = isOneNamedFile ? lines : [`no evidence in ${inputs.join(', ')}`, ...lines];
   const mayBePaste = isOneNamedFile && skipped[0]?.reason === UNKNOWN_FORMAT;
-  return new InputError([message.join('\n  '), WHAT_TO_GIVE, ...(mayBePaste ? [ON_PASTES] : [])].join('\n'));
+  return new InputError(
+    [message.join('\n  '), WHAT_TO_GIVE, ...(mayBePaste ? [ON_PASTES] : [])].join('\n'),
+  );
 }
 
 function sizeOf(listed: readonly Listed[]): number | undefined {

@@ -1,6 +1,6 @@
 // An evidence tape holds a set: observations, and one `source.read` for each file they came from.
 import { basename } from 'node:path';
-import type { NodeEvent, Component, Source } from '../events/index.js';
+import { isFromApi, speaksForApi, type NodeEvent, type Source } from '../events/index.js';
 
 export interface StoredEvidence {
   readonly observations: readonly NodeEvent[];
@@ -22,16 +22,13 @@ export const eventsOfEvidence = ({ observations, sources }: StoredEvidence): Nod
 
 /** Most logs do not name their node, so those of two nodes would otherwise be taken for one's. */
 export function ascribedTo(node: string, evidence: StoredEvidence): StoredEvidence {
-  const isFromNode = (program: Component): boolean => program !== 'api' && program !== 'audit';
   return {
     observations: evidence.observations.map((event) =>
-      event.origin && isFromNode(event.origin.program)
-        ? { ...event, origin: { node, ...event.origin } }
-        : event,
+      event.origin && !isFromApi(event) ? { ...event, origin: { node, ...event.origin } } : event,
     ),
     sources: evidence.sources.map((source) => ({
       ...source,
-      spans: source.spans.map((span) => (isFromNode(span.program) ? { node, ...span } : span)),
+      spans: source.spans.map((span) => (speaksForApi(span.program) ? span : { node, ...span })),
     })),
   };
 }

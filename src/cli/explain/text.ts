@@ -1,4 +1,4 @@
-import { counted } from '../../events/index.js';
+import { speaksForApi, counted } from '../../events/index.js';
 import type { LinkedFinding } from '../../diagnosis/diagnose.js';
 import { podName } from '../../projections/names.js';
 import { blindSpotOf, isExcerpt, podCount } from '../../diagnosis/context.js';
@@ -46,7 +46,7 @@ const resultsElsewhere = (group: Group): Group[] =>
 function whereabouts({ name, context }: NodeReport): string {
   if (name !== null) return ` on ${name}`;
   const isFromNode = context.sources.some(({ spans }) =>
-    spans.some(({ program }) => program !== 'api' && program !== 'audit'),
+    spans.some(({ program }) => !speaksForApi(program)),
   );
   return isFromNode || context.node.isLive ? ' on this node' : '';
 }

@@ -20,6 +20,10 @@ export const Component = oneOf(
 );
 export type Component = t.TypeOf<typeof Component>;
 
+/** Does the API server speak through it, rather than a program on the node? */
+export const speaksForApi = (program: Component | undefined): boolean =>
+  program === 'api' || program === 'audit';
+
 /** Where an observation was read. */
 export const Origin = struct(
   { file: t.string, line: Integer, program: Component },
@@ -94,3 +98,5 @@ export const ApiRequest = struct(
 /** `by` is the user who authenticated, and `impersonated` whom they acted as, with `kubectl --as`. */
 export const withRequester = { by: t.string, impersonated: t.string, request: ApiRequest };
 export type Requester = Shape<NoFields, typeof withRequester>;
+
+export const isFromApi = ({ origin }: Stamp): boolean => speaksForApi(origin?.program);

@@ -1,8 +1,7 @@
 // Which nodes a long body of evidence is about. A few of its observations show that as well as all.
-import type { NodeEvent } from '../../events/index.js';
+import { isFromApi, type NodeEvent } from '../../events/index.js';
 import { nodesIn } from '../timeline/index.js';
 import { anchorsOf } from '../timeline/nodes.js';
-import { isFromApi } from '../timeline/pod-event.js';
 import type { SpooledEvidence } from './evidence.js';
 import { timeSlicesOf } from './merge.js';
 

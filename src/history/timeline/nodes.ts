@@ -1,9 +1,15 @@
 // Keeps the evidence of different nodes apart. One machine goes by several names (the journal's
 // host, the Node object, an address), so names that share a pod are taken for one node.
-import { InputError, type NodeEvent, type Origin, type Source } from '../../events/index.js';
+import {
+  isFromApi,
+  InputError,
+  type NodeEvent,
+  type Origin,
+  type Source,
+} from '../../events/index.js';
 import type { Evidence } from '../../importers/entry.js';
 import { assignToNodes } from './placement.js';
-import { append, isAboutPod, isFromApi, isStaticUid } from './pod-event.js';
+import { append, isAboutPod, isStaticUid } from './pod-event.js';
 
 export interface NodeEvidence {
   readonly name: string | null;

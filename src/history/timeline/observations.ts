@@ -1,4 +1,11 @@
-import type { FactType, Micros, NodeEvent, PodRef, PodUid } from '../../events/index.js';
+import {
+  speaksForApi,
+  type FactType,
+  type Micros,
+  type NodeEvent,
+  type PodRef,
+  type PodUid,
+} from '../../events/index.js';
 import { isFailure, type PodEvent } from './pod-event.js';
 import type { RuntimeObject } from './runtime-object.js';
 
@@ -63,7 +70,7 @@ export class TimelineObservation {
     this.type = type;
     this.traits = traitsOf(type);
     this.at = event.at;
-    this.isFromApi = program === 'api' || program === 'audit';
+    this.isFromApi = speaksForApi(program);
     this.mayBeCoarse = coarse === true || undated === true;
     this.given = this.traits.family === 'lease' ? undefined : pod;
     this.id = id;

@@ -6,10 +6,6 @@ export type PodEvent = Extract<NodeEvent, { readonly pod: PodRef }>;
 export const isAboutPod = (event: NodeEvent): event is PodEvent =>
   'pod' in event && event.type !== 'lease.listed';
 
-/** Did the API server report it, rather than a program on the node? */
-export const isFromApi = ({ origin }: NodeEvent): boolean =>
-  origin?.program === 'api' || origin?.program === 'audit';
-
 /** The API server gives dashed UIDs; a kubelet hashes a static pod's manifest instead. */
 export const isStaticUid = (uid: PodUid): boolean => uid.length === 32 && !uid.includes('-');
 

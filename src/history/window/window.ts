@@ -1,10 +1,9 @@
 // The part of a long input that is held at one time. Its observations go through the same timeline as
 // a short input's, a window at a time, and what is settled makes room for more.
-import { SECOND, type Micros, type NodeEvent, type Source } from '../../events/index.js';
+import { isFromApi, SECOND, type Micros, type NodeEvent, type Source } from '../../events/index.js';
 import { Misread, type Evidence, type EvidenceBatch } from '../../importers/entry.js';
 import type { SplitEvidence } from '../timeline/index.js';
 import { NodeSurvey, splitByNode, type NodeEvidence } from '../timeline/nodes.js';
-import { isFromApi } from '../timeline/pod-event.js';
 import { NodeWindow } from './node-window.js';
 import type { Past } from './past.js';
 import { IdleShelf } from './shelf.js';

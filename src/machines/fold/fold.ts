@@ -1,4 +1,4 @@
-import { podKey } from '../../events/index.js';
+import { isFromApi, podKey } from '../../events/index.js';
 import type { Micros, NodeEvent, PodKey, PodRef } from '../../events/index.js';
 import { isIn } from '../families.js';
 import { isStatic } from '../held-resources.js';
@@ -122,9 +122,8 @@ export class Fold {
     const { draft: node } = this;
     if (isPodFact(event)) {
       const pod = this.podOf(event.pod, event);
-      const program = event.origin?.program;
       // The API calls the node by its object's name, which a log's host name may not be.
-      if (program === 'api' || program === 'audit') node.name ??= event.origin?.node ?? null;
+      if (isFromApi(event)) node.name ??= event.origin?.node ?? null;
       if (event.type === 'pod.teardown-started' && event.reason === 'shutdown') {
         node.shutdowns.at(-1)?.asked.push(pod);
       }

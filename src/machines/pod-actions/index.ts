@@ -1,5 +1,5 @@
 // The pod machine's actions: they keep its context, and pass facts on to its parts' machines.
-import type { EventOf, NodeEvent } from '../../events/index.js';
+import { speaksForApi, type EventOf, type NodeEvent } from '../../events/index.js';
 import { containerLifecycle } from '../container.js';
 import { familyOf, isIn } from '../families.js';
 import { signalOf } from '../lifecycle.js';
@@ -28,7 +28,7 @@ export const isPodFact = (event: NodeEvent): event is PodOrPartFact =>
 function noteReporter(pod: PodDraft, event: PodOrPartFact): void {
   if (pod.ref.name === undefined && event.pod.name !== undefined) pod.ref = event.pod;
   const program = event.origin?.program;
-  if (program !== 'api' && program !== 'audit') pod.lastSeenOnNode = event;
+  if (!speaksForApi(program)) pod.lastSeenOnNode = event;
   const showsApiContact =
     program === 'audit'
       ? event.type === 'pod.finished'

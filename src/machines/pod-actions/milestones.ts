@@ -1,18 +1,15 @@
 // The moments of a pod's life that its machines pass through without keeping, for timing its steps.
-import type { NodeEvent } from '../../events/index.js';
+import { isFromApi, type NodeEvent } from '../../events/index.js';
 import type { PodDraft } from '../state.js';
 
 /** Enough for a pod of twenty containers. Past it, their steps go untimed. */
 const MILESTONES_MAX = 96;
 
-const isFromNode = ({ origin }: NodeEvent): boolean =>
-  origin?.program !== 'api' && origin?.program !== 'audit';
-
 function isMilestone(pod: PodDraft, event: NodeEvent): boolean {
   switch (event.type) {
     case 'pod.added':
     case 'volume.requested':
-      return isFromNode(event);
+      return !isFromApi(event);
     case 'sandbox.requested':
       // A kubelet says "No sandbox" before it waits for the volumes.
       return event.origin?.program !== 'kubelet';
