@@ -14,22 +14,27 @@ export interface Bundle {
   readonly isSettled: boolean;
 }
 
-function handlesOf(event: NodeEvent, isLookUp = false): (string | undefined)[] {
-  const { pod, id, sandboxId, uniqueName } = detailsOf({ event });
-  const name = pod?.name && fullName(pod);
-  return [
-    pod?.uid,
-    name,
-    pod?.alias,
-    id && idPrefix(id),
-    sandboxId && idPrefix(sandboxId),
-    // Many pods may have used one volume, and a line that has its pod's UID is about none of the others.
-    isLookUp && pod?.uid ? undefined : uniqueName,
-  ];
+type Handles = (string | undefined)[];
+
+/** No two pods that live at one time share one of these. */
+function ownHandlesOf(event: NodeEvent): Handles {
+  const { pod, id, sandboxId } = detailsOf({ event });
+  const name = pod?.namespace && pod.name && fullName(pod);
+  return [pod?.uid, name, pod?.alias, id && idPrefix(id), sandboxId && idPrefix(sandboxId)];
 }
 
+/** Also its name without a namespace, and its volume, which many pods may share. */
+function handlesOf(event: NodeEvent): Handles {
+  const { pod, uniqueName } = detailsOf({ event });
+  return [...ownHandlesOf(event), pod?.name && fullName(pod), uniqueName];
+}
+
+/** A line that has its pod's UID is about none of those others. */
+const mentionsOf = (event: NodeEvent): Handles =>
+  detailsOf({ event }).pod?.uid ? ownHandlesOf(event) : handlesOf(event);
+
 const handlesIn = (events: readonly NodeEvent[]): Set<string> =>
-  new Set(events.flatMap((event) => handlesOf(event)).filter((handle) => handle !== undefined));
+  new Set(events.flatMap(handlesOf).filter((handle) => handle !== undefined));
 
 export class IdleShelf {
   /** Oldest first, each with its handles. */
@@ -74,7 +79,7 @@ export class IdleShelf {
   private mentionedIn(events: readonly NodeEvent[]): Set<Bundle> {
     const found = new Set<Bundle>();
     for (const event of events) {
-      for (const handle of handlesOf(event, true)) {
+      for (const handle of mentionsOf(event)) {
         for (const bundle of (handle && this.byHandle.get(handle)) || []) found.add(bundle);
       }
     }
