@@ -105,14 +105,20 @@ function launchDebt(pod: WorldPod, now: Micros): string | undefined {
     .find(Boolean);
 }
 
-function statusDebt(pod: WorldPod, status: PodStatus | null): string | undefined {
+function statusDebt(
+  pod: WorldPod,
+  status: PodStatus | null,
+  { contact }: World,
+): string | undefined {
   if (!status) return 'it has no status';
   const published = [...(status.initContainerStatuses ?? []), ...status.containerStatuses];
   for (const { name, state, containerID, ready } of published) {
     const run = pod.runs.find((each) => each.spec.name === name && isAlive(each));
     const isShown = run ? state.running && containerID?.endsWith(run.id) : !state.running;
     if (!isShown) return `its status is wrong about whether container ${name} runs`;
-    const isHealthy = run && run.role !== 'init' && !isUnreliable(run.behaviour);
+    // One that outlives its SIGTERM fails its probes, and only the tape said that it was to stop.
+    const isHalfStopped = (run?.signalledAt ?? Infinity) <= contact.tapeLostAt;
+    const isHealthy = run && run.role !== 'init' && !isUnreliable(run.behaviour) && !isHalfStopped;
     if (isHealthy && !ready) return `container ${name} is healthy, and is not reported ready`;
   }
   return undefined;
@@ -148,7 +154,9 @@ export function debtTo(pod: WorldPod, world: World): string | undefined {
   const leak = pod.sandboxes.find(({ state, address }) => state === 'dead' && address !== null);
   if (leak) return `its dead sandbox still holds ${leak.address}`;
   const debt = isHeldUp(pod, world) ? undefined : launchDebt(pod, world.clock.now);
-  return debt ?? statusDebt(pod, status) ?? (status ? resizeDebt(pod, status, world) : undefined);
+  return (
+    debt ?? statusDebt(pod, status, world) ?? (status ? resizeDebt(pod, status, world) : undefined)
+  );
 }
 
 const needsApi = ({ spec }: WorldPod): boolean =>
