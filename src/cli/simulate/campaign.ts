@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { setFlagsFromString } from 'node:v8';
 import { Worker } from 'node:worker_threads';
 import { InputError } from '../../events/index.js';
 import {
@@ -23,6 +24,9 @@ const SEEDS_PER_PIECE = 10;
 /** A thread takes about as long to start and warm up as this many runs take. */
 const SEEDS_PER_WORKER_MIN = 50;
 
+/** No one function is hot, so inlining much would cost each thread more to compile than it saves. */
+const LESS_INLINING = '--max-inlined-bytecode-size=100 --max-inlined-bytecode-size-cumulative=100';
+
 function* piecesOf({ first, count, stride }: Seeds): Generator<number[]> {
   for (let done = 0; done < count; done += SEEDS_PER_PIECE) {
     const length = Math.min(SEEDS_PER_PIECE, count - done);
@@ -43,6 +47,7 @@ export async function runCampaign(
   workersMax: number,
   onProgress: (tally: Tally) => void,
 ): Promise<Tally> {
+  setFlagsFromString(LESS_INLINING);
   const pieces = piecesOf(seeds);
   let tally = NO_RUNS;
   const add = (more: Tally) => onProgress((tally = merge(tally, more)));
