@@ -2,6 +2,7 @@
 import { describe, expect, test } from 'vitest';
 import { forEachPod, forNode, recheck } from '../../src/engine/index.js';
 import { pathOf } from '../../src/machines/index.js';
+import { transitionsIn } from '../../src/sim/coverage.js';
 import { Simulation } from '../../src/sim/simulation.js';
 import { container, pod } from './support.js';
 
@@ -71,6 +72,18 @@ describe('a claim’s device', () => {
     play(B, WAIT, { inject: { fault: 'lost-reply', call: 'unstage-volume' } }, DELETE_B, WAIT);
     play(stray, ...restart, { heal: 'lost-reply' }, { wait: '10m' });
     expect(device()).toMatchObject({ publications: [], isStaged: false });
+    converge();
+  });
+
+  test('may be found taken by another pod while it is being staged', () => {
+    const slowError = { inject: { fault: 'error', call: 'stage-volume', by: '90s' } };
+    const edited = { apply: { ...user('b'), metadata: { name: 'b', finalizers: ['a/b'] } } };
+    const { simulation, play, converge } = node([claim('ReadWriteOncePod'), slowError, B, WAIT, A]);
+    play(WAIT, { inject: { fault: 'stray-mount', pod: 'a' } }, { wait: '40s' }, edited);
+    play({ wait: '30s' });
+    expect(transitionsIn(simulation.history())).toContain(
+      'volume pending.claim-failing → pending.stage-failing',
+    );
     converge();
   });
 
