@@ -13,7 +13,7 @@ import {
 } from './scenario/manifest.js';
 import { staticNameOf } from './scenario/names.js';
 import { DEFAULT_NAMESPACE, qualified } from './scenario/values.js';
-import { isCriticalPod, isWanted, type WorldPod } from './world/records.js';
+import { isCriticalPod, isWanted, type StoredPod, type WorldPod } from './world/records.js';
 import type { World } from './world/world.js';
 
 /** What the API server's priority admission does with the two built-in classes. */
@@ -70,6 +70,13 @@ function notePreemptor(pod: WorldPod, { contact, clock, pods, settings }: World)
   }
 }
 
+function noteResize({ pod, spec, status }: StoredPod, { contact }: World): void {
+  pod.earlierSizes.push(spec);
+  // Without a tape, only its status can say what size its containers were given.
+  const isSizeTold = status?.containerStatuses.every(({ resources }) => resources);
+  if (pod.createdAt <= contact.tapeLostAt && !isSizeTold) pod.areInvariantsWaived = true;
+}
+
 export function apply(manifest: Manifest, world: World): void {
   const { api } = world;
   const fullName = qualifiedName(manifest);
@@ -86,7 +93,7 @@ export function apply(manifest: Manifest, world: World): void {
     const unresized = withSizes(spec, sizesOf(existing.spec));
     const problem = updateProblem(existing.spec, spec, unresized);
     if (problem) throw new InputError(`pod ${fullName} exists, and ${problem}`);
-    if (unresized !== spec) existing.pod.earlierSizes.push(existing.spec);
+    if (unresized !== spec) noteResize(existing, world);
     const replaced = containerSpecsOf(existing.spec).filter(
       ({ name, image }) => containerSpecNamed(spec, name)?.image !== image,
     );
