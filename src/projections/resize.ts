@@ -42,9 +42,13 @@ const isTighter = (next: CgroupLimits, current: CgroupLimits): boolean =>
     (limit) => (next[limit] ?? Infinity) < (current[limit] ?? Infinity),
   );
 
-/** A new run has the new size, so it waits for the cgroup. Not for a resize that is failing. */
+/**
+ * A new run has the new size, so it waits for the cgroup. If the resize is failing, it waits only for
+ * an update that may yet land.
+ */
 export const awaitsResizedCgroup = (pod: Pod, spec: PodSpec, node: NodeState): boolean =>
-  isCgroupOutdated(pod, spec, node) && pod.live.resize?.error === undefined;
+  isCgroupOutdated(pod, spec, node) &&
+  (pod.live.resize?.error === undefined || isInFlight(pod.live, 'update-cgroup'));
 
 /** What gives the container that size: an update, a wait (no intents), or null if it needs nothing. */
 function nextUpdate(
@@ -85,26 +89,31 @@ export function nextResize(pod: Pod, spec: PodSpec, node: NodeState): readonly I
   const lowered = (one: Member) => loweredSize(actuatedSize(pod, one), one.spec.resources);
   const allocated = (one: Member) => one.spec.resources ?? {};
   const members = membersOf(spec).filter(isLasting);
-
-  if (isCgroupOutdated(pod, spec, node)) {
-    const limits = podCgroupLimits(spec);
-    const mayShrink = isCgroupUncertain(pod) || isTighter(limits, live.resize.cgroup);
-    const lowering = mayShrink ? updatesOf(members, lowered) : [];
-    if (lowering.length > 0 || !pod.cgroup) return lowering.flat();
-    return [{ kind: 'update-cgroup', pod: pod.ref, qosClass: qosClassOf(spec), limits }];
-  }
-  // The pod's total may stay as it is while one container gives way to another.
-  const falling = members.filter((one) => !isSameSize(lowered(one), actuatedSize(pod, one)));
   const uncertain = members.filter(({ name }) => {
     const id = latestRun(pod, name)?.id;
     return id && isUncertain(pod, { kind: 'update-container', id });
   });
-  const stages = [
-    updatesOf(falling, lowered),
-    updatesOf(uncertain, allocated),
-    updatesOf(members, allocated),
-  ];
+  // Writing over an uncertain limit may raise it, so the others make room first.
+  const certain = members.filter((one) => !uncertain.includes(one));
+  const firstOf = (...stages: (readonly Intent[])[][]) =>
+    stages.find((stage) => stage.length > 0)?.flat();
+
+  if (isCgroupOutdated(pod, spec, node)) {
+    const limits = podCgroupLimits(spec);
+    const mayShrink = isCgroupUncertain(pod) || isTighter(limits, live.resize.cgroup);
+    const lowering =
+      mayShrink && firstOf(updatesOf(certain, lowered), updatesOf(uncertain, lowered));
+    if (lowering || !pod.cgroup) return lowering || NOTHING;
+    return [{ kind: 'update-cgroup', pod: pod.ref, qosClass: qosClassOf(spec), limits }];
+  }
+  // The pod's total may stay as it is while one container gives way to another.
+  const falling = uncertain.filter((one) => !isSameSize(lowered(one), actuatedSize(pod, one)));
   return (
-    stages.find((stage) => stage.length > 0)?.flat() ?? [{ type: 'pod.resized', pod: pod.ref }]
+    firstOf(
+      updatesOf(certain, lowered),
+      updatesOf(falling, lowered),
+      updatesOf(uncertain, allocated),
+      updatesOf(members, allocated),
+    ) ?? [{ type: 'pod.resized', pod: pod.ref }]
   );
 }
