@@ -1,5 +1,5 @@
 // How much do the invariants see? Flips a hundred conditions, one at a time, under a short campaign.
-// Usage: npm run mutate -- [--sample N] [--seeds N] [--only FILE:LINE]...
+// Usage: npm run mutate -- [--sample N]... [--seeds N] [--only FILE:LINE]... [--again OUTPUT]
 import assert from 'node:assert/strict';
 import { createHash } from 'node:crypto';
 import { once } from 'node:events';
@@ -7,6 +7,7 @@ import { readFileSync } from 'node:fs';
 import { parseArgs } from 'node:util';
 import { Worker } from 'node:worker_threads';
 import { build, type Plugin } from 'esbuild';
+import { randomScenario } from '../../src/sim/workload/index.js';
 import type { Job, Outcome } from './campaign.js';
 import { findConditions, withSwitches, type Condition } from './conditions.js';
 
@@ -15,9 +16,10 @@ const SECONDS_PER_SEED_MAX = 0.4;
 
 const { values: flags } = parseArgs({
   options: {
-    sample: { type: 'string', default: '1' },
+    sample: { type: 'string', multiple: true, default: ['1'] },
     seeds: { type: 'string', default: '100' },
     only: { type: 'string', multiple: true },
+    again: { type: 'string' },
   },
 });
 
@@ -36,6 +38,33 @@ function sampleOf(conditions: readonly Condition[], sample: number): Condition[]
     .sort((a, b) => (a.rank < b.rank ? -1 : 1))
     .slice((sample - 1) * SAMPLE_SIZE, sample * SAMPLE_SIZE)
     .map(({ condition }) => condition);
+}
+
+/** Was it left uncaught in that output of an earlier run? Its line may have moved since. */
+function wasMissed({ file, text }: Condition, output: readonly string[]): boolean {
+  return output.some(
+    (line) => !line.startsWith('caught') && line.includes(file) && line.endsWith(`  ${text}`),
+  );
+}
+
+function chosenOf(conditions: readonly Condition[]): Condition[] {
+  const { only, again, sample } = flags;
+  if (only) return conditions.filter((each) => only.some((at) => placeOf(each).endsWith(at)));
+  const sampled = sample.flatMap((number) => sampleOf(conditions, Number(number)));
+  const output = again && readFileSync(again, 'utf8').split('\n');
+  return output ? sampled.filter((each) => wasMissed(each, output)) : sampled;
+}
+
+/** The first audited seeds and the first of the others, in turn. */
+function seedsOf(count: number): number[] {
+  const seeds: number[] = [];
+  const last = { audited: 0, other: 0 };
+  while (seeds.length < count) {
+    const kind = seeds.length % 2 === 0 ? 'audited' : 'other';
+    const { node } = randomScenario(++last[kind]);
+    if (kind === (node?.audited ? 'audited' : 'other')) seeds.push(last[kind]);
+  }
+  return seeds;
 }
 
 async function bundle(conditions: readonly Condition[]): Promise<string> {
@@ -82,12 +111,9 @@ const hasCache = ({ file }: Condition): boolean =>
   /^const \w+ = new Map/m.test(readFileSync(file, 'utf8'));
 
 const conditions = findConditions();
-const { only } = flags;
-const mutants = only
-  ? conditions.filter((condition) => only.some((place) => placeOf(condition).endsWith(place)))
-  : sampleOf(conditions, Number(flags.sample));
+const mutants = chosenOf(conditions);
 const code = await bundle(mutants);
-const seeds = Array.from({ length: Number(flags.seeds) }, (_, i) => i + 1);
+const seeds = seedsOf(Number(flags.seeds));
 let shared = startWorker(code);
 const { caught: flaw, evaluated } = await runOn(shared, { flipped: -1, seeds });
 assert(!flaw, `Seed ${flaw?.seed} fails with nothing flipped: ${flaw?.message}`);
