@@ -171,6 +171,12 @@ function resourcesOf(
   return isRunning(run) ? actuatedSize(pod, member) : (member.spec.resources ?? {});
 }
 
+/** Where evidence gives no count, a run before this one shows a restart at the least. */
+function restartsShown(pod: Pod, { name }: Member, run: Container | undefined): number {
+  const earlier = latestRun(pod, name, run);
+  return earlier ? (earlier.attempt ?? 0) + 1 : 0;
+}
+
 export function containerStatus(
   pod: Pod,
   member: Member,
@@ -188,7 +194,7 @@ export function containerStatus(
     ready:
       canBeReady && (member.role === 'init' ? hasSucceeded(run) : isReady(pod, member, run, node)),
     started: run !== undefined && hasStartedUp(pod, member, run, node),
-    restartCount: run?.attempt ?? (earlier && earlier !== run ? (earlier.attempt ?? 0) + 1 : 0),
+    restartCount: run?.attempt ?? restartsShown(pod, member, run),
     image: run?.image ?? member.spec.image ?? '',
     imageID: run?.imageRef ?? '',
     containerID: idOf(run, node),

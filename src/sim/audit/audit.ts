@@ -4,6 +4,7 @@ import type { PodStatus } from '../../projections/status/shape.js';
 import type { WorldPod } from '../world/records.js';
 import type { World } from '../world/world.js';
 import type { CallRecord, Diary } from './diary.js';
+import type { Evidence } from './evidence/sources.js';
 
 /** One pod, as the world has it and as the node believes it to be. */
 export interface PodUnderAudit {
@@ -13,6 +14,8 @@ export interface PodUnderAudit {
   readonly node: NodeState;
   readonly world: World;
   readonly now: Micros;
+  /** Some pods are looked at more closely, and read a second time from a part of their facts. */
+  readonly evidence: Evidence | undefined;
 }
 
 /** Each check yields what is wrong, or something falsy if all is well. */

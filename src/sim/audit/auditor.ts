@@ -9,9 +9,12 @@ import type { World } from '../world/world.js';
 import type { ExactInvariant, PodUnderAudit, Problems } from './audit.js';
 import { Diary, type CallRecord } from './diary.js';
 import { auditNodeEvents, EVENTS_AUDIT } from './events.js';
+import { EVIDENCE_AUDIT } from './evidence/index.js';
+import { evidenceOf, type Evidence } from './evidence/sources.js';
 import { HOLDINGS_AUDIT, STEPS_AUDIT } from './explanations.js';
 import { ImageAudit } from './images.js';
 import { LIMITS_AUDIT } from './limits.js';
+import { MIRROR_AUDIT } from './mirrors.js';
 import { PACE_AUDIT } from './pace.js';
 import { STATUS_AUDIT } from './pod-status.js';
 import { PressureAudit } from './pressure.js';
@@ -55,6 +58,7 @@ function isInPlainSight(fault: Fault): boolean {
 
 interface Subject {
   readonly diary: Diary;
+  readonly evidence: Evidence | undefined;
   belief: Pod | undefined;
   lastSeen: string;
   rests: number;
@@ -83,7 +87,7 @@ export class Auditor {
     this.shutdown = new ShutdownAudit(world);
     this.audits = [
       ...[STATUS_AUDIT, PROMPTNESS_AUDIT, PACE_AUDIT, LIMITS_AUDIT, ROOM_AUDIT, this.pressure],
-      ...[STEPS_AUDIT, HOLDINGS_AUDIT, EVENTS_AUDIT, TIMING_AUDIT],
+      ...[STEPS_AUDIT, HOLDINGS_AUDIT, EVENTS_AUDIT, TIMING_AUDIT, EVIDENCE_AUDIT],
     ];
     world.clock.after(REST, this.inspect);
   }
@@ -120,8 +124,7 @@ export class Auditor {
       this.open.set(id, { call, diary: subject.diary });
       if (request.kind === 'probe') continue;
       this.check(subject, (audit, audited) => audit.onCall?.(call, audited));
-      subject.diary.calls.push(call);
-      subject.diary.activity += 1;
+      subject.diary.noteCall(call);
     }
   }
 
@@ -129,6 +132,7 @@ export class Auditor {
     const about = record.type === 'operation.started' ? record.operation : record;
     const subject = 'pod' in about ? this.subjectOf(about.pod?.uid) : undefined;
     if (!subject) return this.tell(EVENTS_AUDIT, 'the node', auditNodeEvents(record, node));
+    subject.evidence?.offer(record);
     subject.diary.events.push(...kubernetesEvents(record, node));
     if (record.decided) this.check(subject, (audit, audited) => audit.onRecord?.(record, audited));
   }
@@ -150,7 +154,14 @@ export class Auditor {
     if (!pod) return undefined;
     let subject = this.subjects.get(pod.uid);
     if (!subject) {
-      subject = { diary: new Diary(pod), belief: undefined, lastSeen: '', rests: 0 };
+      const diary = new Diary(pod);
+      subject = {
+        diary,
+        evidence: evidenceOf(diary, this.world.seed),
+        belief: undefined,
+        lastSeen: '',
+        rests: 0,
+      };
       this.subjects.set(pod.uid, subject);
     }
     const { runs } = subject.diary;
@@ -189,14 +200,16 @@ export class Auditor {
   };
 
   private check(
-    { diary, belief }: Subject,
+    { diary, belief, evidence }: Subject,
     ask: (audit: ExactInvariant, audited: PodUnderAudit) => Problems | undefined,
   ): void {
     const { node, world } = this;
     const { pod } = diary;
-    if (!belief || !node || pod.kind === 'mirror') return;
-    const audited = { pod, diary, belief, node, world, now: world.clock.now };
-    const audits = pod.earlierSizes.length > 0 ? [RESIZE_AUDIT] : this.audits;
+    if (!belief || !node) return;
+    const audited = { pod, diary, belief, node, world, now: world.clock.now, evidence };
+    const special =
+      pod.kind === 'mirror' ? MIRROR_AUDIT : pod.earlierSizes.length > 0 && RESIZE_AUDIT;
+    const audits = special ? [special] : this.audits;
     for (const audit of audits) this.tell(audit, pod.fullName, ask(audit, audited));
   }
 

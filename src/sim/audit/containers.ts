@@ -3,7 +3,7 @@ import { SECOND, type ContainerSpec, type Micros } from '../../events/index.js';
 import { restartAfter } from '../invariants/restarts.js';
 import { isAlive, roleOf, type Run } from '../world/records.js';
 import type { PodUnderAudit } from './audit.js';
-import { wasServed, refusalOf, type CallRecord, type Diary } from './diary.js';
+import { wasServed, partName, refusalOf, type CallRecord, type Diary } from './diary.js';
 
 export const MOUNT_CALLS = [
   'resolve-volume',
@@ -11,6 +11,8 @@ export const MOUNT_CALLS = [
   'stage-volume',
   'mount-volume',
 ] as const;
+
+export const LAUNCH_CALLS = ['pull-image', 'create-container', 'start-container'];
 
 const STABLE = 600 * SECOND;
 
@@ -26,16 +28,13 @@ export const isStartedUp = (run: Run | undefined, diary: Diary): boolean =>
 /** The refused call that keeps a container from its next start. */
 export function obstacleTo(name: string, diary: Diary): CallRecord | undefined {
   const last = diary.calls.findLast(
-    ({ request }) =>
-      ['pull-image', 'create-container', 'start-container'].includes(request.kind) &&
-      'name' in request &&
-      request.name === name,
+    ({ request }) => LAUNCH_CALLS.includes(request.kind) && partName(request) === name,
   );
   return refusalOf(last) && last;
 }
 
 /** Undefined where it depends on a race, or on a new image or sandbox. */
-export function isToRestart(run: Run, { belief, pod }: PodUnderAudit): boolean | undefined {
+export function isToRestart(run: Run, { belief, pod, diary }: PodUnderAudit): boolean | undefined {
   if (belief.stop) return false;
   const isChanged =
     run.sandbox.state !== 'ready' ||
@@ -44,7 +43,11 @@ export function isToRestart(run: Run, { belief, pod }: PodUnderAudit): boolean |
     );
   const expectation = restartAfter(run);
   if (expectation === 'required') return true;
-  return expectation === 'optional' || isChanged ? undefined : false;
+  if (isChanged) return undefined;
+  if (expectation === 'forbidden') return false;
+  // The node starts again what it stopped for a probe, but not what it stopped for a hook.
+  if (run.exit?.cause !== 'terminated' || diary.wasEdited) return undefined;
+  return !diary.hooksOf(run, 'postStart').some(refusalOf);
 }
 
 /** The first restart is immediate. The next waits 10 s, and each after it twice as long. */

@@ -32,9 +32,12 @@ export const refusalOf = (call: CallRecord | undefined): Failure | undefined =>
 export const partOfCall = (request: Request): string =>
   'id' in request ? request.id : 'name' in request ? request.name : '';
 
+export const partName = (request: Request): string => ('name' in request ? request.name : '');
+
 export class Diary {
   /** Probes are left out. */
   readonly calls: CallRecord[] = [];
+  private readonly callsByKind = new Map<RequestKind, CallRecord[]>();
   /** Every run that it has had, oldest first. */
   readonly runs: Run[] = [];
   readonly events: KubernetesEvent[] = [];
@@ -54,13 +57,12 @@ export class Diary {
 
   /** Those of one kind, about that container, sandbox or volume if one is given by name or id. */
   callsOf<Kind extends RequestKind>(kind: Kind, about?: string): CallRecord<RequestOf<Kind>>[] {
-    return this.calls.filter((call): call is CallRecord<RequestOf<Kind>> => {
-      const { request } = call;
-      if (request.kind !== kind) return false;
-      return (
-        !about || partOfCall(request) === about || ('name' in request && request.name === about)
-      );
-    });
+    return (this.callsByKind.get(kind) ?? []).filter(
+      (call): call is CallRecord<RequestOf<Kind>> => {
+        const { request } = call;
+        return !about || partOfCall(request) === about || partName(request) === about;
+      },
+    );
   }
 
   hooksOf({ id }: Run, hook: 'postStart' | 'preStop'): CallRecord[] {
@@ -74,9 +76,9 @@ export class Diary {
 
   /** The last call of that kind about each thing, where it was refused. */
   failing<Kind extends RequestKind>(kind: Kind, about?: string): CallRecord<RequestOf<Kind>>[] {
-    const latest = new Map(
-      this.callsOf(kind, about).map((each) => [partOfCall(each.request), each]),
-    );
+    const calls = this.callsOf(kind, about);
+    if (!calls.some(refusalOf)) return [];
+    const latest = new Map(calls.map((each) => [partOfCall(each.request), each]));
     return [...latest.values()].filter(refusalOf);
   }
 
@@ -95,6 +97,13 @@ export class Diary {
     const isSettled =
       results && results.streak >= (results.passed ? successThreshold : failureThreshold);
     return isSettled ? results.passed : undefined;
+  }
+
+  noteCall(call: CallRecord): void {
+    const { kind } = call.request;
+    this.calls.push(call);
+    this.callsByKind.set(kind, [...this.callsOf(kind), call]);
+    this.activity += 1;
   }
 
   noteProbe({ id, probe }: RequestOf<'probe'>, passed: boolean, now: Micros): void {

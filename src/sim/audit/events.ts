@@ -31,7 +31,8 @@ function wordsOf(call: CallRecord): string[] {
       if (refusal) return [...begun, 'Failed to pull', 'Error: ErrImagePull', 'Back-off pulling'];
       const wasPresent =
         answer && 'kind' in answer && answer.kind === 'pull-image' && answer.value.wasPresent;
-      return wasPresent ? ['Container image'] : [...begun, 'Successfully pulled'];
+      const image = `image "${request.image}"`;
+      return wasPresent ? [`Container ${image}`] : [...begun, `Successfully pulled ${image}`];
     }
     case 'create-container':
       return [refusal ? `Error: ${refusal.error}` : `Created container: ${request.name}`];
@@ -119,6 +120,8 @@ export const EVENTS_AUDIT: ExactInvariant = {
 
 /** The node's own Events, of a record that is about no pod. */
 export function* auditNodeEvents(record: NodeEvent, node: NodeState): Problems {
+  const isOffline = node.impairments.network.at(-1)?.end === null;
+  yield differs('being NotReady', node.readiness?.status === 'False', isOffline);
   if (record.type !== 'node.readiness-changed') return;
   const reasons = kubernetesEvents(record, node).map(({ reason }) => reason);
   yield differs('its Event', reasons, [record.status === 'True' ? 'NodeReady' : 'NodeNotReady']);

@@ -1,13 +1,16 @@
 // What `explain`, `replay` and the page would say of a pod must be so.
 import type { RequestKind } from '../../engine/index.js';
+import { teardownOf } from '../../projections/delayed-deletion.js';
 import { disagreementsOf, heldResourcesOf } from '../../projections/held-resources.js';
 import { progressOf, sideStepsOf } from '../../projections/pod-progress.js';
+import { kubeletRuleContext } from '../../projections/policies.js';
 import type { LifecycleStep, StepName } from '../../projections/steps.js';
 import { blockersOf } from '../../projections/verdict.js';
-import { isAlive, isFinalPhase } from '../world/records.js';
+import { isAlive, isFinalPhase, unreleasedResources } from '../world/records.js';
 import { differs, type ExactInvariant, type PodUnderAudit, type Problems } from './audit.js';
 import { MOUNT_CALLS, obstacleTo, volumesInUseBy } from './containers.js';
-import { refusalOf, wasServed, type CallRecord } from './diary.js';
+import { partName, refusalOf, wasServed, type CallRecord } from './diary.js';
+import { auditWorkUnderWay } from './work-under-way.js';
 
 interface Truth {
   /** Undefined where either answer is fair. */
@@ -23,14 +26,14 @@ const refused = ({ diary }: PodUnderAudit, ...kinds: RequestKind[]): CallRecord[
 
 const obstacles = ({ pod, diary }: PodUnderAudit, kind: RequestKind): CallRecord[] =>
   diary.failing(kind).filter((call) => {
-    const name = 'name' in call.request ? call.request.name : '';
+    const name = partName(call.request);
     return (
       obstacleTo(name, diary) === call &&
       !pod.runs.some((run) => run.spec.name === name && isAlive(run))
     );
   });
 
-const nameIn = ({ request }: CallRecord): string => ('name' in request ? request.name : '');
+const nameIn = ({ request }: CallRecord): string => partName(request);
 
 const TRUTHS: Readonly<Partial<Record<StepName, (audited: PodUnderAudit) => Truth>>> = {
   admit: ({ belief }) => ({ isDone: belief.admission !== null }),
@@ -118,6 +121,7 @@ function* auditStep(step: LifecycleStep, { isDone, names = [], refused: calls }:
 
 export const STEPS_AUDIT: ExactInvariant = {
   name: 'steps-are-true',
+  onCall: (call, audited) => (audited.evidence ? auditWorkUnderWay(call, audited) : []),
   *atRest(audited) {
     const { pod, diary, belief, node, now } = audited;
     const { stage, steps, current } = progressOf(belief, node, now);
@@ -133,6 +137,10 @@ export const STEPS_AUDIT: ExactInvariant = {
       const truth = TRUTHS[step.name]?.(audited);
       if (truth && isReached) yield* auditStep(step, truth);
     }
+    if (stage === 'teardown') {
+      const isHeld = blockersOf(teardownOf(belief, kubeletRuleContext(node, now))).length > 0;
+      yield !isHeld && unreleasedResources(pod).length > 0 && 'nothing is said to hold it';
+    }
     const writes = diary.failing('write-status');
     for (const step of sideStepsOf(belief, node, now)) {
       const calls = step.name === 'publish-status' ? writes : diary.failing('remove-sandbox');
@@ -141,6 +149,8 @@ export const STEPS_AUDIT: ExactInvariant = {
     }
   },
 };
+
+const NAMED_MAX = 10;
 
 export const HOLDINGS_AUDIT: ExactInvariant = {
   name: 'holdings-are-true',
@@ -178,7 +188,17 @@ export const HOLDINGS_AUDIT: ExactInvariant = {
         belief.sandboxes.some(({ loss, position }) => loss && position.substate === 'lost') &&
         'kubelet runtime',
     ];
-    const found = disagreementsOf(belief, node).map(({ between }) => between.join(' '));
+    const disagreements = disagreementsOf(belief, node);
+    const found = disagreements.map(({ between }) => between.join(' '));
     yield differs('what disagrees', found, expected.filter(Boolean));
+    const isCut = disagreements.some(({ detail }) => detail.endsWith('more'));
+    yield isCut && held.length <= NAMED_MAX && 'it is said to hold more';
+  },
+  *onRecord(record, { belief, node }) {
+    if (record.type !== 'engine.forgot') return;
+    for (const { name, resolution, mount, unstage } of belief.volumes) {
+      const isReleased = resolution?.device && !node.live.devices.has(resolution.device.uniqueName);
+      yield isReleased && mount !== null && !unstage && `nothing tells that ${name} was unstaged`;
+    }
   },
 };

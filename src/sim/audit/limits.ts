@@ -104,6 +104,8 @@ export const LIMITS_AUDIT: ExactInvariant = {
     if (request.kind === 'run-sandbox') {
       const unmounted = volumesInUseBy(audited).find((name) => !audited.pod.mounts.has(name));
       yield !audited.diary.wasEdited && unmounted && `its sandbox comes before volume ${unmounted}`;
+      const newest = audited.pod.sandboxes.at(-1)?.attempt ?? -1;
+      yield differs('the attempt of its sandbox', request.attempt, newest + 1);
     }
     const container = 'name' in request ? containerSpecNamed(spec, request.name) : undefined;
     if (container && request.kind === 'pull-image') {

@@ -1,11 +1,19 @@
 // No call comes too soon, out of turn, or for work that is done.
-import { formatDuration, SECOND, type Micros } from '../../events/index.js';
+import { formatDuration, SECOND, type Micros, type PodSpec } from '../../events/index.js';
 import type { Request } from '../../engine/index.js';
+import { isUnderPressure } from '../../projections/node-conditions.js';
 import { containerSpecNamed } from '../scenario/manifest.js';
 import { graceSecondsOf, isAlive, type Run } from '../world/records.js';
 import { differs, type ExactInvariant, type PodUnderAudit, type Problems } from './audit.js';
-import { backOffEnd, containersInTurn } from './containers.js';
-import { wasServed, refusalOf, partOfCall, type CallRecord, type Diary } from './diary.js';
+import { backOffEnd, containersInTurn, LAUNCH_CALLS } from './containers.js';
+import {
+  wasServed,
+  refusalOf,
+  partName,
+  partOfCall,
+  type CallRecord,
+  type Diary,
+} from './diary.js';
 
 const SLACK = SECOND / 10;
 const STOP_SECONDS_MIN = 2;
@@ -82,6 +90,12 @@ function* auditStop(graceSeconds: number, run: Run, audited: PodUnderAudit): Pro
   yield `${run.spec.name} gets ${graceSeconds}s to stop, and has ${Math.round(left)}s left`;
 }
 
+/** Among those that start one after another. An ephemeral container waits for none. */
+const placeOf = (name: string, { initContainers = [], containers }: PodSpec): number => {
+  const place = [...initContainers, ...containers].findIndex((each) => each.name === name);
+  return place < 0 ? NaN : place;
+};
+
 function* auditLaunch(name: string, audited: PodUnderAudit): Problems {
   const { pod, diary, now } = audited;
   const spec = containerSpecNamed(pod.spec, name);
@@ -94,7 +108,41 @@ function* auditLaunch(name: string, audited: PodUnderAudit): Problems {
   yield (
     isFirst && isCalm && !containersInTurn(audited).includes(spec) && `${name} starts out of turn`
   );
+  // It goes ahead of a container that is stuck, but not of one that is on its way.
+  const busy = diary.calls.find(
+    ({ request, endedAt }) =>
+      endedAt === null &&
+      LAUNCH_CALLS.includes(request.kind) &&
+      placeOf(partName(request), pod.spec) < placeOf(name, pod.spec) &&
+      !diary.callsOf(request.kind, partName(request)).some(refusalOf),
+  );
+  yield isFirst && isCalm && busy && `${name} does not wait for ${partName(busy.request)}`;
 }
+
+/** Work that was refused is tried again from the step that it depends on. */
+function* auditRetry(request: Request, diary: Diary): Problems {
+  if (request.kind === 'run-hook' && request.hook === 'preStop') {
+    const hookAt = triesOf(request, diary).at(-1)?.at;
+    const stopAt = diary.callsOf('stop-container', request.id).at(-1)?.at ?? 0;
+    yield hookAt !== undefined && stopAt < hookAt && `${request.name} has its preStop hook again`;
+  }
+  if (request.kind !== 'stage-volume' && request.kind !== 'await-attachment') return;
+  const [stage] = diary.failing('stage-volume', request.name);
+  const attach = diary.callsOf('await-attachment', request.name).at(-1);
+  if (!stage || !attach) return;
+  yield differs(
+    'what follows a refused staging',
+    request.kind === 'stage-volume',
+    attach.at > stage.at && wasServed(attach),
+  );
+}
+
+/** Are its logs no longer worth their space? */
+const isDiscardable = ({ belief, node }: PodUnderAudit): boolean =>
+  belief.stop !== null &&
+  ((belief.deletion ?? belief.removal) !== null ||
+    belief.disruption?.type === 'pod.evicted' ||
+    isUnderPressure(node, 'disk'));
 
 export const PACE_AUDIT: ExactInvariant = {
   name: 'calls-keep-their-pace',
@@ -105,6 +153,7 @@ export const PACE_AUDIT: ExactInvariant = {
     yield early > SLACK && `${kind} is tried again ${formatDuration(early)} too soon`;
     const isDone = !mayRepeat(request, diary) && triesOf(request, diary).some(wasServed);
     yield isDone && `${kind} ${partOfCall(request)} is done twice`;
+    yield* auditRetry(request, diary);
 
     const run = diary.runs.find(({ id }) => id === partOfCall(request));
     if (request.kind === 'stop-container' && run)
@@ -112,22 +161,25 @@ export const PACE_AUDIT: ExactInvariant = {
     if (request.kind === 'run-hook' && run) {
       yield !run.spec.lifecycle?.[request.hook] && `${run.spec.name} has no ${request.hook} hook`;
     }
+    const isJudged = (audited.belief.admission ?? audited.belief.disruption) !== null;
+    yield kind === 'create-mirror' && !isJudged && 'it gets a mirror before it is admitted';
     if (kind === 'pull-image') yield* auditLaunch(request.name, audited);
     if (kind === 'create-container') {
       const [pull, create] = [diary.callsOf('pull-image', request.name), triesOf(request, diary)];
       const isPulled = (pull.findLast(wasServed)?.at ?? 0) > (create.at(-1)?.at ?? 0);
       yield !isPulled && `${request.name} is created without a look at its image`;
     }
-    if (kind === 'remove-container' && run && !audited.belief.stop) {
+    if (kind === 'remove-container' && run && !isDiscardable(audited)) {
       const later = diary.runsOf(run.spec.name).filter(({ attempt }) => attempt > run.attempt);
       const isKept = later.length === 0 || (run.exit !== null && later.every(isAlive));
       yield isKept && `the last logs of ${run.spec.name} are thrown away`;
     }
-    if (kind === 'remove-sandbox' && pod.removedAt === null && !audited.belief.stop) {
+    if (kind === 'remove-sandbox' && !isDiscardable(audited)) {
       yield pod.sandboxes.at(-1)?.id === request.id && 'its newest sandbox is removed';
     }
   },
   *onRecord(record, audited) {
+    yield record.type === 'policy.blocked' && 'it is held by a policy that nobody has set';
     const run = audited.diary.runs.find(({ id }) => 'id' in record && id === record.id);
     if (record.type !== 'container.stop-requested' || !run) return;
     yield differs(`the grace of ${run.spec.name}`, record.graceSeconds, graceDueTo(run, audited));

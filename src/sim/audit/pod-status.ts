@@ -1,5 +1,5 @@
 // What a pod's status must say.
-import type { Phase } from '../../events/index.js';
+import { SECOND, type Phase } from '../../events/index.js';
 import type { ContainerStatus, PodStatus } from '../../projections/status/shape.js';
 import { containerSpecsOf } from '../scenario/manifest.js';
 import { isAlive, isFinalPhase, roleOf } from '../world/records.js';
@@ -12,7 +12,7 @@ import {
 } from './audit.js';
 import { auditContainer, isSecondOf } from './container-status.js';
 import { isPastPostStart } from './containers.js';
-import { wasServed } from './diary.js';
+import { refusalOf, wasServed } from './diary.js';
 import { expectedQosClass } from './limits.js';
 
 const statusesIn = (status: PodStatus): ContainerStatus[] => [
@@ -109,7 +109,8 @@ function* auditStatus(audited: PodUnderAudit): Problems {
     sandbox && 'kind' in sandbox && sandbox.kind === 'run-sandbox' ? sandbox.value.ip : undefined;
   const ip = pod.spec.hostNetwork ? status.hostIP : leased;
   // An address that was released before any status could tell of it may be left out.
-  const isUntold = !status.podIP && pod.sandboxes.every(({ address }) => address !== ip);
+  const isUntold =
+    !status.podIP && !pod.spec.hostNetwork && pod.sandboxes.every(({ address }) => address !== ip);
   if (!isUntold)
     yield differs('its addresses', [status.podIP, status.podIPs], [ip, ip && [{ ip }]]);
   yield* auditConditions(status, audited);
@@ -127,9 +128,17 @@ function* auditStatus(audited: PodUnderAudit): Problems {
 export const STATUS_AUDIT: ExactInvariant = {
   name: 'status-is-true',
   atRest: auditStatus,
-  *onCall({ request, at }, { diary }) {
+  *onCall({ request, at }, { diary, belief }) {
+    if (request.kind !== 'write-status') return;
     const last = diary.callsOf('write-status').at(-1);
-    if (request.kind !== 'write-status' || !last) return;
+    const isFirstWord = !last && request.status.phase === 'Pending';
+    const began = belief.deletion ?? (isFirstWord ? belief.admission : null);
+    const isPassing =
+      began !== null && at < began.at + SECOND && !isFinalPhase(request.status.phase);
+    yield isPassing && !refusalOf(last) && 'a stage that may pass in a second is written';
+    if (!last) return;
+    const isAfterFinal = wasServed(last) && isFinalPhase(last.request.status.phase);
+    yield isAfterFinal && belief.source === 'api' && 'its final status is written over';
     const before = last.request.status;
     const isRepeat = request.uid === last.request.uid && !differs('', request.status, before);
     // A container that its hook holds back is shown as waiting, which looks like another's write.

@@ -119,6 +119,14 @@ export class PressureAudit implements ExactInvariant {
       yield worse && `${victim.fullName} is evicted before ${worse.fullName}`;
       yield differs('the signal', evictions[0]?.signal, pressing.signal);
       yield differs('the grace of a hard eviction', evictions[0]?.graceSeconds, 1);
+      const told = /quantity: (\S+), available: (\S+)\.$/.exec(evictions[0]?.message ?? '');
+      const reading = stats.signals.find(({ signal }) => signal === pressing.signal);
+      yield differs(
+        'what is available',
+        quantityOf(told?.[2]),
+        Math.round(reading?.available ?? 0),
+      );
+      yield pressing.pressure === 'memory' && differs('the threshold', told?.[1], '100Mi');
       const earlier = leaving.find(({ uid }) => {
         const { disruption } = node.pods.get(uid) ?? {};
         return disruption?.type === 'pod.evicted' && clock.now < disruption.at + 30 * SECOND;

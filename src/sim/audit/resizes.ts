@@ -1,6 +1,7 @@
 // A pod that is resized gets its size as soon as it can, and its Events say so.
 import { resizeDebt } from '../invariants/resizing.js';
 import { containerSpecsOf } from '../scenario/manifest.js';
+import { quantityOf } from '../scenario/values.js';
 import { isAlive } from '../world/records.js';
 import { differs, publishedStatus, type ExactInvariant } from './audit.js';
 import { refusalOf } from './diary.js';
@@ -13,7 +14,13 @@ export const RESIZE_AUDIT: ExactInvariant = {
     const runs = pod.runs.filter((run) => isAlive(run) && !diary.isStopping(run));
     const isCalm =
       runs.length === containerSpecsOf(pod.spec).length && !diary.calls.some(refusalOf);
-    if (!status || belief.stop || !isCalm) return;
+    if (!status || belief.stop) return;
+    const statuses = [...(status.initContainerStatuses ?? []), ...status.containerStatuses];
+    for (const { spec, limits } of runs) {
+      const told = statuses.find(({ name }) => name === spec.name)?.resources?.limits?.memory;
+      yield differs(`the memory of ${spec.name}`, quantityOf(told), limits.memoryBytes ?? 0);
+    }
+    if (!isCalm) return;
     yield resizeDebt(pod, status, world);
 
     const pending = status.conditions.find(({ type }) => type === 'PodResizePending');

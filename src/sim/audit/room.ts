@@ -1,6 +1,6 @@
 // A pod waits, is turned away or has another preempted for it only if there is no room.
-import type { Pod } from '../../machines/index.js';
-import { isCriticalPod, type WorldPod } from '../world/records.js';
+import { hasTerminated, type Pod } from '../../machines/index.js';
+import { isCriticalPod, unreleasedResources, type WorldPod } from '../world/records.js';
 import type { ExactInvariant, PodUnderAudit } from './audit.js';
 import { requestedBy } from './limits.js';
 
@@ -41,12 +41,24 @@ export const ROOM_AUDIT: ExactInvariant = {
   },
   *onRecord(record, audited) {
     const { pod, belief, node, world } = audited;
+    const mustStay = ({ ref, removal, finish }: Pod) => {
+      if (removal ?? finish) return false;
+      const other = world.findPod(ref.uid);
+      return !isCriticalPod(pod) || (other !== undefined && isCriticalPod(other));
+    };
+    if (record.type === 'pod.admitted' && pod.predecessor?.kind === 'static') {
+      const [held] = unreleasedResources(pod.predecessor);
+      yield pod.kind === 'static' && held && `it does not wait for its predecessor, though ${held}`;
+    }
+    if (record.type === 'pod.start-deferred' && !belief.admission && !belief.stop) {
+      const isInTheWay = (other: Pod) =>
+        mustStay(other) &&
+        other.admission?.at !== record.at &&
+        (isCriticalPod(pod) ? !other.stop : !other.disruption && !hasTerminated(other));
+      const isInVain = pod.kind !== 'static' && !fits(belief, audited, isInTheWay);
+      yield isInVain && 'it waits for room that will not come';
+    }
     if (record.type === 'pod.rejected' && /^OutOf|^Unexpected/.test(record.reason ?? '')) {
-      const mustStay = ({ ref, removal, finish }: Pod) => {
-        if (removal ?? finish) return false;
-        const other = world.findPod(ref.uid);
-        return !isCriticalPod(pod) || (other !== undefined && isCriticalPod(other));
-      };
       yield (
         fits(belief, audited, mustStay) && `it is rejected as ${record.reason}, and there is room`
       );
@@ -59,5 +71,11 @@ export const ROOM_AUDIT: ExactInvariant = {
       stop === null || (stop.type === 'pod.preempted' && stop.at === record.at);
     yield fits(preemptor, audited, stays) && 'it is preempted for a pod that has room';
     yield belief.stop?.type !== 'pod.preempted' && 'it is preempted while it is stopping';
+    const isLeaving = (other: Pod) =>
+      other.disruption?.type === 'pod.preempted' && !hasTerminated(other);
+    const isSecond = [...node.pods.values()].some(
+      (other) => other.disruption?.at !== record.at && isLeaving(other),
+    );
+    yield isSecond && 'it is preempted before the last victim has gone';
   },
 };

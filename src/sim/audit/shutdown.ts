@@ -1,7 +1,7 @@
 // A graceful shutdown stops every pod, and lets the machine go neither early nor late.
-import type { Step } from '../../engine/index.js';
+import type { Request, Step } from '../../engine/index.js';
 import { SECOND, type Micros } from '../../events/index.js';
-import type { NodeState } from '../../machines/index.js';
+import type { NodeState, Pod } from '../../machines/index.js';
 import { isAlive, isFinalPhase, unreleasedResources, type WorldPod } from '../world/records.js';
 import { SHUTDOWN_SECONDS, stopsLast } from '../world/shutdown.js';
 import type { World } from '../world/world.js';
@@ -20,25 +20,58 @@ const isDown = (pod: WorldPod): boolean =>
 const isReported = ({ object, removedAt }: WorldPod): boolean =>
   !object || removedAt !== null || isFinalPhase(object.status?.phase);
 
+/** A pod that arrives now is rejected, and one that runs is ended. A static pod is neither. */
+function* auditFate({ ref, source, mirrorOf, admission, stop }: Pod, since: Micros): Problems {
+  const cause = stop && 'reason' in stop ? stop.reason : undefined;
+  if (source === 'file') yield /shutdown/i.test(cause ?? '') && `${ref.name} is ended for good`;
+  else yield !mirrorOf && !admission && !stop && `${ref.name} is not rejected`;
+  yield (admission?.at ?? 0) > since && `${ref.name} is admitted`;
+}
+
+function* auditLastWord(request: Request, { pods }: NodeState): Problems {
+  if (request.kind !== 'write-status') return;
+  const { phase, reason, conditions } = request.status;
+  const { stop, disruption } = pods.get(request.pod.uid ?? '') ?? {};
+  if (disruption) return;
+  const isVictim = stop?.type === 'pod.teardown-started' && stop.reason === 'shutdown';
+  const isTarget = conditions.some(({ type }) => type === 'DisruptionTarget');
+  yield differs(`${request.pod.name} being a target`, isTarget, isVictim);
+  yield differs(
+    `${request.pod.name} being terminated`,
+    reason === 'Terminated',
+    isVictim && phase === 'Failed',
+  );
+}
+
 export class ShutdownAudit {
   readonly name = 'shutdown-is-orderly';
   private since: Micros | null = null;
   private downSince: Micros | null = null;
+  /** When it became the turn of the critical pods. */
+  private lastTurnSince: Micros | null = null;
 
   constructor(private readonly world: World) {}
 
-  *onStep({ records }: Step, node: NodeState): Problems {
+  *onStep({ records, calls }: Step, node: NodeState): Problems {
     const { clock } = this.world;
     const has = (type: string) => records.some((record) => record.type === type);
     if (has('node.shutdown-started')) this.since = clock.now;
     if (this.since === null || !node.live.shutdown) return;
+    for (const belief of node.pods.values()) yield* auditFate(belief, this.since);
+    for (const { request } of calls) yield* auditLastWord(request, node);
     const took = clock.now - this.since;
     const pods = [...this.world.pods.values()].filter(({ uid }) => node.pods.get(uid)?.admission);
     const isAllDown = pods.every((pod) => isDown(pod) && isReported(pod));
     this.downSince = isAllDown ? (this.downSince ?? clock.now) : null;
     yield clock.now - (this.downSince ?? Infinity) > SLACK && 'the shutdown waits for nothing';
 
-    for (const pod of pods.filter((each) => took > SLACK && !stopsLast(each))) {
+    const isTurnOver =
+      took > SHUTDOWN_SECONDS.regular * SECOND ||
+      pods.every((pod) => stopsLast(pod) || (isDown(pod) && isReported(pod)));
+    this.lastTurnSince = isTurnOver ? (this.lastTurnSince ?? clock.now) : null;
+    const isLastTurn = clock.now - (this.lastTurnSince ?? Infinity) > SLACK;
+
+    for (const pod of pods.filter((each) => (stopsLast(each) ? isLastTurn : took > SLACK))) {
       const runs = node.pods.get(pod.uid)?.containers ?? [];
       const spared = runs.find((run) => run.position.state === 'running' && !run.stopRequest);
       yield spared && `${spared.name} of ${pod.fullName} is not told to stop`;

@@ -1,7 +1,14 @@
 // How long `explain` says that each step of a pod's start and deletion took.
-import { MILLISECOND, type Micros } from '../../events/index.js';
+import { MILLISECOND, SECOND, type Micros } from '../../events/index.js';
 import type { RequestKind } from '../../engine/index.js';
-import { startUpTiming, teardownTiming, type Timing } from '../../projections/timing/index.js';
+import {
+  isSlow,
+  slowestOf,
+  startUpTiming,
+  teardownTiming,
+  timingsSince,
+  type Timing,
+} from '../../projections/timing/index.js';
 import type { Run } from '../world/records.js';
 import { differs, type ExactInvariant, type PodUnderAudit, type Problems } from './audit.js';
 import { wasServed, type CallRecord, type Diary } from './diary.js';
@@ -160,8 +167,33 @@ function* auditTeardown({ pod, diary, belief }: PodUnderAudit): Problems {
   );
 }
 
+/** What a report on the node would tell of it. */
+function* auditReport({ belief, now }: PodUnderAudit): Problems {
+  const timings = timingsSince(belief);
+  const stagesOf = (some: readonly (Timing | undefined)[]) =>
+    some.flatMap((one) => one?.stage ?? []);
+  yield differs(
+    'what is timed',
+    stagesOf(timings),
+    stagesOf([startUpTiming(belief), teardownTiming(belief)]),
+  );
+  yield timingsSince(belief, now + SECOND).length > 0 && 'what is over is still told';
+  yield differs(
+    'what is ranked',
+    stagesOf(slowestOf(timings)),
+    stagesOf(timings.filter(({ whole }) => whole)),
+  );
+  for (const timing of timings) {
+    yield differs('being slow', isSlow(timing), (timing.whole?.took ?? 0) >= 30 * SECOND);
+    yield !timing.whole && timing.steps.length === 0 && 'it has an empty timing';
+  }
+}
+
 export const TIMING_AUDIT: ExactInvariant = {
   name: 'timings-are-true',
   atRest: auditStartUp,
-  onceGone: auditTeardown,
+  *onceGone(audited) {
+    yield* auditTeardown(audited);
+    if (audited.evidence) yield* auditReport(audited);
+  },
 };

@@ -19,6 +19,7 @@ export class WeightAudit {
     for (const { request } of calls) {
       if (request.kind !== 'weigh-qos-cgroups') continue;
       this.last = { at: now, shares: request.burstableCpuShares };
+      yield this.last.shares === before?.shares && 'the QoS tiers are weighed for nothing';
       const gap = request.burstableCpuShares > (before?.shares ?? 0) ? SECOND : MINUTE;
       yield before !== null && now - before.at < gap && 'the QoS tiers are weighed too often';
     }

@@ -4,13 +4,15 @@ import { MINUTE, SECOND, type ContainerSpec, type PodSpec } from '../../events/i
 import { REFUSABLE } from '../audit/auditor.js';
 import type { Fault } from '../faults.js';
 import type { Scenario } from '../scenario/format.js';
+import { besetPod, crowdOut, lateShutdown, veteranPod } from './beset.js';
 import type { ScenarioDraft } from './draft.js';
 import { randomContainer, randomSpec, mountingClaim, WORKLOAD_IMAGES } from './pods.js';
 import { claimNamed, CLUSTER_CHANGES, randomDeath, randomPressure } from './random-faults.js';
 import { resizedPod } from './resizes.js';
 import { lifeOf, STORIES } from './stories.js';
 
-const PODS = { least: 16, most: 24 };
+const PODS = { least: 12, most: 20 };
+const BESET_PODS = 4;
 const STORIES_IN_PLAIN_SIGHT = ['busy', 'etcd', 'vault', 'critical', 'hoarder'];
 
 const RESOURCES: readonly ContainerSpec['resources'][] = [
@@ -89,12 +91,14 @@ export function auditedScenario(draft: ScenarioDraft): Omit<Scenario, 'seed'> {
   const life = lifeOf(detailedSpec, random.pick([30, 60]));
   const length = random.integer(PODS.least, PODS.most);
   const pods = Array.from({ length }, (_, i) => life(draft, `pod-${i}`, arrival()));
+  for (let i = 0; i < BESET_PODS; i++) pods.push(besetPod(draft, `beset-${i}`, arrival()));
   for (const [name, story, probability] of STORIES) {
     const isTold = STORIES_IN_PLAIN_SIGHT.includes(name) && random.chance(probability);
     if (isTold) pods.push(story(draft, name, arrival()));
   }
+  if (random.chance(0.3)) crowdOut(draft, draft.span(15, 35));
   for (const name of ['elastic', 'pliable']) pods.push(resizedPod(draft, name, arrival(), 0));
-  for (let faults = random.integer(0, 12); faults > 0; faults--) {
+  for (let faults = random.integer(0, 10); faults > 0; faults--) {
     draft.add(draft.span(0, 45), { inject: faultInPlainSight(draft, pods) });
   }
   for (let shortages = random.pick([0, 0, 1, 2]); shortages > 0; shortages--) {
@@ -106,15 +110,17 @@ export function auditedScenario(draft: ScenarioDraft): Omit<Scenario, 'seed'> {
     draft.add(at + draft.span(1, 10), undo);
   }
   const ending = random.pick(['plain', 'plain', 'plain', 'shutdown', 'long'] as const);
-  if (ending === 'shutdown') draft.add(draft.span(25, 50), { inject: { fault: 'shutdown' } });
+  if (ending === 'shutdown') lateShutdown(draft, draft.span(25, 50));
   // Long enough for images to be collected, for pressure to lift and for back-offs to grow.
   if (ending === 'long') {
     draft.add(4 * MINUTE, { inject: { fault: 'pressure', resource: 'disk', for: '25s' } });
   }
-  draft.add(ending === 'long' ? 6 * MINUTE : 75 * SECOND, { heal: 'all' });
+  const hasVeteran = ending === 'long' && random.chance(0.25);
+  const end = ending === 'long' ? 6 * MINUTE : 75 * SECOND;
+  draft.add(hasVeteran ? veteranPod(draft, 'veteran') : end, { heal: 'all' });
 
   const node = {
-    cpu: random.pick([4, 8]),
+    cpu: random.pick([4, 4, 8]),
     timing: 'engine' as const,
     runtimeEvents: true,
     audited: true,
