@@ -1,6 +1,8 @@
+import type { Step } from '../../engine/index.js';
 import type { Micros, NodeEvent } from '../../events/index.js';
 import type { NodeState, Pod } from '../../machines/index.js';
 import type { PodStatus } from '../../projections/status/shape.js';
+import type { FaultName } from '../faults.js';
 import type { WorldPod } from '../world/records.js';
 import type { World } from '../world/world.js';
 import type { CallRecord, Diary } from './diary.js';
@@ -30,6 +32,13 @@ export interface ExactInvariant {
   readonly onCall?: (call: CallRecord, audited: PodUnderAudit) => Problems;
   readonly onRecord?: (record: NodeEvent, audited: PodUnderAudit) => Problems;
   readonly onceGone?: (audited: PodUnderAudit) => Problems;
+}
+
+/** It takes the place of all the others, after something that leaves them no footing. */
+export interface EndingAudit extends ExactInvariant {
+  /** A fault that hides something, and that it allows for. */
+  readonly bears?: FaultName;
+  onStep(step: Step, node: NodeState): Problems;
 }
 
 export function differs(what: string, found: unknown, expected: unknown): string | undefined {

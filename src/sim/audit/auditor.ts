@@ -6,7 +6,7 @@ import type { NodeState, Pod } from '../../machines/index.js';
 import { kubernetesEvents } from '../../projections/kubernetes-events.js';
 import type { Fault, FaultName } from '../faults.js';
 import type { World } from '../world/world.js';
-import type { ExactInvariant, PodUnderAudit, Problems } from './audit.js';
+import type { EndingAudit, ExactInvariant, PodUnderAudit, Problems } from './audit.js';
 import { Diary, type CallRecord } from './diary.js';
 import { auditNodeEvents, EVENTS_AUDIT } from './events.js';
 import { EVIDENCE_AUDIT } from './evidence/index.js';
@@ -22,6 +22,7 @@ import { PROMPTNESS_AUDIT } from './promptness.js';
 import { RESIZE_AUDIT } from './resizes.js';
 import { ROOM_AUDIT } from './room.js';
 import { ShutdownAudit } from './shutdown.js';
+import { TakeoverAudit } from './takeover.js';
 import { TIMING_AUDIT } from './timing.js';
 import { WeightAudit } from './weights.js';
 
@@ -66,8 +67,8 @@ interface Subject {
 
 export class Auditor {
   private isOver = false;
-  /** From then on only the shutdown itself is audited. */
-  private isShuttingDown = false;
+  /** After a shutdown has begun or the tape is lost, only that is audited. */
+  private ending: EndingAudit | undefined;
   private node: NodeState | undefined;
   private wakeAt = Infinity;
   private readonly subjects = new Map<string, Subject>();
@@ -75,7 +76,6 @@ export class Auditor {
   private readonly pressure: PressureAudit;
   private readonly weights: WeightAudit;
   private readonly images = new ImageAudit();
-  private readonly shutdown: ShutdownAudit;
   private readonly audits: readonly ExactInvariant[];
 
   constructor(
@@ -84,7 +84,6 @@ export class Auditor {
   ) {
     this.pressure = new PressureAudit(world);
     this.weights = new WeightAudit(world);
-    this.shutdown = new ShutdownAudit(world);
     this.audits = [
       ...[STATUS_AUDIT, PROMPTNESS_AUDIT, PACE_AUDIT, LIMITS_AUDIT, ROOM_AUDIT, this.pressure],
       ...[STEPS_AUDIT, HOLDINGS_AUDIT, EVENTS_AUDIT, TIMING_AUDIT, EVIDENCE_AUDIT],
@@ -93,15 +92,17 @@ export class Auditor {
   }
 
   noteFault(fault: Fault): void {
-    if (fault.fault === 'shutdown') this.isShuttingDown = true;
-    else this.isOver ||= !isInPlainSight(fault);
+    const { ending, world } = this;
+    const losesTape = fault.fault === 'crash' && fault.recoverFrom === 'nothing';
+    if (!ending && fault.fault === 'shutdown') this.ending = new ShutdownAudit(world);
+    else if (!ending && losesTape) this.ending = new TakeoverAudit(world);
+    else this.isOver ||= !isInPlainSight(fault) && fault.fault !== ending?.bears;
   }
 
   /** The engine has taken a step on these observations. */
   noteStep(observations: readonly Observation[], step: Step, node: NodeState): void {
     if (this.isOver) return;
-    if (this.isShuttingDown)
-      return this.tell(this.shutdown, 'the node', this.shutdown.onStep(step, node));
+    if (this.ending) return this.tell(this.ending, 'the node', this.ending.onStep(step, node));
     const { now } = this.world.clock;
     this.node = node;
     this.wakeAt = step.wakeAt;
@@ -134,7 +135,8 @@ export class Auditor {
     if (!subject) return this.tell(EVENTS_AUDIT, 'the node', auditNodeEvents(record, node));
     subject.evidence?.offer(record);
     subject.diary.events.push(...kubernetesEvents(record, node));
-    if (record.decided) this.check(subject, (audit, audited) => audit.onRecord?.(record, audited));
+    if (!record.decided && record.type !== 'volume.resolved') return;
+    this.check(subject, (audit, audited) => audit.onRecord?.(record, audited));
   }
 
   private end(id: number, answer: CallRecord['answer']): void {
@@ -171,7 +173,7 @@ export class Auditor {
   }
 
   private readonly inspect = (): void => {
-    if (this.isOver || this.isShuttingDown) return;
+    if (this.isOver || this.ending) return;
     // What is due at this very instant comes first.
     if (this.wakeAt <= this.world.clock.now) return void this.world.clock.after(1, this.inspect);
     for (const [uid, subject] of this.subjects) {

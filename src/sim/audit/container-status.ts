@@ -45,14 +45,17 @@ function* ofObstacle({ state: { waiting } }: ContainerStatus, call: CallRecord, 
 }
 
 /** A pod that has ended says so of each container whose turn had come. */
-function hadItsTurn({ name }: ContainerSpec, { pod, diary }: PodUnderAudit): boolean | undefined {
+export function hadItsTurn(
+  { name }: ContainerSpec,
+  { pod, diary }: PodUnderAudit,
+): boolean | undefined {
   const { initContainers = [] } = pod.spec;
   const last = initContainers.at(-1);
   if (!last || name === initContainers[0]?.name) return true;
   const run = diary.runsOf(last.name).at(-1);
   if (!run?.startedAt) return false;
   if (run.role === 'sidecar') return last.startupProbe ? undefined : true;
-  return diary.isStopping(run) ? undefined : run.exit?.code === 0;
+  return !diary.isStopping(run) && run.exit?.code === 0;
 }
 
 function* ofState(spec: ContainerSpec, status: ContainerStatus, audited: PodUnderAudit): Problems {

@@ -123,6 +123,8 @@ export function* auditNodeEvents(record: NodeEvent, node: NodeState): Problems {
   const isOffline = node.impairments.network.at(-1)?.end === null;
   yield differs('being NotReady', node.readiness?.status === 'False', isOffline);
   if (record.type !== 'node.readiness-changed') return;
+  const cause = node.impairments.network.at(-1)?.reports.last.error ?? '';
+  yield isOffline && !record.message?.endsWith(cause) && 'it is NotReady, and does not say why';
   const reasons = kubernetesEvents(record, node).map(({ reason }) => reason);
   yield differs('its Event', reasons, [record.status === 'True' ? 'NodeReady' : 'NodeNotReady']);
 }

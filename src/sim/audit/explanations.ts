@@ -10,7 +10,7 @@ import { isAlive, isFinalPhase, unreleasedResources } from '../world/records.js'
 import { differs, type ExactInvariant, type PodUnderAudit, type Problems } from './audit.js';
 import { MOUNT_CALLS, obstacleTo, volumesInUseBy } from './containers.js';
 import { partName, refusalOf, wasServed, type CallRecord } from './diary.js';
-import { auditWorkUnderWay } from './work-under-way.js';
+import { auditWorkUnderWay, reasonsOf, stepsOf } from './work-under-way.js';
 
 interface Truth {
   /** Undefined where either answer is fair. */
@@ -122,6 +122,14 @@ function* auditStep(step: LifecycleStep, { isDone, names = [], refused: calls }:
 export const STEPS_AUDIT: ExactInvariant = {
   name: 'steps-are-true',
   onCall: (call, audited) => (audited.evidence ? auditWorkUnderWay(call, audited) : []),
+  *onRecord(record, audited) {
+    if (record.type !== 'volume.resolved' || !record.device?.attachable) return;
+    const { belief, node } = audited;
+    const isUnreported = node.live.devices.get(record.device.uniqueName)?.isReported === false;
+    if (belief.stop || belief.sandboxes.length > 0 || !isUnreported) return;
+    const isSaid = stepsOf(audited).flatMap(reasonsOf).includes('not-reported');
+    yield !isSaid && `nothing says that ${record.name} waits for the Node's report`;
+  },
   *atRest(audited) {
     const { pod, diary, belief, node, now } = audited;
     const { stage, steps, current } = progressOf(belief, node, now);
@@ -134,6 +142,7 @@ export const STEPS_AUDIT: ExactInvariant = {
       const isForced = step.name === 'delete-object' && pod.removedAt !== null;
       const isReached = blocked < 0 || place <= blocked || hasRun || isForced;
       yield differs(`reaching ${step.name}`, answer !== 'unreached', isReached);
+      yield reasonsOf(step).includes('start-failing') && 'a start is said to be in doubt';
       const truth = TRUTHS[step.name]?.(audited);
       if (truth && isReached) yield* auditStep(step, truth);
     }

@@ -76,7 +76,7 @@ function graceDueTo(run: Run, { pod, diary, belief }: PodUnderAudit): number {
 }
 
 function* auditStop(graceSeconds: number, run: Run, audited: PodUnderAudit): Problems {
-  const { diary, belief, now } = audited;
+  const { pod, diary, belief, now } = audited;
   const [hook] = diary.hooksOf(run, 'preStop');
   const owesHook = run.spec.lifecycle?.preStop !== undefined;
   yield differs(`running the preStop hook of ${run.spec.name}`, hook !== undefined, owesHook);
@@ -85,6 +85,12 @@ function* auditStop(graceSeconds: number, run: Run, audited: PodUnderAudit): Pro
   const { at = now, graceSeconds: granted = 0 } = request ?? {};
   const isRetry = diary.callsOf('stop-container', run.id).length > 0;
   const left = Math.max(STOP_SECONDS_MIN, granted - (isRetry ? 0 : (now - at) / SECOND));
+  const place = placeOf(run.spec.name, pod.spec);
+  const starting = diary
+    .callsOf('start-container')
+    .find(({ request, endedAt }) => endedAt === null && placeOf(request.name, pod.spec) > place);
+  const isHasty = run.role === 'sidecar' && belief.stop !== null && now < at + granted * SECOND;
+  yield isHasty && starting && `${run.spec.name} is stopped as ${starting.request.name} starts`;
   const isShortened = isRetry && belief.stop !== null && graceSeconds < left;
   if (Math.abs(graceSeconds - left) < 1.1 || isShortened) return;
   yield `${run.spec.name} gets ${graceSeconds}s to stop, and has ${Math.round(left)}s left`;
@@ -120,7 +126,7 @@ function* auditLaunch(name: string, audited: PodUnderAudit): Problems {
 }
 
 /** Work that was refused is tried again from the step that it depends on. */
-function* auditRetry(request: Request, diary: Diary): Problems {
+function* auditRetry(request: Request, { diary, now }: PodUnderAudit): Problems {
   if (request.kind === 'run-hook' && request.hook === 'preStop') {
     const hookAt = triesOf(request, diary).at(-1)?.at;
     const stopAt = diary.callsOf('stop-container', request.id).at(-1)?.at ?? 0;
@@ -130,6 +136,8 @@ function* auditRetry(request: Request, diary: Diary): Problems {
   const [stage] = diary.failing('stage-volume', request.name);
   const attach = diary.callsOf('await-attachment', request.name).at(-1);
   if (!stage || !attach) return;
+  const early = (retryDueAt(stage.request, diary) ?? 0) - now;
+  yield early > SLACK && `${request.name} is looked for ${formatDuration(early)} too soon`;
   yield differs(
     'what follows a refused staging',
     request.kind === 'stage-volume',
@@ -153,7 +161,7 @@ export const PACE_AUDIT: ExactInvariant = {
     yield early > SLACK && `${kind} is tried again ${formatDuration(early)} too soon`;
     const isDone = !mayRepeat(request, diary) && triesOf(request, diary).some(wasServed);
     yield isDone && `${kind} ${partOfCall(request)} is done twice`;
-    yield* auditRetry(request, diary);
+    yield* auditRetry(request, audited);
 
     const run = diary.runs.find(({ id }) => id === partOfCall(request));
     if (request.kind === 'stop-container' && run)

@@ -10,7 +10,7 @@ import {
   type PodUnderAudit,
   type Problems,
 } from './audit.js';
-import { auditContainer, isSecondOf } from './container-status.js';
+import { auditContainer, hadItsTurn, isSecondOf } from './container-status.js';
 import { isPastPostStart } from './containers.js';
 import { refusalOf, wasServed } from './diary.js';
 import { expectedQosClass } from './limits.js';
@@ -125,11 +125,22 @@ function* auditStatus(audited: PodUnderAudit): Problems {
   }
 }
 
+function* auditUnstarted(status: PodStatus, audited: PodUnderAudit): Problems {
+  for (const { name, state, containerID } of statusesIn(status)) {
+    const isLost = state.terminated?.reason === 'ContainerStatusUnknown';
+    if (containerID) continue;
+    yield differs(`giving ${name} up for lost`, isLost, hadItsTurn({ name }, audited) ?? isLost);
+  }
+}
+
 export const STATUS_AUDIT: ExactInvariant = {
   name: 'status-is-true',
   atRest: auditStatus,
-  *onCall({ request, at }, { diary, belief }) {
+  *onCall({ request, at }, audited) {
     if (request.kind !== 'write-status') return;
+    const { diary, belief } = audited;
+    // The pod may be gone before it is ever at rest with this one.
+    if (isFinalPhase(request.status.phase)) yield* auditUnstarted(request.status, audited);
     const last = diary.callsOf('write-status').at(-1);
     const isFirstWord = !last && request.status.phase === 'Pending';
     const began = belief.deletion ?? (isFirstWord ? belief.admission : null);

@@ -1,7 +1,7 @@
 // Who is let in and who is evicted, given what the node has been told of its resources.
 import type { NodeStats, Step } from '../../engine/index.js';
 import { MINUTE, SECOND, type Micros, type NodeEvent, type Pressure } from '../../events/index.js';
-import type { NodeState, Pod } from '../../machines/index.js';
+import { isRunning, type NodeState, type Pod } from '../../machines/index.js';
 import { quantityOf } from '../scenario/values.js';
 import { isCriticalPod, isAlive, type WorldPod } from '../world/records.js';
 import type { World } from '../world/world.js';
@@ -115,7 +115,18 @@ export class PressureAudit implements ExactInvariant {
     const rank = (pod: WorldPod) => rankOf(pod, pressing.pressure, stats);
     const leaving = where((belief, pod) => belief.stop && !belief.finish && !isVictim(pod));
     if (victim) {
-      const worse = candidates.find((other) => precedes(rank(other), rank(victim)));
+      // One that is stopping already is waited for, in the place of the next in line.
+      const stopping = leaving.filter(({ uid }) => {
+        const { stop, containers = [] } = node.pods.get(uid) ?? {};
+        return (
+          clock.now < (stop?.at ?? 0) + 30 * SECOND &&
+          stop?.at !== node.at &&
+          containers.some(isRunning)
+        );
+      });
+      const worse = [...candidates, ...stopping].find((other) =>
+        precedes(rank(other), rank(victim)),
+      );
       yield worse && `${victim.fullName} is evicted before ${worse.fullName}`;
       yield differs('the signal', evictions[0]?.signal, pressing.signal);
       yield differs('the grace of a hard eviction', evictions[0]?.graceSeconds, 1);

@@ -4,7 +4,7 @@ import { containerSpecsOf } from '../scenario/manifest.js';
 import { quantityOf } from '../scenario/values.js';
 import { isAlive } from '../world/records.js';
 import { differs, publishedStatus, type ExactInvariant } from './audit.js';
-import { refusalOf } from './diary.js';
+import { partName, refusalOf, wasServed } from './diary.js';
 
 export const RESIZE_AUDIT: ExactInvariant = {
   name: 'resizes-are-true',
@@ -14,13 +14,7 @@ export const RESIZE_AUDIT: ExactInvariant = {
     const runs = pod.runs.filter((run) => isAlive(run) && !diary.isStopping(run));
     const isCalm =
       runs.length === containerSpecsOf(pod.spec).length && !diary.calls.some(refusalOf);
-    if (!status || belief.stop) return;
-    const statuses = [...(status.initContainerStatuses ?? []), ...status.containerStatuses];
-    for (const { spec, limits } of runs) {
-      const told = statuses.find(({ name }) => name === spec.name)?.resources?.limits?.memory;
-      yield differs(`the memory of ${spec.name}`, quantityOf(told), limits.memoryBytes ?? 0);
-    }
-    if (!isCalm) return;
+    if (!status || belief.stop || !isCalm) return;
     yield resizeDebt(pod, status, world);
 
     const pending = status.conditions.find(({ type }) => type === 'PodResizePending');
@@ -35,6 +29,22 @@ export const RESIZE_AUDIT: ExactInvariant = {
     if (isOver) yield differs('its last resize Event', last.reason, 'ResizeCompleted');
     const told = pod.spec.containers.map(({ name, resources }) => ({ name, resources }));
     yield isOver && !last.message.includes(JSON.stringify(told)) && 'its Event has another size';
+  },
+  // A status gives the size that a running container has, and not the one that it is about to get.
+  *onCall({ request }, { diary }) {
+    if (request.kind !== 'write-status') return;
+    const { initContainerStatuses = [], containerStatuses } = request.status;
+    for (const { name, state, resources } of [...initContainerStatuses, ...containerStatuses]) {
+      const given = diary.calls.findLast(
+        (call) => 'limits' in call.request && partName(call.request) === name && wasServed(call),
+      )?.request;
+      if (!state.running || !given || !('limits' in given)) continue;
+      yield differs(
+        `the memory of ${name}`,
+        quantityOf(resources?.limits?.memory),
+        given.limits.memoryBytes ?? 0,
+      );
+    }
   },
   *onRecord(record, { pod, diary }) {
     if (record.type !== 'pod.resize-failed' || record.reason === 'Error') return;

@@ -38,6 +38,8 @@ export const ROOM_AUDIT: ExactInvariant = {
       fits(belief, audited, ({ finish }) => !finish) &&
       'it has room, and is not admitted'
     );
+    const isAnyLeaving = [...node.pods.values()].some(({ stop, finish }) => stop && !finish);
+    yield !isAnyLeaving && 'it waits for room, and no pod is making any';
   },
   *onRecord(record, audited) {
     const { pod, belief, node, world } = audited;

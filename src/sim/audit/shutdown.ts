@@ -1,11 +1,11 @@
 // A graceful shutdown stops every pod, and lets the machine go neither early nor late.
 import type { Request, Step } from '../../engine/index.js';
 import { SECOND, type Micros } from '../../events/index.js';
-import type { NodeState, Pod } from '../../machines/index.js';
+import { errorsOf, type NodeState, type Pod } from '../../machines/index.js';
 import { isAlive, isFinalPhase, unreleasedResources, type WorldPod } from '../world/records.js';
 import { SHUTDOWN_SECONDS, stopsLast } from '../world/shutdown.js';
 import type { World } from '../world/world.js';
-import { differs, type Problems } from './audit.js';
+import { differs, type EndingAudit, type Problems } from './audit.js';
 
 const SLACK = 2 * SECOND;
 
@@ -17,8 +17,12 @@ const isDown = (pod: WorldPod): boolean =>
     ? !runsAnything(pod)
     : unreleasedResources(pod).length === 0;
 
-const isReported = ({ object, removedAt }: WorldPod): boolean =>
-  !object || removedAt !== null || isFinalPhase(object.status?.phase);
+/** Its last status is waited for, unless a write of it has been refused. */
+function isReported({ uid, object, removedAt }: WorldPod, node: NodeState): boolean {
+  const { live } = node.pods.get(uid) ?? {};
+  const isRefused = live !== undefined && errorsOf(live, 'write-status') !== null;
+  return !object || removedAt !== null || isFinalPhase(object.status?.phase) || isRefused;
+}
 
 /** A pod that arrives now is rejected, and one that runs is ended. A static pod is neither. */
 function* auditFate({ ref, source, mirrorOf, admission, stop }: Pod, since: Micros): Problems {
@@ -43,7 +47,7 @@ function* auditLastWord(request: Request, { pods }: NodeState): Problems {
   );
 }
 
-export class ShutdownAudit {
+export class ShutdownAudit implements EndingAudit {
   readonly name = 'shutdown-is-orderly';
   private since: Micros | null = null;
   private downSince: Micros | null = null;
@@ -61,13 +65,11 @@ export class ShutdownAudit {
     for (const { request } of calls) yield* auditLastWord(request, node);
     const took = clock.now - this.since;
     const pods = [...this.world.pods.values()].filter(({ uid }) => node.pods.get(uid)?.admission);
-    const isAllDown = pods.every((pod) => isDown(pod) && isReported(pod));
-    this.downSince = isAllDown ? (this.downSince ?? clock.now) : null;
+    const left = pods.filter((pod) => !isDown(pod) || !isReported(pod, node));
+    this.downSince = left.length === 0 ? (this.downSince ?? clock.now) : null;
     yield clock.now - (this.downSince ?? Infinity) > SLACK && 'the shutdown waits for nothing';
 
-    const isTurnOver =
-      took > SHUTDOWN_SECONDS.regular * SECOND ||
-      pods.every((pod) => stopsLast(pod) || (isDown(pod) && isReported(pod)));
+    const isTurnOver = took > SHUTDOWN_SECONDS.regular * SECOND || left.every(stopsLast);
     this.lastTurnSince = isTurnOver ? (this.lastTurnSince ?? clock.now) : null;
     const isLastTurn = clock.now - (this.lastTurnSince ?? Infinity) > SLACK;
 
@@ -78,10 +80,7 @@ export class ShutdownAudit {
     }
     if (!has('node.shutdown-finished')) return;
     const isEarly = took < SHUTDOWN_SECONDS.critical * SECOND - SLACK;
-    const isUnwritable = ({ uid }: WorldPod) =>
-      node.pods.get(uid)?.live.attempts.some(({ key }) => key === 'write-status');
-    const left = pods.find((pod) => !isDown(pod) || (!isReported(pod) && !isUnwritable(pod)));
-    yield isEarly && left && `the shutdown does not wait for ${left.fullName}`;
+    yield isEarly && left[0] && `the shutdown does not wait for ${left[0].fullName}`;
     const hasFailed = [...node.pods.values()].some(({ containers }) =>
       containers.some(({ position }) => position.state === 'running'),
     );

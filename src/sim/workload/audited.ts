@@ -4,7 +4,15 @@ import { MINUTE, SECOND, type ContainerSpec, type PodSpec } from '../../events/i
 import { REFUSABLE } from '../audit/auditor.js';
 import type { Fault } from '../faults.js';
 import type { Scenario } from '../scenario/format.js';
-import { besetPod, crowdOut, lateShutdown, veteranPod } from './beset.js';
+import {
+  besetPod,
+  crowdOut,
+  debuggedPod,
+  lateShutdown,
+  lingeringShortage,
+  takeover,
+  veteranPod,
+} from './audited-stories.js';
 import type { ScenarioDraft } from './draft.js';
 import { randomContainer, randomSpec, mountingClaim, WORKLOAD_IMAGES } from './pods.js';
 import { claimNamed, CLUSTER_CHANGES, randomDeath, randomPressure } from './random-faults.js';
@@ -101,16 +109,17 @@ export function auditedScenario(draft: ScenarioDraft): Omit<Scenario, 'seed'> {
   for (let faults = random.integer(0, 10); faults > 0; faults--) {
     draft.add(draft.span(0, 45), { inject: faultInPlainSight(draft, pods) });
   }
-  for (let shortages = random.pick([0, 0, 1, 2]); shortages > 0; shortages--) {
-    draft.add(draft.span(10, 40), { inject: randomPressure(draft) });
-  }
+  if (random.chance(0.35)) lingeringShortage(draft, draft.span(10, 40));
+  if (random.chance(0.3)) draft.add(draft.span(10, 40), { inject: randomPressure(draft) });
+  if (random.chance(0.1)) debuggedPod(draft, 'debugged', arrival());
   for (const [change, undo] of CLUSTER_CHANGES.filter(() => random.chance(0.15))) {
     const at = arrival();
     draft.add(at, change);
     draft.add(at + draft.span(1, 10), undo);
   }
-  const ending = random.pick(['plain', 'plain', 'plain', 'shutdown', 'long'] as const);
+  const ending = random.pick(['plain', 'plain', 'takeover', 'shutdown', 'long'] as const);
   if (ending === 'shutdown') lateShutdown(draft, draft.span(25, 50));
+  if (ending === 'takeover') takeover(draft, 70 * SECOND);
   // Long enough for images to be collected, for pressure to lift and for back-offs to grow.
   if (ending === 'long') {
     draft.add(4 * MINUTE, { inject: { fault: 'pressure', resource: 'disk', for: '25s' } });

@@ -5,7 +5,7 @@ import { stepOfCall } from '../work-under-way.js';
 import { readingOf } from './reading.js';
 import { auditHoldings, auditStatus } from './status.js';
 import { auditMirror, auditNetwork, auditSteps } from './steps.js';
-import { auditTiming } from './timing.js';
+import { auditDeletion, auditTiming } from './timing.js';
 
 export const EVIDENCE_AUDIT: ExactInvariant = {
   name: 'evidence-is-read-truly',
@@ -30,6 +30,8 @@ export const EVIDENCE_AUDIT: ExactInvariant = {
   },
   *onceGone(audited) {
     const reading = readingOf(audited);
-    if (reading) for (const audit of [auditSteps, auditNetwork, auditStatus]) yield* audit(reading);
+    if (reading)
+      for (const audit of [auditSteps, auditNetwork, auditStatus, auditDeletion])
+        yield* audit(reading);
   },
 };

@@ -34,11 +34,11 @@ const CHANCES: readonly (readonly [EvidenceSource, number, EvidenceSource?])[] =
   ['sandboxes', 0.7],
   ['containers', 0.75],
   ['ends', 0.5],
-  ['statuses', 0.5],
-  ['specs', 0.5, 'names'],
-  ['releases', 0.3, 'sandboxes'],
-  ['launches', 0.5, 'containers'],
-  ['probes', 0.6, 'containers'],
+  ['statuses', 0.6],
+  ['specs', 0.6, 'names'],
+  ['releases', 0.2, 'sandboxes'],
+  ['launches', 0.6, 'containers'],
+  ['probes', 0.5, 'containers'],
   ['summary', 0.6, 'statuses'],
 ];
 
@@ -52,8 +52,6 @@ export type StartUpTimes = NonNullable<EventOf<'pod.status-reported'>['startUp']
 
 export class Evidence {
   readonly facts: NodeEvent[] = [];
-  /** Of the kubelet, if the evidence gives it. */
-  readonly minorVersion: number | undefined;
   /** What the summary says, on the clock of the other facts. */
   summary: StartUpTimes | undefined;
   private readonly fold = new Fold({ kind: 'evidence' });
@@ -70,9 +68,6 @@ export class Evidence {
       if (random.chance(chance) && (!needed || this.has(needed))) this.sources.add(source);
     }
     this.skew = random.pick([0, HOUR]);
-    this.minorVersion = random.chance(0.75) ? random.pick([21, 25, 34]) : undefined;
-    const kubeletVersion = this.minorVersion && `v1.${this.minorVersion}.0`;
-    if (kubeletVersion) this.fold.apply({ type: 'node.described', at: 0, kubeletVersion });
   }
 
   get node(): NodeState {
@@ -122,6 +117,12 @@ export class Evidence {
         return { ...record, origin: this.has('pods') ? origin : DUMPED };
       case 'pod.status-reported':
         return { ...record, origin: DUMPED, startUp: this.startUpTimes(record) };
+      case 'pod.deletion-requested':
+        return { ...record, origin: DUMPED };
+      case 'container.pulled': {
+        const began = this.diary.callsOf('pull-image', record.name).at(-1)?.at ?? 0;
+        return { ...record, origin, tookMicros: record.at - began };
+      }
       case 'sandbox.started':
         return { ...record, origin, ip: this.has('releases') ? record.ip : undefined };
       case 'container.created':
@@ -153,8 +154,7 @@ export class Evidence {
   }: EventOf<'pod.status-reported'>): StartUpTimes | undefined {
     const { diary } = this;
     if (phase !== 'Running') return undefined;
-    if (!this.has('summary')) return ready ? { readyAt: at } : undefined;
-    if (this.summary) return undefined;
+    if (!this.has('summary') || this.summary) return ready ? { readyAt: at } : undefined;
     const pulls = diary.callsOf('pull-image').filter(wasServed);
     const times = {
       createdAt: diary.pod.createdAt,

@@ -92,8 +92,12 @@ export function* auditSteps(reading: Reading, only?: StepName): Problems {
 }
 
 /** Does what a kubelet did after that failure show that the teardown has since succeeded? */
-function showsRecovery({ at }: EventOf<'sandbox.stop-failed'>, { evidence }: Reading): boolean {
-  const { facts, minorVersion } = evidence;
+function showsRecovery(
+  { at }: EventOf<'sandbox.stop-failed'>,
+  { evidence }: Reading,
+  minorVersion: number | undefined,
+): boolean {
+  const { facts } = evidence;
   const later = facts.filter((fact) => fact.at > at);
   if (later.some(({ type }) => type === 'sandbox.started')) return true;
   const status = evidence.last('pod.status-reported');
@@ -109,12 +113,12 @@ function showsRecovery({ at }: EventOf<'sandbox.stop-failed'>, { evidence }: Rea
   return goesOn && version >= (isGone ? 27 : 22);
 }
 
-function networkOf({ id }: Sandbox, reading: Reading): Answer {
+function networkOf({ id }: Sandbox, reading: Reading, minorVersion: number | undefined): Answer {
   const { evidence } = reading;
   const own = evidence.facts.filter((fact) => 'id' in fact && fact.id === id);
   if (own.some(({ type }) => type === 'sandbox.network-released')) return 'satisfied';
   const failure = own.findLast((fact) => fact.type === 'sandbox.stop-failed');
-  if (failure) return showsRecovery(failure, reading) ? 'satisfied' : 'blocked';
+  if (failure) return showsRecovery(failure, reading, minorVersion) ? 'satisfied' : 'blocked';
   return showsEnd(evidence) || own.some(({ type }) => type === 'sandbox.exited')
     ? 'unknown'
     : 'blocked';
@@ -123,8 +127,15 @@ function networkOf({ id }: Sandbox, reading: Reading): Answer {
 export function* auditNetwork(reading: Reading): Problems {
   const { read, evidence } = reading;
   for (const sandbox of read.sandboxes.filter(({ start }) => start)) {
-    const { answer } = releaseOfSandbox(read, sandbox, evidence.node);
-    yield differs('the release of its network', answer, networkOf(sandbox, reading));
+    for (const minor of sandbox.teardownFailures ? [undefined, 21, 25, 34] : [undefined]) {
+      const node = { ...evidence.node, kubeletVersion: minor ? `v1.${minor}.0` : null };
+      const { answer } = releaseOfSandbox(read, sandbox, node);
+      yield differs(
+        `its release on ${node.kubeletVersion}`,
+        answer,
+        networkOf(sandbox, reading, minor),
+      );
+    }
   }
 }
 

@@ -2,6 +2,7 @@
 import { SECOND, type Micros } from '../../../events/index.js';
 import {
   startUpTiming,
+  teardownTiming,
   type TimedStep,
   type TimedStepName,
 } from '../../../projections/timing/index.js';
@@ -61,6 +62,15 @@ function* auditSummedPulls({ evidence }: Reading, steps: readonly TimedStep[]): 
   yield differs('the stretches of its pulls', pulls.length, inner.length > 0 ? 2 : 1);
 }
 
+export function* auditDeletion({ read, belief }: Reading): Problems {
+  const asked = (belief.deletion ?? belief.removal)?.at ?? 0;
+  for (const { name, from } of teardownTiming(read)?.steps ?? []) {
+    // The last instants of a second stand for all of it in a dump.
+    const isExact = name === 'stop-containers' && asked % SECOND < 0.999 * SECOND;
+    yield isExact && differs('when it was told to stop', from, asked);
+  }
+}
+
 export function* auditTiming(reading: Reading): Problems {
   const { read, evidence, belief, pod, diary } = reading;
   const isFirstOfAll = [...diary.runs, ...pod.sandboxes].every(({ attempt }) => attempt === 0);
@@ -103,6 +113,8 @@ export function* auditTiming(reading: Reading): Problems {
     : isSummed
       ? summary.runningAt
       : undefined;
+  const wait = steps.find(({ name }) => name === 'become-ready');
+  yield wait && differs('when it ran', wait.from, running);
   const isCreated = !isStatic && (evidence.has('specs') || isSummed);
   const arrival = evidence.has('pods')
     ? belief.addition?.at

@@ -10,7 +10,7 @@ import type { RequestKind } from '../../engine/index.js';
 import type { Program } from '../world/programs.js';
 import type { ScenarioDraft } from './draft.js';
 import { manifestOf, mountingClaim, WORKLOAD_IMAGES } from './pods.js';
-import { claimNamed, randomDeath } from './random-faults.js';
+import { claimNamed, randomDeath, randomPressure } from './random-faults.js';
 import type { Story } from './stories.js';
 
 const PROBE = { exec: {}, periodSeconds: 2, failureThreshold: 1 };
@@ -36,7 +36,8 @@ const ON_THE_WAY_UP: readonly RequestKind[] = [
   ...(['pull-image', 'create-container', 'start-container'] as const),
 ];
 const ON_THE_WAY_DOWN: readonly RequestKind[] = [
-  ...(['stop-container', 'stop-sandbox', 'stop-sandbox', 'unmount-volume'] as const),
+  ...(['stop-container', 'stop-container', 'stop-sandbox', 'stop-sandbox'] as const),
+  ...(['stop-sandbox', 'unmount-volume'] as const),
   ...(['remove-cgroup', 'remove-sandbox', 'write-status', 'delete-pod'] as const),
 ];
 
@@ -75,7 +76,7 @@ export const besetPod: Story = (draft, pod, at) => {
   if (hasClaim) draft.add(0, claimNamed(pod));
   if (random.chance(0.6)) refuse(at, ON_THE_WAY_UP, 'app');
   draft.add(at, { apply: manifestOf(pod, hasClaim ? mountingClaim(spec, pod) : spec) });
-  const deletedAt = at + draft.span(0.3, random.pick([3, 20, 20]));
+  const deletedAt = at + draft.span(0.3, random.pick([1.2, 4, 20, 20]));
   if (random.chance(0.3)) {
     const diedAt = at + draft.span(2, 8);
     if (random.chance(0.5)) refuse(diedAt, ['stop-sandbox']);
@@ -104,6 +105,41 @@ export function crowdOut(draft: ScenarioDraft, at: Micros): void {
   draft.add(at, { apply: plainPod('urgent', asking(random.pick([1, 2, 3])), true) });
   draft.add(at + draft.span(0, 3), { apply: plainPod('hopeful', asking(1)) });
   draft.add(at + 10 * SECOND, { delete: { pod: 'urgent' } });
+}
+
+/** A shortage whose victims are slow to go, and whose worst offender may be going already. */
+export function lingeringShortage(draft: ScenarioDraft, at: Micros): void {
+  const { random } = draft;
+  const use = random.chance(0.5) ? { memory: '2Gi', disk: '9Gi' } : {};
+  draft.programs.push({ pod: 'hog', shutdownTakes: '15s', ...use });
+  draft.add(0, { apply: plainPod('hog') });
+  draft.add(at, { delete: { pod: 'hog' } });
+  draft.add(at, { inject: randomPressure(draft) });
+  if (random.chance(0.5)) {
+    draft.add(at, { inject: { fault: 'error', call: 'remove-cgroup', for: '22s' } });
+  }
+}
+
+/** An ephemeral container that needs a volume which nothing has mounted yet. */
+export function debuggedPod(draft: ScenarioDraft, pod: string, at: Micros): void {
+  const spec = { ...plainPod(pod).spec, volumes: [{ name: 'tools', emptyDir: {} }] };
+  const ephemeralContainers = [
+    { name: 'shell', image: 'app:1', volumeMounts: [{ name: 'tools' }] },
+  ];
+  draft.add(at, { apply: manifestOf(pod, spec) });
+  draft.add(at, { inject: { fault: 'error', call: 'mount-volume', pod, for: '3s' } });
+  draft.add(at + 2 * SECOND, { apply: manifestOf(pod, { ...spec, ephemeralContainers }) });
+}
+
+/** A node without a tape takes over a static pod and a finished one, and the API answers last. */
+export function takeover(draft: ScenarioDraft, at: Micros): void {
+  draft.programs.push({ pod: 'finished', exitsAfter: '1s' });
+  draft.add(at - 10 * SECOND, { addStatic: plainPod('keeper') });
+  draft.add(at - 10 * SECOND, {
+    apply: manifestOf('finished', { ...plainPod('').spec, restartPolicy: 'Never' }),
+  });
+  draft.add(at, { inject: { fault: 'crash', recoverFrom: 'nothing', for: '1s' } });
+  if (draft.random.chance(0.5)) draft.add(at, { inject: { fault: 'api-partition', for: '3s' } });
 }
 
 /** A shutdown that finds static and critical pods, and during which others arrive. */
