@@ -41,8 +41,11 @@ export interface EndingAudit extends ExactInvariant {
   onStep(step: Step, node: NodeState): Problems;
 }
 
+const areSameItems = (a: unknown, b: unknown): boolean =>
+  Array.isArray(a) && Array.isArray(b) && a.length === b.length && a.every((x, i) => x === b[i]);
+
 export function differs(what: string, found: unknown, expected: unknown): string | undefined {
-  if (found === expected) return undefined;
+  if (found === expected || areSameItems(found, expected)) return undefined;
   const [is, should] = [JSON.stringify(found), JSON.stringify(expected)];
   return is === should ? undefined : `${what} is ${is}, and should be ${should}`;
 }

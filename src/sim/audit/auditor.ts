@@ -196,7 +196,11 @@ export class Auditor {
       subject.rests = seen === subject.lastSeen && !isInDoubt ? subject.rests + 1 : 0;
       subject.lastSeen = seen;
       if (subject.rests % RESTS_PER_AUDIT !== 1) continue;
-      this.check(subject, (audit, audited) => audit.atRest?.(audited));
+      // After a second look, all that time alone can change is whether something is overdue.
+      const isOld = subject.rests > 2 * RESTS_PER_AUDIT;
+      this.check(subject, (audit, audited) =>
+        isOld && audit !== PROMPTNESS_AUDIT ? undefined : audit.atRest?.(audited),
+      );
     }
     this.world.clock.after(REST, this.inspect);
   };

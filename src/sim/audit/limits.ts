@@ -45,12 +45,20 @@ const totalOf = (spec: PodSpec, figure: Figure, resource: Resource): number =>
 export const requestedBy = (spec: PodSpec, resource: Resource): number =>
   totalOf(spec, requestOf, resource);
 
-export function expectedQosClass(spec: PodSpec): QosClass {
+function classOf(spec: PodSpec): QosClass {
   const pairs = (spec.resources ? [spec] : membersIn(spec)).flatMap((holder) =>
     RESOURCES.map((resource) => [requestOf(holder, resource), limitOf(holder, resource)]),
   );
   if (pairs.flat().every((amount) => amount === 0)) return 'BestEffort';
   return pairs.every(([request, limit]) => limit && request === limit) ? 'Guaranteed' : 'Burstable';
+}
+
+const classes = new WeakMap<PodSpec, QosClass>();
+
+export function expectedQosClass(spec: PodSpec): QosClass {
+  const known = classes.get(spec) ?? classOf(spec);
+  classes.set(spec, known);
+  return known;
 }
 
 export const sharesFor = (millicores: number): number =>

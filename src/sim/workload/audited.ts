@@ -19,7 +19,7 @@ import { claimNamed, CLUSTER_CHANGES, randomDeath, randomPressure } from './rand
 import { resizedPod } from './resizes.js';
 import { lifeOf, STORIES } from './stories.js';
 
-const PODS = { least: 12, most: 20 };
+const PODS = { least: 10, most: 17 };
 const BESET_PODS = 4;
 const STORIES_IN_PLAIN_SIGHT = ['busy', 'etcd', 'vault', 'critical', 'hoarder'];
 

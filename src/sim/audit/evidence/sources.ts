@@ -4,7 +4,7 @@ import { Fold, type NodeState, type Pod } from '../../../machines/index.js';
 import { Random } from '../../random.js';
 import { wasServed, type Diary } from '../diary.js';
 
-const SHARE_OF_PODS = 0.25;
+const SHARE_OF_PODS = 0.5;
 
 /** The facts that each source shows. Some only add fields to the facts of others. */
 const SOURCES = {
