@@ -7,7 +7,7 @@ import { readFileSync } from 'node:fs';
 import { parseArgs } from 'node:util';
 import { Worker } from 'node:worker_threads';
 import { build, type Plugin } from 'esbuild';
-import { randomScenario } from '../../src/sim/workload/index.js';
+import { isAuditedSeed } from '../../src/sim/workload/index.js';
 import type { Job, Outcome } from './campaign.js';
 import { findConditions, withSwitches, type Condition } from './conditions.js';
 
@@ -17,7 +17,7 @@ const SECONDS_PER_SEED_MAX = 0.4;
 const { values: flags } = parseArgs({
   options: {
     sample: { type: 'string', multiple: true, default: ['1'] },
-    seeds: { type: 'string', default: '100' },
+    seeds: { type: 'string', default: '200' },
     only: { type: 'string', multiple: true },
     again: { type: 'string' },
   },
@@ -61,8 +61,7 @@ function seedsOf(count: number): number[] {
   const last = { audited: 0, other: 0 };
   while (seeds.length < count) {
     const kind = seeds.length % 2 === 0 ? 'audited' : 'other';
-    const { node } = randomScenario(++last[kind]);
-    if (kind === (node?.audited ? 'audited' : 'other')) seeds.push(last[kind]);
+    if (isAuditedSeed(++last[kind]) === (kind === 'audited')) seeds.push(last[kind]);
   }
   return seeds;
 }

@@ -75,6 +75,11 @@ function graceDueTo(run: Run, { pod, diary, belief }: PodUnderAudit): number {
   );
 }
 
+/** A listing may show a container running before its start has answered. */
+const isSeenToHaveStarted = (request: Request, { belief }: PodUnderAudit): boolean =>
+  belief.containers.findLast(({ name }) => name === partName(request))?.position.state !==
+  'pending';
+
 function* auditStop(graceSeconds: number, run: Run, audited: PodUnderAudit): Problems {
   const { pod, diary, belief, now } = audited;
   const [hook] = diary.hooksOf(run, 'preStop');
@@ -88,9 +93,21 @@ function* auditStop(graceSeconds: number, run: Run, audited: PodUnderAudit): Pro
   const place = placeOf(run.spec.name, pod.spec);
   const starting = diary
     .callsOf('start-container')
-    .find(({ request, endedAt }) => endedAt === null && placeOf(request.name, pod.spec) > place);
+    .find(
+      ({ request, endedAt }) =>
+        endedAt === null &&
+        !isSeenToHaveStarted(request, audited) &&
+        placeOf(request.name, pod.spec) > place,
+    );
   const isHasty = run.role === 'sidecar' && belief.stop !== null && now < at + granted * SECOND;
   yield isHasty && starting && `${run.spec.name} is stopped as ${starting.request.name} starts`;
+  // If the stop was refused as well as the hook, the hook is owed again while there is time.
+  const [lastHook, lastStop] = [
+    diary.hooksOf(run, 'preStop').at(-1),
+    diary.callsOf('stop-container', run.id).at(-1),
+  ];
+  const isOwed = refusalOf(lastHook) && (lastStop?.at ?? 0) > (lastHook?.at ?? 0);
+  yield isOwed && now < at + granted * SECOND && `${run.spec.name} is not given its hook again`;
   const isShortened = isRetry && belief.stop !== null && graceSeconds < left;
   if (Math.abs(graceSeconds - left) < 1.1 || isShortened) return;
   yield `${run.spec.name} gets ${graceSeconds}s to stop, and has ${Math.round(left)}s left`;
@@ -119,6 +136,7 @@ function* auditLaunch(name: string, audited: PodUnderAudit): Problems {
     ({ request, endedAt }) =>
       endedAt === null &&
       LAUNCH_CALLS.includes(request.kind) &&
+      !isSeenToHaveStarted(request, audited) &&
       placeOf(partName(request), pod.spec) < placeOf(name, pod.spec) &&
       !diary.callsOf(request.kind, partName(request)).some(refusalOf),
   );

@@ -10,7 +10,7 @@ import type { RequestKind } from '../../engine/index.js';
 import type { Program } from '../world/programs.js';
 import type { ScenarioDraft } from './draft.js';
 import { manifestOf, mountingClaim, WORKLOAD_IMAGES } from './pods.js';
-import { claimNamed, randomDeath, randomPressure } from './random-faults.js';
+import { randomDeath, randomPressure } from './random-faults.js';
 import type { Story } from './stories.js';
 
 const PROBE = { exec: {}, periodSeconds: 2, failureThreshold: 1 };
@@ -25,7 +25,8 @@ const TRAITS: readonly (readonly [Partial<ContainerSpec>, Program])[] = [
   [{}, { exitsAfter: '2s', exitCode: 1, runs: 1 }],
   [{ livenessProbe: PROBE }, { unhealthyAfter: '3s', runs: 1 }],
   [{ startupProbe: PATIENT_PROBE }, { readyAfter: '1s..6s' }],
-  [{ readinessProbe: PROBE }, { readyAfter: '1s..8s' }],
+  [{ readinessProbe: PROBE }, { readyAfter: '1s..3s' }],
+  [{ readinessProbe: { ...PROBE, periodSeconds: 1 } }, { readyAfter: '4s' }],
   [{ lifecycle: { postStart: HOOK } }, { failingHook: 'postStart', runs: 1 }],
   [{ lifecycle: { preStop: HOOK } }, {}],
   [{ lifecycle: { preStop: HOOK } }, { failingHook: 'preStop' }],
@@ -46,7 +47,8 @@ function besetSpec(draft: ScenarioDraft, pod: string): PodSpec {
   const container = (name: string): ContainerSpec => {
     const [declared, program] = random.pick(TRAITS);
     draft.programs.push({ pod, container: name, ...program });
-    return { name, image: random.pick(WORKLOAD_IMAGES), ...declared };
+    // An image of its own has to be pulled.
+    return { name, image: random.pick([...WORKLOAD_IMAGES, `${pod}:1`, `${pod}:1`]), ...declared };
   };
   const initContainers: ContainerSpec[] = random.chance(0.4)
     ? [{ name: 'setup', image: 'app:2' }]
@@ -73,13 +75,20 @@ export const besetPod: Story = (draft, pod, at) => {
     draft.add(from, { inject: { fault: 'error', call, pod, ...named, for: draft.duration(2, 6) } });
   };
   const [spec, hasClaim] = [besetSpec(draft, pod), random.chance(0.25)];
-  if (hasClaim) draft.add(0, claimNamed(pod));
+  const accessModes = [random.pick(['ReadWriteOnce', 'ReadWriteOncePod'])];
+  const claim = {
+    kind: 'PersistentVolumeClaim',
+    metadata: { name: pod },
+    spec: { accessModes },
+  } as const;
+  if (hasClaim) draft.add(0, { apply: claim });
   if (random.chance(0.6)) refuse(at, ON_THE_WAY_UP, 'app');
   draft.add(at, { apply: manifestOf(pod, hasClaim ? mountingClaim(spec, pod) : spec) });
-  const deletedAt = at + draft.span(0.3, random.pick([1.2, 4, 20, 20]));
+  let deletedAt = at + draft.span(0.3, random.pick([1.2, 4, 20, 20]));
   if (random.chance(0.3)) {
     const diedAt = at + draft.span(2, 8);
-    if (random.chance(0.5)) refuse(diedAt, ['stop-sandbox']);
+    if (random.chance(0.6)) refuse(diedAt, ['stop-sandbox']);
+    if (random.chance(0.6)) deletedAt += 15 * SECOND;
     draft.add(diedAt, { inject: randomDeath(draft, [pod]) });
   }
   if (random.chance(0.8)) refuse(deletedAt, ON_THE_WAY_DOWN);

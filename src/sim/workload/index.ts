@@ -20,7 +20,9 @@ import { ordinaryLife, STORIES } from './stories.js';
 const ORDINARY_PODS = { least: 14, most: 22 };
 const ARRIVALS_SECONDS = 30;
 const STORM_SECONDS = 60;
-const AUDITED_EVERY = 4;
+const AUDITED_EVERY = 16;
+
+export const isAuditedSeed = (seed: number): boolean => seed % AUDITED_EVERY === 0;
 const BESIEGED_EVERY = 10;
 
 /** About two dozen pods and up to a dozen faults, in a minute or so. The seed decides it all. */
@@ -28,7 +30,7 @@ export function randomScenario(seed: number): Scenario {
   const random = new Random(seed, 'workload');
   const draft = new ScenarioDraft(random);
   for (const step of FIXTURES) draft.add(0, step);
-  if (seed % AUDITED_EVERY === 0) return { seed, ...auditedScenario(draft) };
+  if (isAuditedSeed(seed)) return { seed, ...auditedScenario(draft) };
   if (seed % BESIEGED_EVERY === BESIEGED_EVERY - 1) return { seed, ...siegeScenario(draft) };
 
   const arrival = () => draft.span(0, ARRIVALS_SECONDS);

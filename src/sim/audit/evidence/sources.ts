@@ -4,6 +4,7 @@ import { Fold, type NodeState, type Pod } from '../../../machines/index.js';
 import { Random } from '../../random.js';
 import { wasServed, type Diary } from '../diary.js';
 
+/** Besides those with a readiness probe, which are too few to miss one. */
 const SHARE_OF_PODS = 0.5;
 
 /** The facts that each source shows. Some only add fields to the facts of others. */
@@ -169,8 +170,10 @@ export class Evidence {
 }
 
 export function evidenceOf(diary: Diary, seed: number): Evidence | undefined {
+  const { kind, spec } = diary.pod;
+  const isProbed = spec.containers.some(({ readinessProbe }) => readinessProbe);
   const random = new Random(seed, `evidence of ${diary.pod.uid}`);
-  return diary.pod.kind !== 'mirror' && random.chance(SHARE_OF_PODS)
+  return kind !== 'mirror' && (isProbed || random.chance(SHARE_OF_PODS))
     ? new Evidence(diary, random)
     : undefined;
 }
