@@ -47,6 +47,18 @@ describe('a kubelet’s timeout, which has the pod’s name for a claim', () => 
 });
 
 describe('a pod’s teardown', () => {
+  it('waits for a container that starts just after the deletion', () => {
+    const story = tell([
+      [0, 'pod.added'],
+      [1, 'sandbox.started', sandbox],
+      [2, 'container.created', app],
+      [2.1, 'pod.deletion-requested'],
+      [2.2, 'container.started', app],
+    ]);
+    expect(story.pod.position).toMatchObject({ state: 'running', substate: 'stopping' });
+    expect(answers(story)[0]).toBe('blocked');
+  });
+
   it('passes through all five states', () => {
     const fold = new Fold({ kind: 'evidence' });
     const { history } = tell([

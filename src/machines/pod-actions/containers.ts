@@ -9,6 +9,7 @@ import type { MachineDriver, Outcome } from './driver.js';
 import {
   noteContainerRan,
   noteEarlierRunEnded,
+  noteLateStart,
   noteRunReplaced,
   noteVolumesInUse,
 } from './implications.js';
@@ -125,6 +126,7 @@ export function applyContainerFact(
   const found = findRun(pod, event);
   if (!found && event.type === 'container.seen') return 'redundant';
   const run = found ?? addRun(pod, event);
+  if (event.type === 'container.started') noteLateStart(pod, run);
   if (!ABOUT_NEXT_RUN.has(event.type)) run.id ??= event.id ?? null;
   run.name ??= event.name ?? null;
   if ('attempt' in event) run.attempt ??= event.attempt ?? null;

@@ -3,7 +3,7 @@
 import type { EventOf, NodeEvent, Stamp } from '../../events/index.js';
 import { containerLifecycle } from '../container.js';
 import { isRunning, mayBeMounted } from '../held-resources.js';
-import { impliedBy, type Input } from '../lifecycle.js';
+import { impliedBy, type Input, type Mutable } from '../lifecycle.js';
 import { sandboxLifecycle } from '../sandbox.js';
 import { recent } from '../recent-parts.js';
 import type { Container, PodDraft, StopCause } from '../state.js';
@@ -65,6 +65,14 @@ export function noteRunReplaced(driver: MachineDriver, pod: PodDraft, next: Cont
     if (run.name !== next.name || run.id === null || !isOver) continue;
     const exit = { type: 'container.exited', pod: pod.ref, ...impliedBy(next.entered) } as const;
     driver.send(containerLifecycle, run, exit);
+  }
+}
+
+/** No log shows a start that is under way, so a run may have been given up as its pod was deleted. */
+export function noteLateStart(pod: PodDraft, run: Mutable<Container>): void {
+  const wasGivenUp = !run.start && run.entered.type.startsWith('pod.');
+  if (!pod.isLive && wasGivenUp && pod.termination === null) {
+    run.position = containerLifecycle.table.initial;
   }
 }
 
