@@ -6,7 +6,7 @@ import type { FaultName } from '../faults.js';
 import type { WorldPod } from '../world/records.js';
 import type { World } from '../world/world.js';
 import type { CallRecord, Diary } from './diary.js';
-import type { Evidence } from './evidence/sources.js';
+import type { PartialEvidence } from './evidence/sources.js';
 
 /** One pod, as the world has it and as the node believes it to be. */
 export interface PodUnderAudit {
@@ -17,7 +17,7 @@ export interface PodUnderAudit {
   readonly world: World;
   readonly now: Micros;
   /** Some pods are looked at more closely, and read a second time from a part of their facts. */
-  readonly evidence: Evidence | undefined;
+  readonly evidence: PartialEvidence | undefined;
 }
 
 /** Each check yields what is wrong, or something falsy if all is well. */

@@ -10,7 +10,7 @@ import type { EndingAudit, ExactInvariant, PodUnderAudit, Problems } from './aud
 import { Diary, type CallRecord } from './diary.js';
 import { auditNodeEvents, EVENTS_AUDIT } from './events.js';
 import { EVIDENCE_AUDIT } from './evidence/index.js';
-import { evidenceOf, type Evidence } from './evidence/sources.js';
+import { evidenceOf, type PartialEvidence } from './evidence/sources.js';
 import { HOLDINGS_AUDIT, STEPS_AUDIT } from './explanations.js';
 import { ImageAudit } from './images.js';
 import { LIMITS_AUDIT } from './limits.js';
@@ -59,7 +59,7 @@ function isInPlainSight(fault: Fault): boolean {
 
 interface Subject {
   readonly diary: Diary;
-  readonly evidence: Evidence | undefined;
+  readonly evidence: PartialEvidence | undefined;
   belief: Pod | undefined;
   lastSeen: string;
   rests: number;

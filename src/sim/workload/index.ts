@@ -21,9 +21,9 @@ const ORDINARY_PODS = { least: 14, most: 22 };
 const ARRIVALS_SECONDS = 30;
 const STORM_SECONDS = 60;
 const AUDITED_EVERY = 16;
+const BESIEGED_EVERY = 10;
 
 export const isAuditedSeed = (seed: number): boolean => seed % AUDITED_EVERY === 0;
-const BESIEGED_EVERY = 10;
 
 /** About two dozen pods and up to a dozen faults, in a minute or so. The seed decides it all. */
 export function randomScenario(seed: number): Scenario {

@@ -51,7 +51,7 @@ const DUMPED = { file: 'pods.yaml', line: 1, program: 'api', coarse: true } as c
 
 export type StartUpTimes = NonNullable<EventOf<'pod.status-reported'>['startUp']>;
 
-export class Evidence {
+export class PartialEvidence {
   readonly facts: NodeEvent[] = [];
   /** What the summary says, on the clock of the other facts. */
   summary: StartUpTimes | undefined;
@@ -169,11 +169,11 @@ export class Evidence {
   }
 }
 
-export function evidenceOf(diary: Diary, seed: number): Evidence | undefined {
+export function evidenceOf(diary: Diary, seed: number): PartialEvidence | undefined {
   const { kind, spec } = diary.pod;
   const isProbed = spec.containers.some(({ readinessProbe }) => readinessProbe);
   const random = new Random(seed, `evidence of ${diary.pod.uid}`);
   return kind !== 'mirror' && (isProbed || random.chance(SHARE_OF_PODS))
-    ? new Evidence(diary, random)
+    ? new PartialEvidence(diary, random)
     : undefined;
 }

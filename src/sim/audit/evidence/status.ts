@@ -9,10 +9,10 @@ import {
 } from '../../../projections/status/index.js';
 import { isAlive, isFinalPhase, type Run } from '../../world/records.js';
 import { differs, publishedStatus, type Problems } from '../audit.js';
-import { showsEnd, showsStop, type Reading } from './reading.js';
+import { showsEnd, showsStop, type SecondReading } from './reading.js';
 
 /** The last run that it shows of each app container. Without a spec, any that it shows is one. */
-function runsShown({ evidence, diary, pod }: Reading): (Run | undefined)[] {
+function runsShown({ evidence, diary, pod }: SecondReading): (Run | undefined)[] {
   const started = diary.runs.filter(
     ({ startedAt }) => startedAt !== null && evidence.has('containers'),
   );
@@ -25,7 +25,7 @@ function runsShown({ evidence, diary, pod }: Reading): (Run | undefined)[] {
   return names.map((name) => started.findLast(({ spec }) => spec.name === name));
 }
 
-function expectedPhase(reading: Reading): Phase | undefined {
+function expectedPhase(reading: SecondReading): Phase | undefined {
   const { evidence, belief, pod, diary } = reading;
   const reported = evidence.last('pod.status-reported')?.phase;
   if (isFinalPhase(reported)) return reported;
@@ -68,7 +68,7 @@ const outlineOf = ({ state, lastState, restartCount }: ContainerStatus) => [
 
 const readinessOf = ({ conditions }: PodStatus) => conditions.find(({ type }) => type === 'Ready');
 
-export function* auditStatus(reading: Reading): Problems {
+export function* auditStatus(reading: SecondReading): Problems {
   const { read, evidence, belief, pod, now } = reading;
   const status = podStatus(read, evidence.node, now);
   yield differs(
@@ -99,7 +99,7 @@ export function* auditStatus(reading: Reading): Problems {
   }
 }
 
-export function* auditHoldings({ read, evidence, belief, pod, diary }: Reading): Problems {
+export function* auditHoldings({ read, evidence, belief, pod, diary }: SecondReading): Problems {
   if (belief.stop || pod.sandboxes.some(({ state }) => state !== 'ready')) return;
   const held = heldResourcesOf(read, evidence.node).filter(({ isCertain }) => isCertain);
   const idsOf = (kind: string) => held.filter((each) => each.kind === kind).map(({ id }) => id);

@@ -8,21 +8,21 @@ import type { Verdict } from '../../../projections/verdict.js';
 import { isFinalPhase } from '../../world/records.js';
 import { differs, type Problems } from '../audit.js';
 import { reasonsOf, stepsOf } from '../work-under-way.js';
-import { showsEnd, showsRunning, type Reading } from './reading.js';
+import { showsEnd, showsRunning, type SecondReading } from './reading.js';
 
 /** `true` is the node's own answer. Undefined is where the sources leave it open. */
 type Answer = Verdict['answer'] | true | undefined;
 
-const showsLaunch = ({ evidence }: Reading): boolean =>
+const showsLaunch = ({ evidence }: SecondReading): boolean =>
   evidence.shows(/^container\./) || showsRunning(evidence);
 
-function ofContainers({ evidence, diary }: Reading): Answer {
+function ofContainers({ evidence, diary }: SecondReading): Answer {
   if (!evidence.shows(/^container\./)) return showsRunning(evidence) ? 'satisfied' : 'unknown';
   const isWhole = evidence.has('launches', 'probes', 'names');
   return (isWhole && diary.runs.every(({ exit }) => exit?.cause !== 'out-of-memory')) || undefined;
 }
 
-const ANSWERS: Readonly<Partial<Record<StepName, (reading: Reading) => Answer>>> = {
+const ANSWERS: Readonly<Partial<Record<StepName, (reading: SecondReading) => Answer>>> = {
   admit(reading) {
     const { evidence, belief } = reading;
     if (evidence.shows(/^pod\.rejected/)) return true;
@@ -75,7 +75,7 @@ const ANSWERS: Readonly<Partial<Record<StepName, (reading: Reading) => Answer>>>
 };
 
 /** Of all its steps, or of one. */
-export function* auditSteps(reading: Reading, only?: StepName): Problems {
+export function* auditSteps(reading: SecondReading, only?: StepName): Problems {
   const { read, evidence, belief, now } = reading;
   // Evidence that misses a stop tells of a start-up that is long over.
   if (belief.stop && !read.stop) return;
@@ -94,7 +94,7 @@ export function* auditSteps(reading: Reading, only?: StepName): Problems {
 /** Does what a kubelet did after that failure show that the teardown has since succeeded? */
 function showsRecovery(
   { at }: EventOf<'sandbox.stop-failed'>,
-  { evidence }: Reading,
+  { evidence }: SecondReading,
   minorVersion: number | undefined,
 ): boolean {
   const { facts } = evidence;
@@ -113,7 +113,11 @@ function showsRecovery(
   return goesOn && version >= (isGone ? 27 : 22);
 }
 
-function networkOf({ id }: Sandbox, reading: Reading, minorVersion: number | undefined): Answer {
+function networkOf(
+  { id }: Sandbox,
+  reading: SecondReading,
+  minorVersion: number | undefined,
+): Answer {
   const { evidence } = reading;
   const own = evidence.facts.filter((fact) => 'id' in fact && fact.id === id);
   if (own.some(({ type }) => type === 'sandbox.network-released')) return 'satisfied';
@@ -124,7 +128,7 @@ function networkOf({ id }: Sandbox, reading: Reading, minorVersion: number | und
     : 'blocked';
 }
 
-export function* auditNetwork(reading: Reading): Problems {
+export function* auditNetwork(reading: SecondReading): Problems {
   const { read, evidence } = reading;
   for (const sandbox of read.sandboxes.filter(({ start }) => start)) {
     for (const minor of sandbox.teardownFailures ? [undefined, 21, 25, 34] : [undefined]) {
@@ -139,7 +143,7 @@ export function* auditNetwork(reading: Reading): Problems {
   }
 }
 
-export function* auditMirror({ read, evidence, pod }: Reading): Problems {
+export function* auditMirror({ read, evidence, pod }: SecondReading): Problems {
   if (pod.kind !== 'static' || evidence.shows(/^pod\.(removed|rejected)/)) return;
   const last = evidence.facts.findLast(({ type }) => /^mirror\.(created|deleted)/.test(type));
   const ofFailure = evidence.shows(/^mirror\./) ? 'satisfied' : 'unknown';

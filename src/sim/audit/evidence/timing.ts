@@ -7,7 +7,7 @@ import {
   type TimedStepName,
 } from '../../../projections/timing/index.js';
 import { differs, type Problems } from '../audit.js';
-import type { Reading } from './reading.js';
+import type { SecondReading } from './reading.js';
 import type { EvidenceSource } from './sources.js';
 
 const TIMED_BY: Readonly<Partial<Record<TimedStepName, readonly EvidenceSource[]>>> = {
@@ -25,7 +25,7 @@ const isSame = (a: TimedStep, b: TimedStep): boolean =>
 
 /** When the evidence must say that it became ready, if that was later than its start. */
 function readyAt(
-  { evidence, pod, diary }: Reading,
+  { evidence, pod, diary }: SecondReading,
   running: Micros,
   isWatched: boolean,
 ): Micros | undefined {
@@ -52,7 +52,7 @@ function readyAt(
   return isExplained ? told.at : undefined;
 }
 
-function* auditSummedPulls({ evidence }: Reading, steps: readonly TimedStep[]): Problems {
+function* auditSummedPulls({ evidence }: SecondReading, steps: readonly TimedStep[]): Problems {
   const { pullsBeganAt = 0, pullsEndedAt = 0 } = evidence.summary ?? {};
   const pulls = steps.filter(({ name }) => name === 'pull-image');
   yield differs('its pulls', [pulls[0]?.from, pulls.at(-1)?.to], [pullsBeganAt, pullsEndedAt]);
@@ -62,7 +62,7 @@ function* auditSummedPulls({ evidence }: Reading, steps: readonly TimedStep[]): 
   yield differs('the stretches of its pulls', pulls.length, inner.length > 0 ? 2 : 1);
 }
 
-export function* auditDeletion({ read, belief }: Reading): Problems {
+export function* auditDeletion({ read, belief }: SecondReading): Problems {
   const asked = (belief.deletion ?? belief.removal)?.at ?? 0;
   for (const { name, from } of teardownTiming(read)?.steps ?? []) {
     // The last instants of a second stand for all of it in a dump.
@@ -71,7 +71,7 @@ export function* auditDeletion({ read, belief }: Reading): Problems {
   }
 }
 
-export function* auditTiming(reading: Reading): Problems {
+export function* auditTiming(reading: SecondReading): Problems {
   const { read, evidence, belief, pod, diary } = reading;
   const isFirstOfAll = [...diary.runs, ...pod.sandboxes].every(({ attempt }) => attempt === 0);
   const hasEnded = diary.runs.some(
