@@ -91,7 +91,7 @@ function* ofState(spec: ContainerSpec, status: ContainerStatus, audited: PodUnde
       waiting?.reason === 'CrashLoopBackOff' || waiting?.reason === 'RunContainerError';
     yield !isPlain && 'it does not say that its start failed';
   } else if (obstacle) yield* ofObstacle(status, obstacle, now);
-  else if (!belief.stop && diary.failing('create-container', spec.name).length === 0) {
+  else if (!belief.stop && !run && diary.failing('create-container', spec.name).length === 0) {
     yield differs('its reason to wait', waiting?.reason, notYet);
   }
 }

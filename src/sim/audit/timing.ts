@@ -7,6 +7,7 @@ import {
   startUpTiming,
   teardownTiming,
   timingsSince,
+  type TimedStep,
   type Timing,
 } from '../../projections/timing/index.js';
 import type { Run } from '../world/records.js';
@@ -38,10 +39,15 @@ function* compare(timing: Timing | undefined, spans: readonly Span[], optional: 
   const left = (timing?.steps ?? []).filter(({ name }) => name !== optional);
   for (const [name, subject, from, to] of spans) {
     if (!from || !to) continue;
-    const index = left.findIndex(
-      (step) => step.name === name && (!subject || step.subject === subject) && isNear(step.to, to),
-    );
-    const [step] = index < 0 ? [] : left.splice(index, 1);
+    // Two containers may pull one image, and be done at nearly the same time.
+    const offBy = (step: TimedStep) => Math.abs(step.from - from) + Math.abs(step.to - to);
+    const [step] = left
+      .filter(
+        (each) =>
+          each.name === name && (!subject || each.subject === subject) && isNear(each.to, to),
+      )
+      .sort((a, b) => offBy(a) - offBy(b));
+    if (step) left.splice(left.indexOf(step), 1);
     const isRight = step && isNear(step.from, from) && step.took === step.to - step.from;
     yield !isRight && `${name} ${subject ?? ''} is ${step ? 'timed wrongly' : 'not timed'}`;
   }

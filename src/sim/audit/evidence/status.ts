@@ -87,7 +87,9 @@ export function* auditStatus(reading: SecondReading): Problems {
   if (!evidence.has('specs', 'containers', 'launches')) return;
   for (const [place, own] of published.containerStatuses.entries()) {
     const [spec, found] = [pod.spec.containers[place], status.containerStatuses[place]];
-    if (!spec || !found || spec.lifecycle?.postStart) continue;
+    // Only the node knows of a hook that is running, or of a restart that it has yet to begin.
+    const isDue = own.state.waiting?.reason === 'ContainerCreating' && own.lastState.terminated;
+    if (!spec || !found || spec.lifecycle?.postStart || isDue) continue;
     yield differs(`container ${spec.name}`, outlineOf(found), outlineOf(own));
     const isTold =
       evidence.has('probes') ||

@@ -79,6 +79,9 @@ export function* auditSteps(reading: SecondReading, only?: StepName): Problems {
   const { read, evidence, belief, now } = reading;
   // Evidence that misses a stop tells of a start-up that is long over.
   if (belief.stop && !read.stop) return;
+  // Between a pull and the creation, a container is in the state in which a dump first lists it.
+  const latest = evidence.facts.findLast(({ type }) => type.startsWith('container.'));
+  if (latest?.type === 'container.pulled') return;
   const own = stepsOf(reading);
   for (const step of stepsOf({ belief: read, node: evidence.node, now })) {
     const truth = own.find(({ name }) => name === step.name);

@@ -75,7 +75,7 @@ export function* auditTiming(reading: SecondReading): Problems {
   const { read, evidence, belief, pod, diary } = reading;
   const isFirstOfAll = [...diary.runs, ...pod.sandboxes].every(({ attempt }) => attempt === 0);
   const hasEnded = diary.runs.some(
-    ({ role, exit }) => exit && (role !== 'init' || exit.code !== 0),
+    (run) => diary.isStopping(run) || (run.exit && (run.role !== 'init' || run.exit.code !== 0)),
   );
   const isNameless = !evidence.has('names') && pod.spec.initContainers;
   if (!isFirstOfAll || hasEnded || isNameless || belief.stop) return;
