@@ -42,6 +42,8 @@ export const mayRestartToResize = (run: Run): boolean =>
 
 function overflow(pod: WorldPod, run: Run | undefined, previous: CgroupLimits): string | undefined {
   const limited = pod.runs.filter((each) => isAlive(each) && each.role !== 'ephemeral');
+  // Its last update may be in doubt, and a new run does not wait for a resize that is failing.
+  if (limited.some(({ createdAt }) => createdAt > (run?.updatedAt ?? Infinity))) return undefined;
   for (const resource of RESOURCES) {
     const [before, allowed] = [limitIn(previous, resource), limitIn(pod.cgroupLimits, resource)];
     const isTighter = run ? limitIn(run.limits, resource) > before : allowed < before;

@@ -41,6 +41,7 @@ export interface Run {
   readonly behaviour: Behaviour;
   readonly createdAt: Micros;
   limits: CgroupLimits;
+  updatedAt: Micros | null;
   startedAt: Micros | null;
   signalledAt: Micros | null;
   exit: Exit | null;

@@ -121,6 +121,7 @@ export class SimulatedRuntime {
       behaviour: behaviourOf(this.world, launch),
       limits,
       createdAt: this.world.clock.now,
+      updatedAt: null,
       startedAt: null,
       signalledAt: null,
       exit: null,
@@ -162,6 +163,7 @@ export class SimulatedRuntime {
     if (refusal) return refusal;
     run.limits = limits;
     this.world.changed('limits-changed', { pod: run.pod, run, previous });
+    run.updatedAt = this.world.clock.now;
     return undefined;
   }
 
