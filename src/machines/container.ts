@@ -6,7 +6,8 @@ import type { Guards, Lifecycle, Signal, Updates } from './lifecycle.js';
 import { extend, type Streak } from './streak.js';
 
 export type ContainerFact = EventOf<`container.${string}`>;
-export type ContainerInput = ContainerFact | Signal<'pod.stopped' | 'pod.volumes-released'>;
+export type ContainerInput =
+  ContainerFact | Signal<'pod.stopped' | 'pod.volumes-released' | 'start.revealed'>;
 
 type Failures<Type extends string> = Streak<EventOf<Type>> | null;
 
@@ -110,6 +111,9 @@ const onExit = [
   { target: '#container.terminated.exited', actions: 'noteExit' },
 ] as const;
 
+/** No log shows a start that is under way, so a run may have been given up as its pod was deleted. */
+const startsAfterAll = { 'start.revealed': '#container.pending.created' } as const;
+
 export const containerMachine = setup({
   types: {} as { context: ContainerContext; events: ContainerInput },
   guards,
@@ -182,7 +186,7 @@ export const containerMachine = setup({
       initial: 'exited',
       states: {
         // One source often reports the exit, and another its code a moment later.
-        exited: { on: { 'container.exited': onExit } },
+        exited: { on: { ...startsAfterAll, 'container.exited': onExit } },
         completed: {},
         failed: { on: { 'container.exited': onExit[0] } },
         'oom-killed': {},
@@ -200,9 +204,13 @@ export const containerMachine = setup({
     },
     // Kept for its logs and status, with none of the pod's volumes behind it.
     'volumes-cleaned': {
-      on: { 'container.exited': { actions: 'noteExit' }, 'container.removed': 'deleted' },
+      on: {
+        ...startsAfterAll,
+        'container.exited': { actions: 'noteExit' },
+        'container.removed': 'deleted',
+      },
     },
-    deleted: {},
+    deleted: { on: startsAfterAll },
   },
 });
 

@@ -33,6 +33,7 @@ const EVIDENCE_ONLY: Readonly<Record<string, readonly RegExp[]>> = {
   'a live node never takes back a stop or an exit': [
     /^pod (pending\.stopping → pending|(?!pending)\S+ → running\.active)/,
     /^container terminated\.completed → terminated/,
+    /^container (?!pending)\S+ → pending/,
   ],
   'a live node has a code for every exit': [/^container running\S+ → terminated\.exited/],
   'only a kubelet gives up waiting for a mount without saying which stage is late': [

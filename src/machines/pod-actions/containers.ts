@@ -126,7 +126,7 @@ export function applyContainerFact(
   const found = findRun(pod, event);
   if (!found && event.type === 'container.seen') return 'redundant';
   const run = found ?? addRun(pod, event);
-  if (event.type === 'container.started') noteLateStart(pod, run);
+  if (event.type === 'container.started') noteLateStart(driver, pod, run, event);
   if (!ABOUT_NEXT_RUN.has(event.type)) run.id ??= event.id ?? null;
   run.name ??= event.name ?? null;
   if ('attempt' in event) run.attempt ??= event.attempt ?? null;

@@ -3,7 +3,7 @@
 import type { EventOf, NodeEvent, Stamp } from '../../events/index.js';
 import { containerLifecycle } from '../container.js';
 import { isRunning, mayBeMounted } from '../held-resources.js';
-import { impliedBy, type Input, type Mutable } from '../lifecycle.js';
+import { impliedBy, signalOf, type Input } from '../lifecycle.js';
 import { sandboxLifecycle } from '../sandbox.js';
 import { recent } from '../recent-parts.js';
 import type { Container, PodDraft, StopCause } from '../state.js';
@@ -68,12 +68,16 @@ export function noteRunReplaced(driver: MachineDriver, pod: PodDraft, next: Cont
   }
 }
 
-/** No log shows a start that is under way, so a run may have been given up as its pod was deleted. */
-export function noteLateStart(pod: PodDraft, run: Mutable<Container>): void {
+/** A run that was only taken to have ended with its pod has started. */
+export function noteLateStart(
+  driver: MachineDriver,
+  pod: PodDraft,
+  run: Container,
+  start: NodeEvent,
+): void {
   const wasGivenUp = !run.start && run.entered.type.startsWith('pod.');
-  if (!pod.isLive && wasGivenUp && pod.termination === null) {
-    run.position = containerLifecycle.table.initial;
-  }
+  if (pod.isLive || !wasGivenUp || pod.termination) return;
+  driver.send(containerLifecycle, run, signalOf('start.revealed', start));
 }
 
 /** The node has stopped the pod's containers. */
