@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { findingsOf } from '../../src/diagnosis/diagnose.js';
 import { Rig, withVolume } from './rig.js';
 
 const CRITICAL = { priority: 2_000_000_000 };
@@ -58,6 +59,13 @@ test.each(['stop-container web', 'unmount-volume web', 'write-status web'])(
     expect(rig.facts('node.shutdown-failed')).toHaveLength(Number(call.startsWith('stop')));
   },
 );
+
+test('a shutdown that ran out of time is not said to have seen the node come back', () => {
+  const { engine } = announce(node().add('web').advance(2).hold('stop-container')).advance(31);
+  const [finding] = findingsOf({ node: engine.node, now: engine.now, sources: [] });
+  expect(finding.code).toBe('shutdown-incomplete');
+  expect(finding.explanation).not.toContain('was back');
+});
 
 test('a cancelled shutdown spares the pods that it had not come to', () => {
   const rig = node().add('dns', CRITICAL).add('web').advance(2).hold('stop-container');

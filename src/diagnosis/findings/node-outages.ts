@@ -207,7 +207,7 @@ export function shutdownIncomplete(shutdown: Shutdown, context: DiagnosisContext
   const survivors =
     unfinished.length > 0 ? `, with ${counted(unfinished.length, 'pod')} still running` : '';
   const gap =
-    end && start ? ` The kubelet was back ${formatDuration(end.at - start.at)} later.` : '';
+    wasCutShort && start ? ` The kubelet was back ${formatDuration(end.at - start.at)} later.` : '';
   return [
     compose({
       code: 'shutdown-incomplete',
